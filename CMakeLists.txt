@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.30)
+project(peakproof VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+# A folder may link only to the folders above it.
+foreach(folder
+    support
+    clients
+    generators
+    harness/kube
+    harness/scenario
+    harness/history
+    checks/audit
+    checks
+    kind-cluster
+    harness/gateway
+    harness/observers
+    harness/agent
+    harness/undo
+    harness/faults
+    harness/report
+    harness/conductor
+    harness/cli
+    scenarios/shop)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+enable_testing()
+add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -1,0 +1,1 @@
+peakproof_library(clients LINKS support CURL::libcurl PostgreSQL::PostgreSQL PkgConfig::rdkafka)

@@ -1,0 +1,34 @@
+#include "clients/kafka_client.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "support/error.hpp"
+
+namespace peakproof::kafka {
+
+Handle make_client(rd_kafka_type_t type, const Settings& settings, const std::map<std::string, std::string>& defaults,
+                   const std::function<void(rd_kafka_conf_t*)>& prepare) {
+    std::unique_ptr<rd_kafka_conf_t, decltype(&rd_kafka_conf_destroy)> configuration(rd_kafka_conf_new(),
+                                                                                     rd_kafka_conf_destroy);
+    std::array<char, 512> reason{};
+    const auto set = [&](const std::string& name, const std::string& value) {
+        const auto result =
+            rd_kafka_conf_set(configuration.get(), name.c_str(), value.c_str(), reason.data(), reason.size());
+        if (result == RD_KAFKA_CONF_OK) return;
+        throw BadInput(fmt::format("the Kafka property '{}' {}", name,
+                                   result == RD_KAFKA_CONF_UNKNOWN ? "does not exist" : "has an invalid value"));
+    };
+    set("bootstrap.servers", settings.brokers);
+    for (const auto& [name, value] : defaults) set(name, value);
+    for (const auto& [name, value] : settings.properties) set(name, value);
+    if (prepare) prepare(configuration.get());
+
+    Handle client(rd_kafka_new(type, configuration.get(), reason.data(), reason.size()));
+    if (!client) throw BadInput(fmt::format("cannot make a Kafka client: {}", reason.data()));
+    std::ignore = configuration.release();  // The client owns it now.
+    return client;
+}
+
+}  // namespace peakproof::kafka

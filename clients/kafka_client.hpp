@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include <librdkafka/rdkafka.h>
+
+#include "clients/kafka_settings.hpp"
+
+namespace peakproof::kafka {
+
+struct Destroy {
+    void operator()(rd_kafka_t* client) const { rd_kafka_destroy(client); }
+};
+using Handle = std::unique_ptr<rd_kafka_t, Destroy>;
+
+/// The user's properties override `defaults`; `prepare` then sets callbacks.
+/// Throws BadInput for a property that librdkafka refuses, without quoting its value.
+Handle make_client(rd_kafka_type_t type, const Settings& settings, const std::map<std::string, std::string>& defaults,
+                   const std::function<void(rd_kafka_conf_t*)>& prepare = {});
+
+}  // namespace peakproof::kafka

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "generators/results.hpp"
+
+namespace peakproof {
+
+/// What a generator is given, whatever its protocol. It blocks until its schedule ends and every request has an
+/// outcome, and calls the callbacks from one thread at a time.
+struct LoadContext {
+    std::string name;
+    Clock::time_point origin;  ///< Every reported time counts from here.
+    Duration start;            ///< When the schedule begins. If that has passed, the generator is late.
+    std::uint64_t seed = 0;
+    std::stop_token release;  ///< Ends a stage that has no length of its own. Bursts still run.
+    std::stop_token stop;     ///< Ends the whole schedule; requests in flight still get their outcome.
+    std::function<void(LoadWindow)> on_window;
+    std::function<void(PodTraffic)> on_pod_traffic;
+};
+
+}  // namespace peakproof

@@ -1,0 +1,274 @@
+#pragma once
+
+// The history's vocabulary. Struct fields and enumerators are stored by name: add freely, never rename.
+// Every time counts from the start of the run, on the CLI's clock.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "clients/partition_lag.hpp"
+#include "generators/results.hpp"
+#include "support/json.hpp"
+
+namespace peakproof {
+
+inline constexpr int history_format = 1;
+
+/// Enough to read the scenario again. ${env:…} stays unexpanded, and literal secrets are removed.
+struct StoredScenario {
+    json::value source;
+    std::string variant;
+    std::map<std::string, std::string> overrides;
+    std::map<std::string, std::string> params;  ///< As in force.
+    json::value resolved;
+};
+
+struct Header {
+    int format = history_format;
+    std::string version;
+    std::string started;  ///< RFC 3339.
+    std::string command;
+    std::uint64_t seed = 0;
+    StoredScenario scenario;
+};
+
+// The run itself
+
+/// `load` starts the timeline, from which people count. `drain` follows the load; observers stop at `cleanup`.
+BOOST_DEFINE_ENUM_CLASS(Phase, cluster, deploy, rest, load, drain, cleanup)
+
+struct PhaseBegan {
+    Phase phase = Phase::cluster;
+};
+
+struct ClusterFacts {
+    std::string kind;  ///< "embedded", "kind" or "context".
+    std::string name;
+    std::string version;
+    std::string name_space;
+    std::int64_t nodes = 0;
+    std::vector<std::string> differences;  ///< From production, each a short phrase.
+};
+
+BOOST_DEFINE_ENUM_CLASS(Ending, completed, interrupted, aborted, failed)
+
+/// Absent from a history that was cut short.
+struct RunEnded {
+    Ending ending = Ending::completed;
+    std::string message;
+};
+
+struct ClockOffset {
+    std::string of;
+    Duration offset;  ///< What was left after the source adopted the run's clock.
+    Duration uncertainty;
+};
+
+/// Events were lost between `from` and the record's own time.
+struct Gap {
+    std::string of;
+    Duration from;
+    std::string reason;
+};
+
+/// Samples are stored only when they change, so each observer also says, about once a second, that it looked.
+/// Observers are named "postgres/DATABASE", "canary/DATABASE", "log/DATABASE", "count/DATABASE/QUERY",
+/// "lag/GROUP/TOPIC", "pods/SERVICE" and "host".
+struct Coverage {
+    std::string observer;
+    Duration interval;
+    std::int64_t samples = 0;  ///< Successful ones since the last report.
+    Duration longest_blind;    ///< The longest stretch without one, counted from the last success.
+    std::string error;
+};
+
+/// About once a second, from the node that generates load.
+struct HostSample {
+    double cpu_busy = 0;     ///< Share of all cores.
+    Duration longest_stall;  ///< By how much a 10 ms sleep overran.
+};
+
+// Load. LoadWindow and PodTraffic are events too.
+
+struct LoadEnded {
+    std::string load;
+    bool complete = false;  ///< The whole schedule ran.
+    std::string error;
+};
+
+// Faults
+
+/// `missed` carries why a fault never fired, had no effect, or could not be undone. It does not erase other stages.
+BOOST_DEFINE_ENUM_CLASS(FaultStage, applied, observed, reverted, missed)
+
+struct FaultEvent {
+    std::string fault;  ///< Its name in the scenario.
+    FaultStage stage = FaultStage::applied;
+    std::string detail;
+};
+
+/// A fault is restarting this database, so its observers are expected to be blind until `over`.
+struct PlannedOutage {
+    std::string database;
+    bool over = false;
+};
+
+/// One second of a gateway's traffic.
+struct GatewayWindow {
+    std::string service;
+    std::int64_t passed = 0;
+    std::int64_t rejected = 0;
+    std::int64_t queued = 0;
+};
+
+// Kubernetes. Each is a whole state, stored when it changes.
+
+struct PodState {
+    std::string name;
+    std::string uid;
+    std::string workload;  ///< Empty for a bare pod.
+    std::string revision;
+    std::string node;
+    std::string ip;
+    bool harness = false;  ///< One of peakproof's own.
+    bool started = false;
+    bool ready = false;
+    bool terminating = false;
+    bool gone = false;
+    std::int64_t restarts = 0;
+    std::string trouble;  ///< Why it is not running, or why it last died.
+    std::vector<std::string> image_digests;
+};
+
+struct WorkloadState {
+    std::string name;
+    std::string kind;
+    std::int64_t desired = 0;
+    std::int64_t ready = 0;
+    bool rolling = false;
+    std::string max_surge;  ///< "25%" or "1"; "0" where old pods go first.
+    Duration grace;
+    std::string readiness_probe;  ///< Its HTTP path, else "tcp", "exec" or "grpc"; empty if there is none.
+};
+
+struct AutoscalerCondition {
+    std::string type;
+    bool holds = false;
+    std::string reason;
+    std::string message;
+};
+
+struct AutoscalerMetric {
+    std::string name;
+    std::optional<double> current;  ///< In the target's unit: percent for a utilization.
+    double target = 0;
+};
+
+struct AutoscalerState {
+    std::string name;
+    std::string workload;
+    std::int64_t min = 0;
+    std::int64_t max = 0;
+    std::int64_t current = 0;
+    std::int64_t desired = 0;
+    std::vector<AutoscalerMetric> metrics;
+    std::vector<AutoscalerCondition> conditions;
+};
+
+/// One pod's place behind a Service. Behind a gateway it is still reported under the user's Service.
+struct EndpointState {
+    std::string service;
+    std::string pod;
+    bool ready = false;
+    bool serving = false;
+    bool gone = false;
+};
+
+/// A Kubernetes Warning, or an autoscaler's decision.
+struct ClusterEvent {
+    std::string kind;
+    std::string object;
+    std::string reason;
+    std::string message;
+};
+
+/// The end of a crashed container's log.
+struct PodLog {
+    std::string pod;
+    std::string text;
+};
+
+// PostgreSQL
+
+/// A limit of -1 is none, and is left out of the maps.
+struct DatabaseLimits {
+    std::string database;  ///< The scenario's name for it, as in every event below.
+    std::string datname;   ///< The database that the URL names.
+    std::int64_t max_connections = 0;
+    std::int64_t server_reserved = 0;  ///< superuser_reserved_connections and the like.
+    std::map<std::string, std::int64_t> database_limits;
+    std::map<std::string, std::int64_t> role_limits;
+};
+
+struct ConnectionGroup {
+    std::string address;  ///< Empty where it is hidden, or a local socket.
+    std::string role;
+    std::string application;  ///< peakproof's own sessions are "peakproof".
+    std::string datname;
+    std::int64_t count = 0;
+};
+
+/// Every client session on the server, as the groups whose count changed. A count of zero ends a group.
+struct ConnectionsChanged {
+    std::string database;
+    bool full_view = false;  ///< The role may see other roles' addresses and states.
+    std::vector<ConnectionGroup> groups;
+};
+
+/// Once a second: for each client address, the most sessions seen active or in a transaction at once.
+/// An address is listed only when it sets a new high.
+struct ConnectionsBusy {
+    std::string database;
+    std::map<std::string, std::int64_t> by_address;
+};
+
+BOOST_DEFINE_ENUM_CLASS(RefusalEvidence, server_log, canary)
+
+struct LoginsRefused {
+    std::string database;
+    RefusalEvidence evidence = RefusalEvidence::server_log;
+    std::int64_t count = 0;
+    std::string message;
+};
+
+struct QueryCount {
+    std::string database;
+    std::string query;
+    std::int64_t value = 0;
+};
+
+// Kafka
+
+struct LagSample {
+    std::string group;
+    std::string topic;
+    std::vector<kafka::PartitionLag> partitions;
+};
+
+using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow,
+                           PodTraffic, LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState,
+                           AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
+                           ConnectionsBusy, LoginsRefused, QueryCount, LagSample>;
+
+struct Record {
+    Duration at;
+    std::string source;
+    std::int64_t sequence = 0;  ///< From 0 for each source, with no holes unless events were lost.
+    Event event;
+};
+
+}  // namespace peakproof

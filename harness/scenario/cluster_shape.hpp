@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/fields.hpp"
+
+namespace peakproof {
+
+/// What a scenario asks of a lab cluster. An unset timing is production's.
+struct ClusterShape {
+    std::int64_t nodes = 1;
+    std::vector<std::string> zones;  ///< Given to the nodes in turn.
+    std::optional<Duration> hpa_sync_period;
+    std::optional<Duration> hpa_downscale_stabilization;
+    std::optional<Duration> metrics_resolution;
+
+    void describe(Fields& fields) {
+        fields.optional("nodes", nodes, "Number of nodes, from 1 to 9.");
+        fields.optional("zones", zones, "Zone names, given to the nodes in turn.");
+        fields.optional("hpa_sync_period", hpa_sync_period, "How often the HPA decides. Production: 15s.");
+        fields.optional("hpa_downscale_stabilization", hpa_downscale_stabilization,
+                        "How long the HPA waits to scale in. Production: 5m.");
+        fields.optional("metrics_resolution", metrics_resolution,
+                        "How often pods' CPU and memory are read. Production: 15s.");
+        fields.demand(nodes >= 1 && nodes <= 9, "nodes", "must be from 1 to 9");
+        fields.demand(std::ssize(zones) <= nodes, "zones", "there are more zones than nodes");
+        fields.demand(hpa_sync_period.value_or(1s) >= 1s, "hpa_sync_period", "must be at least 1s");
+        fields.demand(metrics_resolution.value_or(1s) >= 1s, "metrics_resolution", "must be at least 1s");
+    }
+};
+
+/// Where an image that the manifests name comes from, on a lab cluster.
+struct ImageSource {
+    std::string program;
+
+    void describe(Fields& fields) {
+        fields.required(
+            "program", program,
+            "A program to pack with its libraries: a path from the scenario, or a name beside peakproof or on PATH.");
+    }
+};
+
+}  // namespace peakproof

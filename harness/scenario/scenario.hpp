@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "generators/http/http_load.hpp"
+#include "generators/kafka/kafka_load.hpp"
+#include "harness/scenario/cluster_shape.hpp"
+
+namespace peakproof {
+
+struct Run;
+struct CheckResult;
+class FaultContext;
+
+/// What must be in place for a check or a fault to do its job.
+struct Needs {
+    using Pair = std::pair<std::string, std::string>;
+
+    std::set<std::string> gateways;         ///< Services to put the gateway in front of.
+    std::set<std::string> admin_databases;  ///< Databases that a fault changes.
+    std::set<Pair> lags;                    ///< Consumer group and topic.
+    std::set<Pair> counts;                  ///< Database, and a query that gives one number.
+    std::set<Pair> sampled_services;        ///< Service, and the HTTP load whose request goes straight to its pods.
+    Duration after_faults{};                ///< How long load must go on once the last fault is undone.
+    Duration drain{};                       ///< How long, at most, to watch backlogs empty once load has ended.
+};
+
+struct Scenario;
+
+/// The settings of a check or a fault. Names in `refers_to`: database, load, fault, workload, service.
+class Part {
+public:
+    virtual ~Part() = default;
+    virtual void describe(Fields& fields) = 0;
+    /// Throws BadInput if the rest of the scenario does not suit this part.
+    virtual void declare(const Scenario& /*scenario*/, Needs& /*needs*/) const {}
+};
+
+class Check : public Part {
+public:
+    virtual CheckResult judge(const Run& run) const = 0;
+};
+
+class Fault : public Part {
+public:
+    /// Applies the fault, proves its effect and holds it. The undo that it stored runs afterwards.
+    virtual void inject(FaultContext& context) const = 0;
+    /// A rollout ends by itself; a throttle needs `for`.
+    virtual bool needs_length() const { return true; }
+};
+
+template <class Kind>
+struct PartType {
+    std::string name;
+    std::string summary;
+    std::unique_ptr<Kind> (*make)();
+};
+
+struct Catalogue {
+    std::vector<PartType<Check>> checks;
+    std::vector<PartType<Fault>> faults;
+};
+
+/// `name` is the type unless the scenario gives one; a repeated type becomes "type-2".
+template <class Kind>
+struct Entry {
+    std::string type;
+    std::string name;
+    std::shared_ptr<const Kind> part;
+    yaml::Location where;
+};
+
+using CheckEntry = Entry<Check>;
+
+/// Every condition given must hold before the fault fires.
+struct Trigger {
+    std::optional<Duration> at;
+    std::string after;                            ///< A fault's name.
+    std::map<std::string, std::string> replicas;  ///< Workload to "max" or a number of Ready pods.
+    Duration wait_at_most = 3min;                 ///< For `replicas`.
+};
+
+struct FaultEntry : Entry<Fault> {
+    Trigger trigger;
+    std::optional<Duration> length;
+};
+
+struct Database {
+    std::string url;
+    std::string admin_url;
+    std::string canary_url;
+    std::string server;
+    std::int64_t reserved = 0;
+
+    void describe(Fields& fields);
+};
+
+struct Load {
+    std::optional<HttpLoad> http;
+    std::optional<KafkaLoad> kafka;
+    RatePlan plan;
+
+    void describe(Fields& fields);
+};
+
+struct Scenario {
+    std::string name;
+    std::string description;
+    std::string name_space;
+    std::vector<std::string> deploy;
+    std::map<std::string, ImageSource> images;
+    ClusterShape cluster;
+    Duration ready_within = 3min;
+    std::map<std::string, Database> databases;
+    std::optional<kafka::Settings> kafka;
+    std::map<std::string, Load> load;
+    std::vector<FaultEntry> faults;
+    std::vector<CheckEntry> checks;
+    Needs needs;  ///< Gathered from the faults and checks.
+};
+
+/// The Service in the run's namespace that an HTTP load's URL names, or empty.
+std::string target_service(const HttpLoad& load);
+
+}  // namespace peakproof

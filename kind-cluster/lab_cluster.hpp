@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "harness/scenario/cluster_shape.hpp"
+#include "support/files.hpp"
+
+namespace peakproof {
+
+BOOST_DEFINE_ENUM_CLASS(Provider, embedded, kind)
+
+/// Tells the user of a step that takes a while.
+using Progress = std::function<void(const std::string&)>;
+
+/// A cluster that peakproof made. Destroying the object removes the cluster, unless it was kept or reused.
+class LabCluster {
+public:
+    virtual ~LabCluster() = default;
+
+    virtual std::string name() const = 0;
+    virtual fs::path kubeconfig() const = 0;
+    /// How it differs from production, each a short phrase, shortened timings included.
+    virtual std::vector<std::string> differences() const = 0;
+
+    /// Puts on every node each named image that is in `sources`, or that peakproof can assemble by itself.
+    /// Paths in `sources` are absolute.
+    virtual void provide_images(const std::set<std::string>& names,
+                                const std::map<std::string, ImageSource>& sources) = 0;
+    /// Puts this very program on every node, and returns the image's name.
+    virtual std::string provide_own_image() = 0;
+
+    /// Lets the cluster outlive this object and this process.
+    virtual void keep() = 0;
+};
+
+/// Reuses the provider's kept cluster, or starts one. Returns once its nodes are Ready, with the metrics pod on its
+/// way. Throws BadInput if the kept cluster has another shape.
+std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape& shape, const Progress& progress);
+
+/// kind if a container engine answers, else embedded.
+Provider automatic_provider();
+
+}  // namespace peakproof

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Sourced by ./dev, which sets $root. Each function does nothing when its programs are already there.
+: "${root:?}"
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/peakproof
+tools=$cache/env
+linters=$cache/lint
+
+lacking() {
+    echo "dev: $*" >&2
+    exit 4
+}
+
+conda_client() {
+    command -v micromamba || command -v mamba ||
+        lacking "micromamba is needed to install the pinned toolchain. Get it from" \
+            "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html and try again."
+}
+
+# install_environment FILE PREFIX
+install_environment() {
+    local file=$1 prefix=$2 client
+    cmp -s "$file" "$prefix/installed.yml" && return
+    client=$(conda_client)
+    echo "dev: installing from conda-forge into $prefix: $(sed -n 's/^  - //p' "$file" | xargs)" >&2
+    "$client" create --yes --quiet --no-rc --prefix "$prefix" --file "$file" >&2
+    cp "$file" "$prefix/installed.yml"
+}
+
+install_tools() {
+    [ "$(uname -s)" = Linux ] || lacking "peakproof runs on Linux only."
+    install_environment "$root/environment.yml" "$tools"
+}
+
+install_linters() { install_environment "$root/scripts/linters.yml" "$linters"; }
+
+install_debian_packages() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    [ ${#missing[@]} = 0 ] && return
+    command -v apt-get >/dev/null || lacking "install these with your package manager: ${missing[*]}"
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    echo "dev: installing with apt-get: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends --no-remove \
+        "${missing[@]}" >/dev/null
+}
+
+# Goes by program, not package: Docker's own containerd.io package conflicts with Debian's containerd.
+install_cluster_packages() {
+    local pair missing=()
+    for pair in containerd:containerd runc:runc iptables:iptables conntrack:conntrack ip:iproute2 busybox:busybox-static; do
+        command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
+    done
+    compgen -G /usr/lib/cni/bridge >/dev/null || compgen -G /opt/cni/bin/bridge >/dev/null ||
+        missing+=(containernetworking-plugins)
+    install_debian_packages "${missing[@]}"
+}

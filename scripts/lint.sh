@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Run through ./dev: lint.sh lint|format TOOLCHAIN [FILE...]. With no FILE, takes every file that git knows.
+set -euo pipefail
+
+mode=$1 toolchain=$2
+shift 2
+cd "$(dirname "$0")/.."
+files=("$@")
+[ $# -gt 0 ] || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+
+matching() { printf '%s\n' "${files[@]}" | grep -E "$1" || true; }
+
+if [ "$mode" = format ]; then
+    matching '\.[ch]pp$' | xargs -r clang-format -i
+    exit
+fi
+
+matching '\.[ch]pp$' | xargs -r clang-format --dry-run --Werror
+matching '\.sh$|^dev$|^\.ci/run$' | xargs -r shellcheck --external-sources
+
+ninja -C build/lint build.ninja >/dev/null
+target=$("$toolchain/bin/g++" -dumpmachine)
+matching '\.cpp$' | xargs -r -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build/lint --quiet \
+    --extra-arg="--gcc-toolchain=$toolchain" --extra-arg="--target=$target" \
+    --extra-arg="--sysroot=$toolchain/$target/sysroot" --extra-arg=-Wno-sign-conversion \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+echo "lint: clean"

@@ -1,0 +1,1 @@
+peakproof_library(support RECURSE LINKS yaml-cpp::yaml-cpp spdlog::spdlog OpenSSL::SSL Boost::process Boost::url)

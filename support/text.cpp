@@ -1,0 +1,87 @@
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <ranges>
+
+#include <boost/beast/core/detail/base64.hpp>
+#include <fmt/ranges.h>
+#include <openssl/rand.h>
+
+#include "support/error.hpp"
+#include "support/units.hpp"
+
+namespace peakproof {
+namespace {
+
+namespace base64 = boost::beast::detail::base64;
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+    std::vector<std::size_t> row(to.size() + 1);
+    std::ranges::iota(row, 0);
+    for (const char letter : from) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t column = 1; column < row.size(); ++column) {
+            const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
+            diagonal = row[column];
+            row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const auto first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos) return text.substr(text.size());
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+    std::vector<std::string> parts;
+    for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
+    return parts;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
+std::string suggest(std::string_view word, std::span<const std::string> candidates) {
+    if (candidates.empty()) return "there is none to choose from";
+    const auto distance = [&](const std::string& candidate) { return edit_distance(word, candidate); };
+    const auto& closest = *std::ranges::min_element(candidates, {}, distance);
+    if (distance(closest) <= std::max<std::size_t>(2, word.size() / 3))
+        return fmt::format("did you mean '{}'?", closest);
+    return fmt::format("choose from {}", fmt::join(candidates, ", "));
+}
+
+std::string to_base64(std::string_view bytes) {
+    std::string text(base64::encoded_size(bytes.size()), '\0');
+    text.resize(base64::encode(text.data(), bytes.data(), bytes.size()));
+    return text;
+}
+
+std::string from_base64(std::string_view text) {
+    std::string bytes(text.size(), '\0');
+    const auto [written, read] = base64::decode(bytes.data(), text.data(), text.size());
+    if (text.substr(read).find_first_not_of("=\r\n") != std::string_view::npos) throw BadInput("not valid base64");
+    bytes.resize(written);
+    return bytes;
+}
+
+std::string random_hex(std::size_t digits) {
+    std::vector<unsigned char> bytes((digits + 1) / 2);
+    if (RAND_bytes(bytes.data(), static_cast<int>(bytes.size())) != 1) throw std::runtime_error("no random bytes");
+    return fmt::format("{:02x}", fmt::join(bytes, "")).substr(0, digits);
+}
+
+std::optional<std::string> environment_value(const std::string& name) {
+    const char* value = std::getenv(name.c_str());
+    return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+}  // namespace peakproof

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace peakproof {
+
+std::string_view trim(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// "1 pod", "1,200 pods"
+std::string counted(std::int64_t count, std::string_view noun);
+
+/// "did you mean 'x'?" where a candidate is close, else the list of candidates.
+std::string suggest(std::string_view word, std::span<const std::string> candidates);
+
+std::string to_base64(std::string_view bytes);
+std::string from_base64(std::string_view text);
+
+/// From the operating system's generator, so fit for tokens.
+std::string random_hex(std::size_t digits);
+
+std::optional<std::string> environment_value(const std::string& name);
+
+}  // namespace peakproof
