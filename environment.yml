@@ -23,10 +23,14 @@ dependencies:
   - zlib=1.3.2
   - libarchive=3.8.9
   - liburing=2.14
+  - libnghttp2=1.68.1
   # The embedded cluster, and what its images are assembled from
   - kubernetes-server=1.34.3
   - kubernetes-node=1.34.3
   - kubernetes-client=1.34.3
+  - kubernetes-kind=0.31.0
+  - kubernetes-helm=4.2.0
+  - kustomize=5.8.1
   - etcd=3.4.16
   - coredns=1.8.4
   - postgresql=18.6

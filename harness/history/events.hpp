@@ -92,6 +92,27 @@ struct HostSample {
     Duration longest_stall;  ///< By how much a 10 ms sleep overran.
 };
 
+/// What the audit worked out from the manifests before the run.
+struct PredictedBudget {
+    struct Workload {
+        std::string name;
+        std::optional<std::int64_t> pool, peak_pods, surge_pods, terminating_pods;  ///< Each count includes the last.
+    };
+
+    std::string database;
+    std::optional<std::int64_t> usable, peak, surge, terminating;
+    std::vector<Workload> workloads;
+};
+
+/// A setting in which the rehearsal differs from the production manifests that the scenario names.
+struct Drift {
+    std::string workload;
+    std::string setting;
+    std::string rehearsal;
+    std::string production;
+    bool undermines = false;  ///< In pools, probes or scaling, and not declared: GO is then not earned.
+};
+
 // Load. LoadWindow and PodTraffic are events too.
 
 struct LoadEnded {
@@ -262,7 +283,7 @@ struct LagSample {
 using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow,
                            PodTraffic, LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState,
                            AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
-                           ConnectionsBusy, LoginsRefused, QueryCount, LagSample>;
+                           ConnectionsBusy, LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift>;
 
 struct Record {
     Duration at;

@@ -91,7 +91,16 @@ struct FaultEntry : Entry<Fault> {
     std::optional<Duration> length;
 };
 
+/// A server that lives and dies with the run.
+struct ThrowawayPostgres {
+    std::string init;
+    std::int64_t max_connections = 100;
+
+    void describe(Fields& fields);
+};
+
 struct Database {
+    std::optional<ThrowawayPostgres> throwaway;
     std::string url;
     std::string admin_url;
     std::string canary_url;
@@ -109,11 +118,37 @@ struct Load {
     void describe(Fields& fields);
 };
 
+/// Stops load and faults early, on a cluster that matters.
+struct GuardRail {
+    Share errors{0.25};
+    std::optional<Duration> p99;
+    Duration window = 5s;
+
+    void describe(Fields& fields);
+};
+
+struct Production {
+    std::vector<std::string> manifests;
+    std::vector<std::string> differs_in;
+
+    void describe(Fields& fields);
+};
+
+struct Deployable {
+    std::string path;
+    std::vector<std::string> values;  ///< For a Helm chart.
+};
+
 struct Scenario {
     std::string name;
     std::string description;
     std::string name_space;
-    std::vector<std::string> deploy;
+    std::vector<Deployable> deploy;
+    std::optional<Production> production;
+    std::vector<std::string> allow_hosts;
+    std::optional<GuardRail> abort_when;
+    std::map<std::string, std::int64_t> throwaway_topics;  ///< Name to partitions.
+    std::int64_t agents = 1;
     std::map<std::string, ImageSource> images;
     ClusterShape cluster;
     Duration ready_within = 3min;
