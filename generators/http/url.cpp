@@ -1,0 +1,27 @@
+#include "generators/http/url.hpp"
+
+#include <boost/url/parse.hpp>
+
+#include "support/error.hpp"
+
+namespace peakproof::http {
+
+Url parse_url(std::string_view text) {
+    using boost::urls::scheme;
+    const auto parsed = boost::urls::parse_uri(text);
+    if (!parsed || (parsed->scheme_id() != scheme::http && parsed->scheme_id() != scheme::https) ||
+        parsed->encoded_host().empty()) {
+        throw BadInput("expected a URL such as http://service:8080/path, with spaces and the like percent-encoded");
+    }
+    if (parsed->has_port() && parsed->port_number() == 0) throw BadInput("the URL's port must be from 1 to 65535");
+
+    Url url{.tls = parsed->scheme_id() == scheme::https, .host = parsed->host_address()};
+    url.port = parsed->has_port() ? parsed->port_number() : boost::urls::default_port(parsed->scheme_id());
+    url.authority = std::string_view(parsed->encoded_host_and_port());
+    url.target = std::string_view(parsed->encoded_target());
+    if (!url.target.starts_with('/')) url.target.insert(0, "/");
+    if (parsed->has_userinfo()) url.credentials = parsed->user() + ':' + parsed->password();
+    return url;
+}
+
+}  // namespace peakproof::http

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace peakproof::http {
+
+struct Url {
+    bool tls = false;
+    std::string host;  ///< An IPv6 address has no brackets here.
+    std::uint16_t port = 0;
+    std::string authority;    ///< For the Host header.
+    std::string target;       ///< Path and query, percent-encoded.
+    std::string credentials;  ///< "user:password", decoded; empty if there are none.
+};
+
+/// Throws BadInput, without quoting the text: a URL may hold a password.
+Url parse_url(std::string_view text);
+
+}  // namespace peakproof::http
