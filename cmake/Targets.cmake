@@ -17,6 +17,10 @@ target_precompile_headers(precompiled PRIVATE
   <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
   <span> <string> <thread> <variant> <vector>
   <boost/describe.hpp> <boost/json.hpp> <boost/pfr.hpp> <fmt/format.h> <fmt/ranges.h>)
+# GCC refuses a header that was precompiled at another level of optimisation.
+add_library(precompiled_hot OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_precompile_headers(precompiled_hot PRIVATE $<TARGET_PROPERTY:precompiled,PRECOMPILE_HEADERS>)
+target_compile_options(precompiled_hot PRIVATE -O2)
 
 # peakproof_library(NAME [HOT] [RECURSE] [LINKS target...]): a static library of the current folder's sources.
 function(peakproof_library name)
@@ -29,10 +33,12 @@ function(peakproof_library name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${arg_LINKS})
-  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    target_precompile_headers(${name} REUSE_FROM precompiled)
-  endif()
+  set(header precompiled)
   if(arg_HOT)
+    set(header precompiled_hot)
     target_compile_options(${name} PRIVATE -O2)
+  endif()
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${name} REUSE_FROM ${header})
   endif()
 endfunction()
