@@ -2,12 +2,21 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 
 #include "generators/results.hpp"
 
 namespace peakproof {
+
+/// One of several generators that share a load. Each is given the whole plan and the same seed, and takes its part.
+struct Shard {
+    std::int64_t index = 0;
+    std::int64_t count = 1;
+
+    std::int64_t share_of(std::int64_t total) const { return total / count + (index < total % count ? 1 : 0); }
+};
 
 /// What a generator is given, whatever its protocol. It blocks until its schedule ends and every request has an
 /// outcome, and calls the callbacks from one thread at a time.
@@ -20,6 +29,9 @@ struct LoadContext {
     std::stop_token stop;     ///< Ends the whole schedule; requests in flight still get their outcome.
     std::function<void(LoadWindow)> on_window;
     std::function<void(PodTraffic)> on_pod_traffic;
+    Shard shard;
+    bool start_when_ready = false;  ///< Put `start` off until connected or resolved, rather than be late.
+    std::optional<Duration> grace;  ///< After `stop`, give up on what is still in flight after this long.
 };
 
 }  // namespace peakproof

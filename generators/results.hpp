@@ -23,7 +23,9 @@ struct LoadWindow {
     std::int64_t completed = 0;  ///< Successes that arrived in this second, whenever they were scheduled.
     std::map<std::string, std::int64_t> errors;  ///< `failed` by class, such as "timeout" or "status_500".
     Histogram latency;                           ///< From the scheduled start, unanswered ones included.
-    Histogram lateness;  ///< Delay that was the generator's own doing. Waiting on a slow server is not.
+    Histogram lateness;          ///< Delay that was the generator's own doing. Waiting on a slow server is not.
+    std::int64_t retries = 0;    ///< Tries after the first. The other counts give a request's last outcome only.
+    std::int64_t recovered = 0;  ///< The part of `ok` that needed a retry.
 };
 
 /// One pod's answers over a few seconds, for one load. Times are when the request left, not when it was answered.

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace peakproof::gateway {
+
+struct Route {
+    std::string address;            ///< The IP address to listen on.
+    std::uint16_t listen_port = 0;  ///< 0 takes a free one.
+    std::string upstream_host;      ///< Resolved for each connection.
+    std::uint16_t upstream_port = 0;
+    bool http = true;  ///< A token is spent on each request; otherwise on each connection.
+};
+
+struct Throttle {
+    double per_second = 0;
+    double burst = 1;    ///< The size of the bucket, which starts full. At least 1, unless the rate is zero.
+    bool queue = false;  ///< Wait for a token, rather than be refused. Past a limit of waiters, refuse after all.
+};
+
+/// Requests on HTTP routes and connections on the others. One that was queued counts again when it passes.
+struct Counts {
+    std::int64_t passed = 0;
+    std::int64_t rejected = 0;
+    std::int64_t queued = 0;
+};
+
+/// Passes traffic through on a thread of its own, with one upstream connection for each client connection.
+/// Every member is thread-safe.
+class Proxy {
+public:
+    /// Is listening by the time it returns, or throws.
+    explicit Proxy(const std::vector<Route>& routes);
+    ~Proxy();
+
+    std::uint16_t port(std::size_t route) const;
+
+    /// One bucket for all routes and connections, open ones included. Unset lifts it, and releases the queue.
+    void set_throttle(std::optional<Throttle> throttle);
+    Counts take_counts();  ///< Since the last call.
+
+private:
+    class Implementation;
+    std::unique_ptr<Implementation> implementation_;
+};
+
+}  // namespace peakproof::gateway
