@@ -9,18 +9,16 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
 
+#include "support/releaser.hpp"
+
 namespace peakproof::http {
 namespace {
 
 constexpr std::size_t largest_body = std::size_t{256} << 20;
 
-template <auto Release>
-struct Releaser {
-    void operator()(auto* resource) const { Release(resource); }
-};
-using Easy = std::unique_ptr<CURL, Releaser<curl_easy_cleanup>>;
-using Multi = std::unique_ptr<CURLM, Releaser<curl_multi_cleanup>>;
-using HeaderList = std::unique_ptr<curl_slist, Releaser<curl_slist_free_all>>;
+using Easy = Owned<CURL, curl_easy_cleanup>;
+using Multi = Owned<CURLM, curl_multi_cleanup>;
+using HeaderList = Owned<curl_slist, curl_slist_free_all>;
 
 class Transfer {
 public:
@@ -150,8 +148,7 @@ Response Client::send(const Call& call) const {
 
 std::string url_encode(std::string_view text) {
     if (text.empty()) return {};
-    const std::unique_ptr<char, Releaser<curl_free>> encoded(
-        curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
+    const Owned<char, curl_free> encoded(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
     return encoded.get();
 }
 
