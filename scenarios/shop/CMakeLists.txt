@@ -1,0 +1,5 @@
+peakproof_library(shop LINKS clients)
+
+add_executable(peakproof-shop main.cpp)
+target_link_libraries(peakproof-shop PRIVATE shop)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

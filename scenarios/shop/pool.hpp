@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "clients/postgres.hpp"
+
+namespace peakproof::shop {
+
+/// A pool of fixed size, like HikariCP's default: it opens every connection at once and replaces those that die.
+class Pool {
+public:
+    /// Reads DATABASE_URL, DB_POOL_SIZE and DB_POOL_WAIT.
+    explicit Pool(std::string application_name);
+
+    /// Whether it has ever been fully open.
+    bool filled() const { return filled_; }
+
+    /// Throws postgres::Error, also when no connection comes free in time.
+    std::vector<postgres::Row> query(const std::string& sql, const std::vector<std::string>& parameters);
+
+private:
+    postgres::Connection borrow();
+    void give_back(postgres::Connection connection);
+    std::size_t drop_dead_and_count();
+    void keep_full(const std::stop_token& stop);
+
+    const std::string url_;
+    const std::string application_name_;
+    const std::size_t size_;
+    const Duration wait_;
+
+    std::mutex mutex_;
+    std::condition_variable returned_;
+    std::vector<postgres::Connection> idle_;
+    std::size_t lent_ = 0;
+    std::atomic<bool> filled_ = false;
+    std::jthread keeper_;
+};
+
+}  // namespace peakproof::shop

@@ -1,0 +1,143 @@
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "clients/kafka_client.hpp"
+#include "scenarios/shop/pool.hpp"
+#include "scenarios/shop/roles.hpp"
+#include "scenarios/shop/service.hpp"
+#include "scenarios/shop/settings.hpp"
+#include "support/releaser.hpp"
+#include "support/text.hpp"
+#include "support/waiting.hpp"
+
+namespace peakproof::shop {
+namespace {
+
+using Message = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
+
+constexpr Duration batch_window = 250ms;
+
+// A message that comes again after a rebalance has the same place, and so makes no second row.
+constexpr auto insert_orders = R"(
+    insert into orders (kafka_partition, kafka_offset, body)
+    select p, o, decode(b, 'base64') from unnest($1::int[], $2::bigint[], $3::text[]) as batch (p, o, b)
+    on conflict do nothing)";
+
+kafka::Handle join_group() {
+    auto consumer = kafka::make_client(RD_KAFKA_CONSUMER, {.brokers = text_setting("KAFKA_BROKERS")},
+                                       {{"group.id", text_setting("KAFKA_GROUP", "workers")},
+                                        {"enable.auto.commit", "false"},
+                                        {"auto.offset.reset", "earliest"},
+                                        {"heartbeat.interval.ms", "1000"},
+                                        {"session.timeout.ms", "15000"},
+                                        {"reconnect.backoff.max.ms", "1000"},
+                                        {"topic.metadata.refresh.interval.ms", "2000"}});
+    rd_kafka_poll_set_consumer(consumer.get());
+    const Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> topics(
+        rd_kafka_topic_partition_list_new(1));
+    rd_kafka_topic_partition_list_add(topics.get(), text_setting("KAFKA_TOPIC", "orders").c_str(),
+                                      RD_KAFKA_PARTITION_UA);
+    if (const auto error = rd_kafka_subscribe(consumer.get(), topics.get())) {
+        throw std::runtime_error(fmt::format("cannot subscribe: {}", rd_kafka_err2str(error)));
+    }
+    return consumer;
+}
+
+class Worker {
+public:
+    bool can_serve() const { return joined_; }
+
+    void consume_until(const std::stop_token& stop) {
+        while (!pool_.filled()) {
+            if (!sleep_for(100ms, stop)) return;
+        }
+        // Destroying the consumer leaves the group, so its partitions move at once.
+        const auto consumer = join_group();
+        for (bool uncommitted = false; !stop.stop_requested();) {
+            const auto began = Clock::now();
+            const auto batch = next_batch(consumer.get(), began + batch_window);
+            if (!joined_) joined_ = is_member(consumer.get());
+            while (!write(batch)) {
+                if (!sleep_for(500ms, stop)) return;
+            }
+            if (uncommitted || !batch.empty()) uncommitted = !commit(consumer.get());
+            sleep_until(began + from_seconds(static_cast<double>(batch.size()) / rate_.per_second), stop);
+        }
+    }
+
+private:
+    static bool is_member(rd_kafka_t* consumer) {
+        char* id = rd_kafka_memberid(consumer);
+        const bool member = id != nullptr && *id != '\0';
+        rd_kafka_mem_free(consumer, id);
+        return member;
+    }
+
+    /// Commits all that was polled from the partitions that this worker still has.
+    static bool commit(rd_kafka_t* consumer) {
+        const auto error = rd_kafka_commit(consumer, nullptr, 0);
+        return error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR__NO_OFFSET;
+    }
+
+    std::vector<Message> next_batch(rd_kafka_t* consumer, Clock::time_point deadline) const {
+        std::vector<Message> batch;
+        while (static_cast<double>(batch.size()) < rate_.per_second * to_seconds(batch_window)) {
+            const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+            if (left <= 0ms) break;
+            Message message(rd_kafka_consumer_poll(consumer, static_cast<int>(left.count())));
+            if (!message) continue;
+            if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+                batch.push_back(std::move(message));
+            } else {
+                fmt::println(stderr, "{}", rd_kafka_message_errstr(message.get()));
+            }
+        }
+        return batch;
+    }
+
+    /// Spreads the share evenly over each partition's offsets.
+    bool drops(std::int64_t offset) const {
+        const auto dropped_before = [&](std::int64_t at) {
+            return std::floor(static_cast<double>(at) * drop_.fraction);
+        };
+        return dropped_before(offset + 1) > dropped_before(offset);
+    }
+
+    bool write(const std::vector<Message>& batch) {
+        std::vector<std::int32_t> partitions;
+        std::vector<std::int64_t> offsets;
+        std::vector<std::string> bodies;
+        for (const auto& message : batch) {
+            if (drops(message->offset)) continue;
+            partitions.push_back(message->partition);
+            offsets.push_back(message->offset);
+            bodies.push_back(to_base64({static_cast<const char*>(message->payload), message->len}));
+        }
+        if (offsets.empty()) return true;
+        const auto array_of = [](const auto& values) { return fmt::format("{{\"{}\"}}", fmt::join(values, "\",\"")); };
+        try {
+            pool_.query(insert_orders, {array_of(partitions), array_of(offsets), array_of(bodies)});
+            return true;
+        } catch (const postgres::Error& error) {
+            fmt::println(stderr, "{}", error.what());
+            return false;
+        }
+    }
+
+    const Rate rate_ = rate_setting("MAX_RATE", "375/s");
+    const Share drop_ = share_setting("DROP_SHARE", "0");
+    Pool pool_{"worker"};
+    std::atomic<bool> joined_ = false;
+};
+
+}  // namespace
+
+void run_worker() {
+    Worker worker;
+    const Service probes([&] { return worker.can_serve(); }, {});
+    worker.consume_until(interruption());
+}
+
+}  // namespace peakproof::shop
