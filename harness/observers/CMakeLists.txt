@@ -1,0 +1,1 @@
+peakproof_library(observers LINKS clients)

@@ -1,0 +1,124 @@
+#include <tuple>
+#include <utility>
+
+#include "harness/observers/kept_session.hpp"
+#include "harness/observers/observer.hpp"
+
+namespace peakproof {
+namespace {
+
+// The keys are the fields of DatabaseLimits. Superusers are exempt from a role's limit.
+constexpr auto limits_query = R"(
+    select json_build_object(
+        'datname', current_database(),
+        'max_connections', current_setting('max_connections')::int,
+        'server_reserved', current_setting('superuser_reserved_connections')::int
+            + coalesce(current_setting('reserved_connections', true)::int, 0)
+            + coalesce(current_setting('rds.rds_reserved_connections', true)::int, 0),
+        'database_limits', (select coalesce(jsonb_object_agg(datname, datconnlimit), '{}')
+                            from pg_database where datconnlimit >= 0),
+        'role_limits', (select coalesce(jsonb_object_agg(rolname, rolconnlimit), '{}')
+                        from pg_roles where rolconnlimit >= 0 and not rolsuper)),
+        pg_has_role('pg_read_all_stats', 'usage'))";
+
+// Without pg_read_all_stats, backend_type is null for other roles. Their clients are among the rows that have both
+// a role and a database; so are their parallel workers, which errs on the high side.
+constexpr auto sessions_query = R"(
+    select host(client_addr), usename, application_name, datname, count(*),
+           count(*) filter (where state not in ('idle', 'starting', 'disabled'))
+    from pg_stat_activity
+    where backend_type = 'client backend' or (backend_type is null and usesysid is not null and datid is not null)
+    group by 1, 2, 3, 4)";
+
+using GroupKey = std::tuple<std::string, std::string, std::string, std::string>;  // As in ConnectionGroup.
+using Counts = std::map<GroupKey, std::int64_t>;
+using ByAddress = std::map<std::string, std::int64_t>;
+
+std::vector<ConnectionGroup> changes(const Counts& before, const Counts& after) {
+    std::vector<ConnectionGroup> changed;
+    const auto add = [&](const GroupKey& key, std::int64_t count) {
+        const auto& [address, role, application, datname] = key;
+        changed.push_back({address, role, application, datname, count});
+    };
+    for (const auto& [key, count] : before) {
+        if (!after.contains(key)) add(key, 0);
+    }
+    for (const auto& [key, count] : after) {
+        if (!before.contains(key) || before.at(key) != count) add(key, count);
+    }
+    return changed;
+}
+
+class PostgresObserver : public Observer {
+public:
+    PostgresObserver(std::string database, std::string url)
+        : database_(std::move(database)), session_(std::move(url)) {}
+
+    std::string name() const override { return "postgres/" + database_; }
+    Duration interval() const override { return 100ms; }
+
+    void sample(const Recorder& recorder) override {
+        auto& connection = session_.get();
+        const auto settings = connection.query(limits_query).at(0);
+        record_limits(settings.at(0).value(), recorder);
+
+        Counts counts;
+        ByAddress busy;
+        for (const auto& row : connection.query(sessions_query)) {
+            const auto text = [&](std::size_t column) { return row.at(column).value_or(""); };
+            counts[{text(0), text(1), text(2), text(3)}] += parse_count(text(4));
+            if (text(2) != own_application_name) busy[text(0)] += parse_count(text(5));
+        }
+        record_counts(std::move(counts), settings.at(1) == "t", recorder);
+        record_busy(busy, recorder);
+    }
+
+private:
+    void record_limits(const std::string& text, const Recorder& recorder) {
+        if (text == limits_) return;
+        auto limits = from_json<DatabaseLimits>(json::parse(text));
+        limits.database = database_;
+        recorder.record(std::move(limits));
+        limits_ = text;
+    }
+
+    void record_counts(Counts counts, bool full_view, const Recorder& recorder) {
+        auto changed = changes(counts_, counts);
+        if (changed.empty() && full_view == full_view_) return;
+        recorder.record(ConnectionsChanged{database_, full_view, std::move(changed)});
+        counts_ = std::move(counts);
+        full_view_ = full_view;
+    }
+
+    void record_busy(const ByAddress& busy, const Recorder& recorder) {
+        // An address with no session left may pass to another pod, which starts from nothing.
+        std::erase_if(highs_, [&](const auto& high) { return !busy.contains(high.first); });
+        for (const auto& [address, count] : busy) {
+            if (count <= highs_[address]) continue;
+            highs_[address] = count;
+            new_highs_[address] = std::max(new_highs_[address], count);
+        }
+        if (new_highs_.empty() || recorder.now() < next_busy_report_) return;
+        recorder.record(ConnectionsBusy{database_, std::exchange(new_highs_, {})});
+        next_busy_report_ = recorder.now() + 1s;
+    }
+
+    std::string database_;
+    KeptSession session_;
+    std::string limits_;
+    Counts counts_;
+    bool full_view_ = false;
+    ByAddress highs_;
+    ByAddress new_highs_;
+    Duration next_busy_report_{};
+};
+
+}  // namespace
+
+void add_postgres_observers(const Scenario& scenario, Observers& observers) {
+    for (const auto& [name, database] : scenario.databases) {
+        observers.push_back(std::make_unique<PostgresObserver>(name, database.url));
+    }
+}
+
+}  // namespace peakproof
