@@ -1,5 +1,6 @@
 peakproof_library(cli LINKS
   CLI11::CLI11
+  lab
   support
 )
 target_compile_definitions(cli PUBLIC CLI11_COMPILE)

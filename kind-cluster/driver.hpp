@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kind-cluster/cluster_home.hpp"
+#include "kind-cluster/images/image.hpp"
+
+namespace peakproof::lab {
+
+/// What differs between the providers, for one cluster.
+class Driver {
+public:
+    virtual ~Driver() = default;
+
+    /// In the supervisor: makes the cluster, writes its kubeconfig, and stays for as long as it is `wanted`.
+    virtual void host(const std::function<bool()>& wanted) = 0;
+    /// In the owner, once there is a kubeconfig: whatever the nodes still need before they can run pods.
+    virtual void prepare_nodes(const std::function<void()>& require_running) = 0;
+    /// Removes whatever exists of the cluster outside its folder.
+    virtual void demolish() = 0;
+    virtual bool runs_without_supervisor() const = 0;
+
+    virtual void load(const Image& image) = 0;
+    virtual void load_archive(const fs::path& archive) = 0;
+    /// Sees to it that the nodes can get an image from its registry.
+    virtual void pull(const std::string& image) = 0;
+
+    virtual bool signs_kubelet_certificates() const = 0;
+};
+
+std::unique_ptr<Driver> embedded_driver(const ClusterHome& home);
+
+inline std::unique_ptr<Driver> driver_for(const ClusterHome& home) {
+    return embedded_driver(home);
+}
+
+}  // namespace peakproof::lab

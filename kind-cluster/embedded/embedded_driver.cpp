@@ -1,0 +1,113 @@
+#include <future>
+
+#include <fcntl.h>
+
+#include "kind-cluster/driver.hpp"
+#include "kind-cluster/embedded/control_plane.hpp"
+#include "kind-cluster/embedded/credentials.hpp"
+#include "kind-cluster/embedded/layout.hpp"
+#include "kind-cluster/embedded/sandbox.hpp"
+#include "kind-cluster/images/recipes.hpp"
+#include "kind-cluster/tools.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+#include "support/waiting.hpp"
+
+namespace peakproof::lab {
+namespace {
+
+/// A node's containerd, reached from the host.
+class ImageStore {
+public:
+    explicit ImageStore(const fs::path& node_folder)
+        : folder_(checked(::open(node_folder.c_str(), O_PATH | O_CLOEXEC), "cannot open " + node_folder.string())) {}
+
+    std::string run(std::vector<std::string> arguments) const {
+        // A socket's path may have 107 bytes, which a state directory can exceed.
+        const auto socket = fmt::format("/proc/{}/fd/{}/containerd.sock", ::getpid(), folder_.get());
+        arguments.insert(arguments.begin(), {tool("ctr"), "--address", socket, "--namespace", "k8s.io"});
+        return output_of({.arguments = std::move(arguments), .timeout = 30min});
+    }
+
+    void load(const Image& image, const fs::path& scratch) const {
+        const auto listed = run({"images", "list", fmt::format("name=={:?}", full_image_name(image.name))});
+        if (listed.contains(manifest_digest(image))) return;
+        const auto digests = split(run({"content", "list", "--quiet"}), '\n');
+        const TemporaryDirectory work(scratch);
+        write_archive(image, work.path() / "image.tar", {digests.begin(), digests.end()});
+        run({"images", "import", work.path() / "image.tar"});
+    }
+
+private:
+    Descriptor folder_;
+};
+
+class EmbeddedDriver : public Driver {
+public:
+    explicit EmbeddedDriver(ClusterHome home) : home_(std::move(home)) {}
+
+    void host(const std::function<bool()>& wanted) override {
+        const auto cgroup = child_of(own_hierarchies(), home_.name);
+        write_file(cgroup_record(), pretty(to_json(cgroup)));
+        create_cgroup(cgroup);
+        const auto control = child_of(cgroup, "control-plane");
+        create_cgroup(control);
+        const ApiRelay relay;
+        write_credentials(home_, relay.port());
+        Sandbox sandbox([&] {
+            join_cgroup(control);
+            run_control_plane(home_, cgroup, relay);
+        });
+        while (wanted() && sandbox.running()) sleep_for(100ms, interruption());
+    }
+
+    void prepare_nodes(const std::function<void()>& require_running) override {
+        for (int node = 1; node <= home_.shape.nodes; ++node) {
+            const auto listening = [&] {
+                require_running();
+                return fs::exists(node_folder(node) / "containerd.sock");
+            };
+            if (!wait_for(listening, 2min)) throw std::runtime_error("containerd did not start");
+        }
+        load(pause_image());
+    }
+
+    void demolish() override {
+        if (fs::exists(cgroup_record())) remove_cgroup(from_json<Cgroup>(json::parse(read_file(cgroup_record()))));
+    }
+
+    void load(const Image& image) override {
+        on_each_node([&](const ImageStore& store) { store.load(image, home_.folder()); });
+    }
+
+    void load_archive(const fs::path& archive) override {
+        on_each_node([&](const ImageStore& store) { store.run({"images", "import", archive}); });
+    }
+
+    void pull(const std::string& /*image*/) override {}
+
+    bool runs_without_supervisor() const override { return false; }
+    bool signs_kubelet_certificates() const override { return true; }
+
+private:
+    fs::path cgroup_record() const { return home_.folder() / "cgroup.json"; }
+    fs::path node_folder(int node) const { return home_.folder() / layout::node_name(node); }
+
+    void on_each_node(const std::function<void(const ImageStore&)>& action) const {
+        std::vector<std::future<void>> actions;
+        for (int node = 1; node <= home_.shape.nodes; ++node) {
+            actions.push_back(std::async(std::launch::async, [&, node] { action(ImageStore(node_folder(node))); }));
+        }
+        for (auto& each : actions) each.get();
+    }
+
+    ClusterHome home_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> embedded_driver(const ClusterHome& home) {
+    return std::make_unique<EmbeddedDriver>(home);
+}
+
+}  // namespace peakproof::lab

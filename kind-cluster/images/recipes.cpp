@@ -1,0 +1,46 @@
+#include "kind-cluster/images/recipes.hpp"
+
+#include "kind-cluster/tools.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace peakproof::lab {
+
+StoredLayer shell_layer() {
+    const auto busybox = tool("busybox");
+    Layer layer;
+    for (const auto& command : split(output_of({{busybox, "--list"}}), '\n')) {
+        if (!command.empty()) layer.add_link("/bin/" + command, "busybox");
+    }
+    layer.add_file("/bin/busybox", busybox);
+    layer.add_libraries_of({busybox});
+    layer.add_folder("/tmp", 01777);
+    return layer.store();
+}
+
+Image pause_image() {
+    return {.name = pause_image_name,
+            .layers = {shell_layer()},
+            .entrypoint = {"/bin/sleep", "2147483647"},
+            .user = "65535:65535"};
+}
+
+Image program_image(const std::string& name, const fs::path& program) {
+    Layer base;
+    base.add_libraries_of({program});
+    base.add_folder("/tmp", 01777);
+    base.add_text("/etc/nsswitch.conf", "hosts: files dns\n");
+    const auto path = "/usr/local/bin" / program.filename();
+    Layer top;
+    top.add_file(path, program);
+    return {.name = name, .layers = {base.store(), top.store()}, .entrypoint = {path}, .user = "65532:65532"};
+}
+
+Image own_image() {
+    auto image = program_image({}, peakproof_program());
+    const auto digest = manifest_digest(image);
+    image.name = "peakproof/peakproof:" + digest.substr(digest.find(':') + 1, 12);
+    return image;
+}
+
+}  // namespace peakproof::lab

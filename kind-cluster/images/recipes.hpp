@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kind-cluster/images/image.hpp"
+
+/// The images that peakproof assembles from this machine's files, with no registry.
+namespace peakproof::lab {
+
+inline constexpr const char* pause_image_name = "peakproof/pause:1";
+inline constexpr const char* postgres_image_name = "peakproof/postgres:18";
+inline constexpr const char* kafka_image_name = "peakproof/kafka:4.1";
+
+Image pause_image();
+Image postgres_image();
+Image kafka_image();
+
+/// The program is the entrypoint. It has a layer apart from its libraries, which change far less often.
+Image program_image(const std::string& name, const fs::path& program);
+
+/// peakproof itself, tagged by content.
+Image own_image();
+
+/// busybox, with a link in /bin for each of its commands.
+StoredLayer shell_layer();
+
+}  // namespace peakproof::lab

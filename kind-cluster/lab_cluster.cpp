@@ -1,0 +1,160 @@
+#include "kind-cluster/lab_cluster.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/kube/client.hpp"
+#include "kind-cluster/driver.hpp"
+#include "kind-cluster/images/recipes.hpp"
+#include "kind-cluster/metrics_pod.hpp"
+#include "kind-cluster/prerequisites.hpp"
+#include "kind-cluster/supervisor.hpp"
+#include "kind-cluster/tools.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+#include "support/waiting.hpp"
+
+namespace peakproof::lab {
+namespace {
+
+bool takes_pods(const json::value& node) {
+    return array_at(node, "/spec/taints").empty() &&
+           std::ranges::any_of(array_at(node, "/status/conditions"), [](const auto& condition) {
+               return text_at(condition, "/type") == "Ready" && text_at(condition, "/status") == "True";
+           });
+}
+
+// Empty when nothing is awaited any more.
+std::string awaited(const kube::Client& client, std::int64_t nodes) {
+    try {
+        const auto ready = std::ranges::count_if(client.list("/api/v1/nodes").items, takes_pods);
+        if (ready < nodes) return fmt::format("{} of {} Ready", ready, counted(nodes, "node"));
+        client.get("/api/v1/namespaces/default/serviceaccounts/default");
+        return {};
+    } catch (const std::runtime_error& error) {
+        return error.what();
+    }
+}
+
+fs::path program_of(const std::string& image, const ImageSource& source) {
+    if (const auto found = find_program(source.program)) return *found;
+    if (const auto found = find_tool(source.program)) return *found;
+    throw BadInput(fmt::format("the image {} is made from '{}', but there is no such program", image, source.program));
+}
+
+class SupervisedCluster : public LabCluster {
+public:
+    SupervisedCluster(ClusterHome home, std::unique_ptr<Ownership> ownership, Progress progress)
+        : home_(std::move(home)),
+          ownership_(std::move(ownership)),
+          driver_(driver_for(home_)),
+          progress_(std::move(progress)) {}
+
+    void make_ready() {
+        if (ownership_) boot();
+        const auto image = provide_own_image();
+        const kube::Client client(kube::read_kubeconfig(kubeconfig()));
+        std::string lacking;
+        const auto ready = [&] {
+            if (ownership_) ownership_->require_running();
+            lacking = awaited(client, home_.shape.nodes);
+            return lacking.empty();
+        };
+        if (!wait_for(ready, ownership_ ? 3min : 20s, interruption(), 100ms)) {
+            throw std::runtime_error(fmt::format("the cluster {} is not ready: {}{}", name(), lacking,
+                                                 ownership_ ? "" : "\n`peakproof cluster down` removes it."));
+        }
+        install_metrics_pod(
+            client, {image, home_.shape.metrics_resolution.value_or(15s), driver_->signs_kubelet_certificates()});
+    }
+
+    std::string name() const override { return home_.name; }
+    fs::path kubeconfig() const override { return home_.kubeconfig(); }
+    void keep() override { home_.keep(); }
+
+    std::vector<std::string> differences() const override {
+        auto phrases = timing_differences(home_.shape);
+        phrases.insert(phrases.begin(), fmt::format("{} on one machine with {}", counted(home_.shape.nodes, "node"),
+                                                    counted(std::thread::hardware_concurrency(), "core")));
+        return phrases;
+    }
+
+    void provide_images(const std::set<std::string>& names,
+                        const std::map<std::string, ImageSource>& sources) override {
+        for (const auto& image : names) {
+            if (image == own_image_) continue;
+            progress_("Loading the image " + image);
+            if (const auto source = sources.find(image); source != sources.end()) {
+                driver_->load(program_image(image, program_of(image, source->second)));
+            } else if (image == postgres_image_name) {
+                driver_->load(postgres_image());
+            } else if (image == kafka_image_name) {
+                driver_->load(kafka_image());
+            }
+        }
+    }
+
+    std::string provide_own_image() override {
+        if (own_image_.empty()) {
+            const auto image = own_image();
+            driver_->load(image);
+            own_image_ = image.name;
+        }
+        return own_image_;
+    }
+
+private:
+    void boot() {
+        const auto require_running = [&] { ownership_->require_running(); };
+        const auto has_kubeconfig = [&] {
+            require_running();
+            return fs::exists(kubeconfig());
+        };
+        if (!wait_for(has_kubeconfig, 30min)) throw std::runtime_error("the cluster did not start within 30 minutes");
+        driver_->prepare_nodes(require_running);
+    }
+
+    ClusterHome home_;
+    std::unique_ptr<Ownership> ownership_;  ///< Null for a reused cluster.
+    std::unique_ptr<Driver> driver_;
+    Progress progress_;
+    std::string own_image_;
+};
+
+std::optional<ClusterHome> kept_cluster(Provider provider, const ClusterShape& shape) {
+    for (const auto& home : running_clusters()) {
+        if (home.provider != provider || !home.kept()) continue;
+        if (describe_shape(home.shape) == describe_shape(shape)) return home;
+        throw BadInput(
+            fmt::format("the kept cluster {} has {}, but this needs {}.\n`peakproof cluster down` removes it.",
+                        home.name, describe_shape(home.shape), describe_shape(shape)));
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+}  // namespace peakproof::lab
+
+namespace peakproof {
+
+std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape& shape, const Progress& progress) {
+    auto home = lab::kept_cluster(provider, shape);
+    std::unique_ptr<lab::Ownership> ownership;
+    if (home) {
+        progress(fmt::format("Reusing the {} cluster {}", name_of(provider), home->name));
+    } else {
+        lab::require_prerequisites(provider);
+        progress(fmt::format("Starting the {} cluster: {}", name_of(provider), lab::describe_shape(shape)));
+        ownership = std::make_unique<lab::Ownership>(provider, shape);
+        home = ownership->home();
+    }
+    auto cluster = std::make_unique<lab::SupervisedCluster>(*home, std::move(ownership), progress);
+    cluster->make_ready();
+    return cluster;
+}
+
+Provider automatic_provider() {
+    return Provider::embedded;
+}
+
+}  // namespace peakproof

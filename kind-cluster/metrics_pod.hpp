@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "harness/kube/client.hpp"
+
+namespace peakproof::lab {
+
+struct MetricsPod {
+    std::string image;
+    Duration resolution = 15s;
+    bool verify_kubelets = true;  ///< Off where the kubelets sign their own certificates.
+};
+
+/// Installs or updates the pod that serves the metrics APIs, in peakproof-system. It does not wait for it.
+void install_metrics_pod(const kube::Client& client, const MetricsPod& pod);
+
+}  // namespace peakproof::lab

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sys/types.h>
+
+#include "support/descriptor.hpp"
+#include "support/files.hpp"
+
+namespace peakproof::lab {
+
+/// Opens a log for appending, and for reading back.
+Descriptor open_log(const fs::path& file);
+
+/// Starts a program in a session of its own, where no terminal's signal reaches it. It reads `input` if there is one.
+pid_t spawn_detached(std::vector<std::string> arguments, const Descriptor& log, const Descriptor& input = {});
+
+/// Reaps the child if it has ended.
+bool has_ended(pid_t child);
+
+}  // namespace peakproof::lab
