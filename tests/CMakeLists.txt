@@ -17,4 +17,6 @@ function(peakproof_tests folder)
   catch_discover_tests(${name} TEST_PREFIX "${folder}: " ADD_TAGS_AS_LABELS PROPERTIES TIMEOUT 600)
 endfunction()
 
+add_subdirectory(fixtures)
+
 peakproof_tests(unit/support LINKS support)
