@@ -5,12 +5,16 @@ namespace peakproof::cli {
 Command cluster_command;
 Command cluster_supervisor_command;
 Command doctor_command;
+Command lag_command;
+Command metrics_server_command;
 
 std::vector<CommandEntry> commands() {
     return {
         {"cluster", "Start, list or remove a lab cluster that runs can reuse.", cluster_command},
         {"doctor", "Say what this machine lacks, and how to get it.", doctor_command},
+        {"lag", "Show a Kafka consumer group's lag, in messages and in seconds.", lag_command},
         {"cluster-supervisor", "", cluster_supervisor_command},
+        {"metrics-server", "", metrics_server_command},
     };
 }
 

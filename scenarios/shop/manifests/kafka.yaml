@@ -22,10 +22,10 @@ spec:
           env:
             - {name: KAFKA_NODE_ID, value: "1"}
             - {name: KAFKA_PROCESS_ROLES, value: "broker,controller"}
-            - {name: KAFKA_LISTENERS, value: "PLAINTEXT://:9092,CONTROLLER://localhost:9093"}
+            - {name: KAFKA_LISTENERS, value: "PLAINTEXT://:9092,CONTROLLER://127.0.0.1:9093"}
             - {name: KAFKA_ADVERTISED_LISTENERS, value: "PLAINTEXT://kafka:9092"}
             - {name: KAFKA_CONTROLLER_LISTENER_NAMES, value: CONTROLLER}
-            - {name: KAFKA_CONTROLLER_QUORUM_VOTERS, value: "1@localhost:9093"}
+            - {name: KAFKA_CONTROLLER_QUORUM_VOTERS, value: "1@127.0.0.1:9093"}
             - {name: KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR, value: "1"}
             - {name: KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS, value: "1"}
             - {name: KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS, value: "0"}
@@ -48,8 +48,6 @@ kind: Service
 metadata:
   name: kafka
 spec:
-  # Before it is ready, the broker is reached by its advertised name to create the topic.
-  publishNotReadyAddresses: true
   selector: {app: kafka}
   ports:
     - {name: kafka, port: 9092}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "clients/partition_lag.hpp"
+#include "kind-cluster/metrics/usage.hpp"
+#include "support/http_server.hpp"
+#include "support/json.hpp"
+
+namespace peakproof::metrics {
+
+struct LagKey {
+    std::string name_space;
+    std::string group;
+    std::string topic;
+
+    auto operator<=>(const LagKey&) const = default;
+};
+
+/// Where the answers come from.
+struct Sources {
+    std::function<json::array(const std::string& path)> list;  ///< From the Kubernetes API.
+    std::function<std::shared_ptr<const ClusterUsage>()> usage;
+    std::function<std::vector<kafka::PartitionLag>(const LagKey&)> lag;
+};
+
+/// metrics.k8s.io and external.metrics.k8s.io, for a client whose verified certificate has one of `allowed_names`
+/// (any name, if there are none). The API server has authorised the user before it passes a request on.
+http::Response answer(const http::Request& request, const std::vector<std::string>& allowed_names,
+                      const Sources& sources);
+
+}  // namespace peakproof::metrics

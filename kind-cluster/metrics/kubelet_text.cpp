@@ -1,0 +1,63 @@
+#include "kind-cluster/metrics/kubelet_text.hpp"
+
+#include <charconv>
+
+#include "support/text.hpp"
+
+namespace peakproof::metrics {
+namespace {
+
+/// Zero unless it is a number in a range that later arithmetic can hold.
+double figure(std::string_view text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size() && value > 0 && value < 1e15 ? value : 0;
+}
+
+Moment moment(double milliseconds) {
+    return Moment(std::chrono::milliseconds(static_cast<std::int64_t>(milliseconds)));
+}
+
+// These labels hold Kubernetes names, which have no commas, quotes or escapes.
+std::string label(std::string_view labels, const std::string& name) {
+    for (const auto& pair : split(labels, ',')) {
+        if (pair.starts_with(name + "=\"")) return pair.substr(name.size() + 2, pair.size() - name.size() - 3);
+    }
+    return {};
+}
+
+void read_line(std::string_view line, Scrape& scrape) {
+    const auto name = line.substr(0, line.find_first_of("{ "));
+    auto rest = line.substr(name.size());
+    Reading* reading = &scrape.node;
+    if (name.starts_with("container_") && rest.starts_with('{') && rest.contains('}')) {
+        const auto labels = rest.substr(1, rest.find('}') - 1);
+        rest.remove_prefix(labels.size() + 2);
+        if (label(labels, "container").empty()) return;
+        reading = &scrape.pods[{label(labels, "namespace"), label(labels, "pod")}][label(labels, "container")];
+    } else if (!name.starts_with("node_")) {
+        return;
+    }
+
+    auto fields = split(trim(rest), ' ');
+    fields.resize(2);
+    const double value = figure(fields[0]);
+    if (name.ends_with("_cpu_usage_seconds_total")) {
+        reading->cpu_seconds = value;
+        reading->at = moment(figure(fields[1]));
+    } else if (name.ends_with("_memory_working_set_bytes")) {
+        reading->memory_bytes = value;
+    } else if (name.ends_with("_start_time_seconds") && value > 0) {
+        reading->started = moment(value * 1000);
+    }
+}
+
+}  // namespace
+
+Scrape parse_kubelet_text(std::string_view text) {
+    Scrape scrape;
+    for (const auto& line : split(text, '\n')) read_line(line, scrape);
+    return scrape;
+}
+
+}  // namespace peakproof::metrics
