@@ -40,8 +40,9 @@ StoredLayer server_layer() {
         if (is_binary(file) || *file.begin() == "share") layer.add_file("/usr/local" / file, prefix / file);
     }
     layer.add_libraries_of(binaries);
-    // The one path that the server does not find relative to itself.
-    layer.add_tree(prefix / "share/zoneinfo", prefix / "share/zoneinfo");
+    layer.add_tree("/usr/local/share/zoneinfo", prefix / "share/zoneinfo");
+    // conda wrote the prefix into the programs as it installed them.
+    if (prefix != "/usr/local") layer.add_link(prefix, "/usr/local");
     return layer.store();
 }
 

@@ -1,6 +1,9 @@
 #include "kind-cluster/images/recipes.hpp"
 
+#include <fstream>
+
 #include "kind-cluster/tools.hpp"
+#include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -26,6 +29,9 @@ Image pause_image() {
 }
 
 Image program_image(const std::string& name, const fs::path& program) {
+    if (std::ifstream(program).get() == '#') {
+        throw BadInput(program.string() + " is a script; only a compiled program can be packed as an image");
+    }
     Layer base;
     base.add_libraries_of({program});
     base.add_folder("/tmp", 01777);
