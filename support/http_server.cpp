@@ -27,7 +27,7 @@ namespace wire = boost::beast::http;
 using Parser = wire::request_parser<wire::string_body>;
 
 constexpr std::uint32_t largest_header = 64 << 10;
-constexpr std::uint64_t largest_body = 16 << 20;
+constexpr std::uint64_t largest_body = 64 << 20;
 constexpr std::size_t most_connections = 4096;
 constexpr timeval idle_limit{.tv_sec = 600};
 constexpr timeval send_limit{.tv_sec = 10};
@@ -92,7 +92,7 @@ public:
         parser.body_limit(largest_body);
         const auto error = read(parser);
         if (error == wire::error::end_of_stream) return false;
-        if (error == wire::error::body_limit) return refuse(413, "the body is larger than the limit of 16 MiB");
+        if (error == wire::error::body_limit) return refuse(413, "the body is larger than the limit of 64 MiB");
         if (error) return refuse(error == wire::error::header_limit ? 431 : 400, error.message());
 
         const bool keep_alive = parser.keep_alive();

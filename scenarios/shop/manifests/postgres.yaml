@@ -6,10 +6,10 @@ data:
   schema.sql: |
     -- A rollout makes hundreds of logins, and at the default of 4096 rounds they would starve a small node.
     set scram_iterations = 16;
-    alter role postgres password 'postgres';
-    create role shop login password 'shop';
-    create role monitor login password 'monitor' in role pg_monitor;
-    create role canary login password 'canary';
+    alter role postgres password 'postgres-secret';
+    create role shop login password 'shop-secret';
+    create role monitor login password 'monitor-secret' in role pg_monitor;
+    create role canary login password 'canary-secret';
 
     create table plans (id int primary key, name text not null);
     insert into plans select n, 'plan ' || n from generate_series(0, 99) as n;
@@ -46,7 +46,7 @@ spec:
             - {name: postgres, containerPort: 5432}
           env:
             - {name: POSTGRES_DB, value: shop}
-            - {name: POSTGRES_PASSWORD, value: postgres}
+            - {name: POSTGRES_PASSWORD, value: postgres-secret}
           resources:
             requests: {cpu: 250m, memory: 256Mi}
           # Over TCP, because the server that runs schema.sql listens only on a local socket.
