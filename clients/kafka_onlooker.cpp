@@ -11,19 +11,9 @@
 namespace peakproof::kafka {
 namespace {
 
-using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
-
 int milliseconds_until(Clock::time_point deadline) {
     return static_cast<int>(
         std::max(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()), 1ms).count());
-}
-
-PartitionList list_of(const std::string& topic, const Offsets& offsets) {
-    PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
-    for (const auto& [partition, offset] : offsets) {
-        rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
-    }
-    return list;
 }
 
 Offsets all_at(const std::vector<std::int32_t>& partitions, std::int64_t offset) {
@@ -118,7 +108,7 @@ std::vector<std::int32_t> Onlooker::partitions(Clock::time_point deadline) {
 
 Offsets Onlooker::commits(const std::vector<std::int32_t>& partitions, Clock::time_point deadline) {
     constexpr auto action = "the committed offsets";
-    const auto list = list_of(query_.topic, all_at(partitions, RD_KAFKA_OFFSET_INVALID));
+    const auto list = partition_list(query_.topic, all_at(partitions, RD_KAFKA_OFFSET_INVALID));
     require(rd_kafka_committed(client_.get(), list.get(), milliseconds_until(deadline)), action);
     return offsets_in(*list, action);
 }
@@ -127,7 +117,7 @@ Offsets Onlooker::watermarks(const std::vector<std::int32_t>& partitions, std::i
                              Clock::time_point deadline) {
     constexpr auto action = "the watermarks";
     // In Kafka's protocol these two offsets, given as times, mean the log's start and end.
-    const auto list = list_of(query_.topic, all_at(partitions, which));
+    const auto list = partition_list(query_.topic, all_at(partitions, which));
     require(rd_kafka_offsets_for_times(client_.get(), list.get(), milliseconds_until(deadline)), action);
     auto offsets = offsets_in(*list, action);
     for (const auto& [partition, offset] : offsets) {
@@ -139,7 +129,7 @@ Offsets Onlooker::watermarks(const std::vector<std::int32_t>& partitions, std::i
 std::map<std::int32_t, FirstRecord> Onlooker::first_records(const Offsets& from, Clock::time_point deadline) {
     std::map<std::int32_t, FirstRecord> records;
     if (from.empty()) return records;
-    require(rd_kafka_assign(client_.get(), list_of(query_.topic, from).get()), "records");
+    require(rd_kafka_assign(client_.get(), partition_list(query_.topic, from).get()), "records");
     for (auto unread = from; !unread.empty() && Clock::now() < deadline;) {
         const Owned<rd_kafka_message_t, rd_kafka_message_destroy> message(
             rd_kafka_consumer_poll(client_.get(), milliseconds_until(deadline)));
@@ -148,8 +138,8 @@ std::map<std::int32_t, FirstRecord> Onlooker::first_records(const Offsets& from,
             records[message->partition] = first_record(*message);
         }
         // One record is enough: the rest of a backlog must not be fetched.
-        const Owned<rd_kafka_error_t, rd_kafka_error_destroy> ignored(
-            rd_kafka_incremental_unassign(client_.get(), list_of(query_.topic, {{message->partition, 0}}).get()));
+        const Owned<rd_kafka_error_t, rd_kafka_error_destroy> ignored(rd_kafka_incremental_unassign(
+            client_.get(), partition_list(query_.topic, {{message->partition, 0}}).get()));
     }
     require(rd_kafka_assign(client_.get(), nullptr), "records");
     return records;

@@ -7,11 +7,10 @@
 #include <vector>
 
 #include "clients/kafka_client.hpp"
+#include "clients/kafka_partitions.hpp"
 #include "clients/lag_reader.hpp"
 
 namespace peakproof::kafka {
-
-using Offsets = std::map<std::int32_t, std::int64_t>;  ///< By partition.
 
 /// What a read from some offset met first.
 struct FirstRecord {

@@ -20,3 +20,8 @@ endfunction()
 add_subdirectory(fixtures)
 
 peakproof_tests(unit/support LINKS support)
+peakproof_tests(unit/metrics LINKS lab)
+peakproof_tests(integration/http_server LINKS lab)
+peakproof_tests(integration/metrics LINKS fixtures)
+peakproof_tests(integration/observers LINKS fixtures observers)
+peakproof_tests(integration/shop LINKS fixtures)

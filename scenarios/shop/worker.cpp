@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "clients/kafka_client.hpp"
+#include "clients/kafka_partitions.hpp"
 #include "scenarios/shop/pool.hpp"
 #include "scenarios/shop/roles.hpp"
 #include "scenarios/shop/service.hpp"
@@ -35,10 +36,8 @@ kafka::Handle join_group() {
                                         {"reconnect.backoff.max.ms", "1000"},
                                         {"topic.metadata.refresh.interval.ms", "2000"}});
     rd_kafka_poll_set_consumer(consumer.get());
-    const Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> topics(
-        rd_kafka_topic_partition_list_new(1));
-    rd_kafka_topic_partition_list_add(topics.get(), text_setting("KAFKA_TOPIC", "orders").c_str(),
-                                      RD_KAFKA_PARTITION_UA);
+    const auto topics = kafka::partition_list(text_setting("KAFKA_TOPIC", "orders"),
+                                              {{RD_KAFKA_PARTITION_UA, RD_KAFKA_OFFSET_INVALID}});
     if (const auto error = rd_kafka_subscribe(consumer.get(), topics.get())) {
         throw std::runtime_error(fmt::format("cannot subscribe: {}", rd_kafka_err2str(error)));
     }
