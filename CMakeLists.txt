@@ -10,8 +10,8 @@ foreach(folder
     clients
     generators
     harness/kube
-    harness/scenario
     harness/history
+    harness/scenario
     checks/audit
     checks
     kind-cluster

@@ -51,6 +51,8 @@ class Fault : public Part {
 public:
     /// Applies the fault, proves its effect and holds it. The undo that it stored runs afterwards.
     virtual void inject(FaultContext& context) const = 0;
+    /// What it does to the cluster, in a line, for --dry-run.
+    virtual std::string change() const = 0;
     /// A rollout ends by itself; a throttle needs `for`.
     virtual bool needs_length() const { return true; }
 };

@@ -1,0 +1,1 @@
+peakproof_library(history HOT LINKS generators zstd::libzstd_shared)

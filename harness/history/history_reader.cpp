@@ -1,0 +1,97 @@
+#include <array>
+#include <map>
+
+#include <fmt/format.h>
+#include <zstd.h>
+
+#include "harness/history/history_file.hpp"
+#include "harness/history/record_json.hpp"
+#include "support/error.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr std::size_t largest_history = std::size_t{2} << 30;
+
+/// Returns whether the stream ended cleanly, after a whole line.
+bool for_each_line(std::string_view compressed, const std::function<void(std::string_view)>& on_line) {
+    const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompressor(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    ZSTD_inBuffer input{compressed.data(), compressed.size(), 0};
+    std::string block(ZSTD_DStreamOutSize(), '\0');
+    std::string pending;
+    for (;;) {
+        ZSTD_outBuffer output{block.data(), block.size(), 0};
+        const auto expected = ZSTD_decompressStream(decompressor.get(), &output, &input);
+        if (ZSTD_isError(expected) != 0 || pending.size() > largest_input_bytes) return false;
+        std::size_t begin = 0;
+        auto end = pending.size();
+        pending.append(block, 0, output.pos);
+        for (; (end = pending.find('\n', end)) != std::string::npos; begin = ++end)
+            on_line(std::string_view(pending).substr(begin, end - begin));
+        pending.erase(0, begin);
+        if (input.pos == input.size && (expected == 0 || output.pos < output.size))
+            return expected == 0 && pending.empty();
+    }
+}
+
+class HistoryBuilder {
+public:
+    History history;
+    std::int64_t lines = 0;
+
+    void add(std::string_view line) {
+        json::monotonic_resource memory(scratch_.data(), scratch_.size());
+        const auto stored = json::parse(line, &memory, {.max_depth = 200, .allow_invalid_utf8 = true});
+        if (lines == 0) {
+            add_header(stored);
+        } else {
+            add_record(decode_record(stored));
+        }
+        ++lines;
+    }
+
+private:
+    struct Position {
+        std::int64_t next_sequence = 0;
+        Duration last_at{};
+    };
+
+    void add_header(const json::value& stored) {
+        const auto format = integer_at(stored, "/format");
+        if (!format) throw std::runtime_error("not a peakproof history");
+        if (*format > history_format)
+            throw std::runtime_error(fmt::format("format {} needs a newer peakproof", *format));
+        // Copied, so that the header's JSON does not live in the scratch memory.
+        history.header = from_json<Header>(json::value(stored, json::storage_ptr()));
+    }
+
+    void add_record(Record record) {
+        auto& position = positions_[record.source];
+        if (record.sequence != position.next_sequence) {
+            history.add(record.at, Gap{record.source, position.last_at,
+                                       fmt::format("{} events were lost", record.sequence - position.next_sequence)});
+        }
+        position = {record.sequence + 1, record.at};
+        std::visit([&](auto& event) { history.add(record.at, std::move(event)); }, record.event);
+    }
+
+    std::map<std::string, Position> positions_;
+    std::array<unsigned char, 65536> scratch_;
+};
+
+}  // namespace
+
+History read_history(const fs::path& file) {
+    const auto compressed = read_file(file, largest_history);
+    HistoryBuilder builder;
+    try {
+        builder.history.cut_short = !for_each_line(compressed, [&](std::string_view line) { builder.add(line); });
+    } catch (const std::exception& error) {
+        throw BadInput(fmt::format("{}:{}: {}", file.string(), builder.lines + 1, error.what()));
+    }
+    if (builder.lines == 0)
+        throw BadInput(fmt::format("{}: not a peakproof history, or cut before its first line", file.string()));
+    return std::move(builder.history);
+}
+
+}  // namespace peakproof

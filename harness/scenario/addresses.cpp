@@ -1,0 +1,58 @@
+#include "harness/scenario/addresses.hpp"
+
+#include <boost/url/parse.hpp>
+
+#include "clients/postgres.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+
+Address address_of(const HttpLoad& load) {
+    // The path may hold a template, which is not URL syntax.
+    const auto origin = load.url.substr(0, load.url.find_first_of("/?", load.url.find("://") + 3));
+    const auto url = boost::urls::parse_uri(origin);
+    if (!url) return {};
+    return {url->host_address(),
+            url->has_port() ? std::string(url->port()) : (url->scheme() == "https" ? "443" : "80")};
+}
+
+std::vector<Address> broker_addresses(const kafka::Settings& settings) {
+    std::vector<Address> addresses;
+    for (const auto& broker : split(settings.brokers, ',')) {
+        const std::string text(trim(broker));
+        const auto colon = text.rfind(':');
+        addresses.push_back({text.substr(0, colon), colon == std::string::npos ? "9092" : text.substr(colon + 1)});
+    }
+    return addresses;
+}
+
+std::set<std::string> hosts_of(const Scenario& scenario) {
+    std::set<std::string> hosts;
+    for (const auto& [name, load] : scenario.load) {
+        if (load.http) hosts.insert(address_of(*load.http).host);
+    }
+    for (const auto& [name, database] : scenario.databases) {
+        for (const auto& url : {database.url, database.admin_url, database.canary_url}) {
+            if (!url.empty() && !url.starts_with("${secret:")) hosts.insert(postgres::parse_url(url).host);
+        }
+    }
+    if (scenario.kafka) {
+        for (const auto& broker : broker_addresses(*scenario.kafka)) hosts.insert(broker.host);
+    }
+    return hosts;
+}
+
+std::string service_named_by(const std::string& host, const std::string& name_space) {
+    const auto labels = split(host, '.');
+    if (labels.empty() || host.contains(':') || host == "localhost") return {};
+    const bool inside = labels.size() == 1 || (labels[1] == name_space && (labels.size() == 2 || labels[2] == "svc"));
+    return inside ? labels[0] : "";
+}
+
+std::string target_service(const HttpLoad& load) {
+    const auto host = address_of(load).host;
+    const auto labels = split(host, '.');
+    return service_named_by(host, labels.size() > 2 ? labels[1] : "");
+}
+
+}  // namespace peakproof

@@ -1,0 +1,92 @@
+#include "harness/scenario/deployment.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/scenario/scenario_parser.hpp"
+#include "harness/scenario/throwaway.hpp"
+#include "support/error.hpp"
+#include "support/manifest_files.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+using yaml::Node;
+
+std::string namespace_of(const Scenario& scenario, const std::vector<Node>& manifests) {
+    if (!scenario.name_space.empty()) return scenario.name_space;
+    for (const auto& object : manifests) {
+        if (const auto& name_space = object["metadata"]["namespace"]) return name_space.text;
+    }
+    return {};
+}
+
+void remember_secrets(const Node& object, Secrets& secrets) {
+    if (object["kind"].text != "Secret") return;
+    for (const auto& entry : object["stringData"].children) {
+        if (looks_secret(entry.key)) secrets.add(entry.text);
+        without_credentials(entry.text, &secrets);
+    }
+    for (const auto& entry : object["data"].children) {
+        secrets.add(entry.text);
+        if (looks_secret(entry.key)) secrets.add(from_base64(entry.text));
+    }
+}
+
+std::vector<Node> read_source(const Deployable& source, const LoadedScenario& loaded) {
+    ManifestOptions options;
+    options.name_space = loaded.scenario.name_space;
+    for (const auto& values : source.values) options.values_files.push_back(loaded.folder / values);
+    auto objects = read_manifests((loaded.folder / source.path).lexically_normal(), options);
+    if (objects.empty()) throw BadInput(fmt::format("'{}' holds no Kubernetes object", source.path));
+    return objects;
+}
+
+void check_names(const std::vector<Node>& manifests, const std::string& name_space, Findings& findings) {
+    std::vector<std::string> workloads;
+    std::vector<std::string> services;
+    for (const auto& object : manifests) {
+        const auto& metadata = object["metadata"];
+        if (metadata["name"].text.empty()) findings.add(object.where, "the object has no metadata.name");
+        if (metadata["namespace"] && metadata["namespace"].text != name_space) {
+            findings.add(metadata["namespace"].where,
+                         fmt::format("a run has one namespace, and it is '{}'", name_space));
+        }
+        if (is_workload(object["kind"].text)) workloads.push_back(metadata["name"].text);
+        if (object["kind"].text == "Service") services.push_back(metadata["name"].text);
+    }
+    check_references(findings, "workload", workloads);
+    check_references(findings, "service", services);
+}
+
+}  // namespace
+
+bool is_workload(std::string_view kind) {
+    return kind == "Deployment" || kind == "StatefulSet" || kind == "DaemonSet";
+}
+
+std::vector<Node> read_deployment(const LoadedScenario& loaded, Findings& findings) {
+    auto manifests = throwaway_manifests(loaded.scenario);
+    bool complete = !loaded.scenario.deploy.empty();
+    for (const auto& source : loaded.scenario.deploy) {
+        try {
+            for (auto& object : read_source(source, loaded)) {
+                // Other ${…} is left alone: scripts in manifests are full of it.
+                expand_tree(object, params_and_environment(loaded.params, *loaded.secrets), findings);
+                remember_secrets(object, *loaded.secrets);
+                manifests.push_back(std::move(object));
+            }
+        } catch (const BadInput& error) {
+            findings.add(loaded.resolved["deploy"].where, fmt::format("deploy: {}", error.what()));
+            complete = false;
+        }
+    }
+    if (complete) check_names(manifests, namespace_of(loaded.scenario, manifests), findings);
+    return manifests;
+}
+
+std::string stated_namespace(const LoadedScenario& loaded) {
+    return namespace_of(loaded.scenario, loaded.manifests);
+}
+
+}  // namespace peakproof

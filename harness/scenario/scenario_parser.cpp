@@ -1,0 +1,237 @@
+#include "harness/scenario/scenario_parser.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "clients/postgres.hpp"
+#include "harness/scenario/entries.hpp"
+#include "harness/scenario/throwaway.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr std::int64_t most_agents = 100;
+
+bool is_dns_label(std::string_view name) {
+    return !name.empty() && name.size() <= 63 && !name.starts_with('-') && !name.ends_with('-') &&
+           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+}
+
+void demand_database_url(Fields& fields, std::string_view key, const std::string& url) {
+    try {
+        if (!url.empty() && !url.starts_with("${secret:")) postgres::parse_url(url);
+    } catch (const BadInput& error) {
+        fields.demand(false, key, error.what());
+    }
+}
+
+struct HelmChart {
+    Deployable chart;
+
+    void describe(Fields& fields) {
+        fields.required("chart", chart.path, "The folder of a Helm chart.");
+        fields.optional("values", chart.values, "Values files.");
+    }
+};
+
+void describe_deploy(Fields& fields, Scenario& scenario) {
+    const auto read_one = [&](const yaml::Node& node, Findings& findings) {
+        HelmChart item;
+        if (node.kind == yaml::Node::Kind::map) {
+            Fields::read_value(node, findings, item);
+        } else {
+            Fields::read_value(node, findings, item.chart.path);
+        }
+        scenario.deploy.push_back(item.chart);
+    };
+    const auto read = [&](const yaml::Node& node, Findings& findings) {
+        if (node.kind != yaml::Node::Kind::sequence) return read_one(node, findings);
+        for (const auto& item : node.children) read_one(item, findings);
+    };
+    fields.custom(
+        "deploy",
+        "Manifest files, folders, kustomizations or Helm charts. With none, the run attaches to what is there.", read,
+        [] {
+            return json::object{
+                {"anyOf", json::array{Fields::schema_of<std::vector<std::string>>(), json::object{{"type", "array"}}}}};
+        });
+}
+
+void describe_kafka(Fields& fields, Scenario& scenario) {
+    const auto describe = [&](Fields& inner) {
+        inner.optional("throwaway", scenario.throwaway_topics,
+                       "Start a broker for this run, with these topics and their partition counts.");
+        if (!inner.given("throwaway")) return scenario.kafka.emplace().describe(inner);
+        inner.demand(!scenario.throwaway_topics.empty(), "throwaway", "needs at least one topic");
+        scenario.kafka = {.brokers = std::string(throwaway_brokers)};
+    };
+    fields.custom(
+        "kafka", "The brokers that load and lag checks use.",
+        [&](const yaml::Node& node, Findings& findings) { Fields::read(node, findings, describe); },
+        [&] {
+            auto schema = Fields::schema(describe);
+            schema.erase("required");
+            return schema;
+        });
+}
+
+void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& catalogue, Reading reading) {
+    fields.required("name", scenario.name, "What reports call this rehearsal.");
+    fields.optional("description", scenario.description, "A few words for the report.");
+    fields.optional("namespace", scenario.name_space,
+                    "Where to run. Default: a new one on a lab cluster, else the context's.");
+    describe_deploy(fields, scenario);
+    fields.optional("images", scenario.images, "Where a lab cluster gets images that the manifests name.");
+    fields.optional("cluster", scenario.cluster, "The shape and timings of a lab cluster.");
+    fields.optional("ready_within", scenario.ready_within,
+                    "How long the system may take to come to rest. Default: 3m.");
+    fields.optional("production", scenario.production, "Production's manifests, to list how the rehearsal differs.");
+    fields.optional("allow_hosts", scenario.allow_hosts, "Hosts outside the namespace that may be loaded or faulted.");
+    fields.optional("abort_when", scenario.abort_when,
+                    "A guard rail that stops load and faults. On by default with --context.");
+    fields.optional("agents", scenario.agents, "How many pods share the load. Default: 1.");
+    fields.optional("databases", scenario.databases, "PostgreSQL servers to watch, by name.");
+    describe_kafka(fields, scenario);
+    fields.custom(
+        "load", "Traffic to send, by name.",
+        [&](const yaml::Node& node, Findings& findings) {
+            Findings ignored;
+            Fields::read_value(node, reading == Reading::strict ? findings : ignored, scenario.load);
+        },
+        Fields::schema_of<decltype(scenario.load)>);
+    describe_entries(fields, scenario, catalogue);
+
+    fields.demand(scenario.name_space.empty() || is_dns_label(scenario.name_space), "namespace",
+                  "is not a valid namespace name");
+    fields.demand(scenario.agents >= 1 && scenario.agents <= most_agents, "agents", "must be from 1 to 100");
+    fields.demand(!scenario.load.empty(), "load", "a scenario needs at least one load");
+    fields.demand(!scenario.checks.empty(), "checks", "a scenario needs at least one check");
+    for (auto& [name, database] : scenario.databases) {
+        if (!database.throwaway) continue;
+        fields.demand(is_dns_label(name), "databases",
+                      fmt::format("'{}' becomes a Service, so must be a DNS label", name));
+        point_at_throwaway(name, database);
+    }
+    for (const auto& [name, load] : scenario.load) {
+        fields.demand(!load.kafka || scenario.kafka, "load",
+                      fmt::format("'{}' needs a top-level `kafka` with brokers", name));
+    }
+}
+
+void check_fault_timing(const Scenario& scenario, Findings& findings) {
+    const auto loads = std::views::values(scenario.load);
+    const bool open_ended = std::ranges::any_of(loads, [](const Load& load) { return load.plan.open_ended(); });
+    Duration load_length{};
+    for (const auto& load : loads) load_length = std::max(load_length, load.plan.fixed_length());
+
+    for (auto fault = scenario.faults.begin(); fault != scenario.faults.end(); ++fault) {
+        if (std::ranges::contains(fault, scenario.faults.end(), fault->trigger.after, &FaultEntry::name)) {
+            findings.add(fault->where, fmt::format("after: '{}' must come earlier in the list", fault->trigger.after));
+        }
+        if (!open_ended && fault->trigger.at.value_or(0s) + fault->length.value_or(0s) > load_length) {
+            findings.add(fault->where,
+                         fmt::format("{} outlasts the load, which ends after {}; end a rate with `until: faults_done`",
+                                     fault->name, format_duration(load_length)));
+        }
+    }
+}
+
+void gather_needs(Scenario& scenario, Findings& findings) {
+    Needs needs;
+    const auto ask = [&](const auto& entry) {
+        try {
+            entry.part->declare(scenario, needs);
+        } catch (const BadInput& error) {
+            findings.add(entry.where, fmt::format("{}: {}", entry.name, error.what()));
+        }
+    };
+    std::ranges::for_each(scenario.faults, ask);
+    std::ranges::for_each(scenario.checks, ask);
+    scenario.needs = std::move(needs);
+}
+
+}  // namespace
+
+void ThrowawayPostgres::describe(Fields& fields) {
+    fields.optional("init", init, "SQL to run once, as the superuser.");
+    fields.optional("max_connections", max_connections, "Default: 100.");
+}
+
+void Database::describe(Fields& fields) {
+    fields.optional("url", url, "A login for watching, best with pg_monitor.");
+    fields.optional("admin_url", admin_url, "A login that faults may use to change the server.");
+    fields.optional("canary_url", canary_url, "An ordinary role's login, tried twice a second to detect refusals.");
+    fields.optional("server", server,
+                    "The workload that runs the server: its log shows refusals, and a fault may restart it.",
+                    "workload");
+    fields.optional("reserved", reserved,
+                    "Connections held back from applications, the server's own reserve included.");
+    fields.optional("throwaway", throwaway, "Start a server for this run, as a Service of this database's name.");
+    fields.demand(url.empty() == throwaway.has_value(), "url", "give either `url` or `throwaway`");
+    demand_database_url(fields, "url", url);
+    demand_database_url(fields, "admin_url", admin_url);
+    demand_database_url(fields, "canary_url", canary_url);
+}
+
+void Load::describe(Fields& fields) {
+    fields.optional("http", http, "HTTP requests.");
+    fields.optional("kafka", kafka, "Kafka messages.");
+    plan.describe(fields);
+    fields.demand(http.has_value() != kafka.has_value(), "http", "give either `http` or `kafka`");
+}
+
+void GuardRail::describe(Fields& fields) {
+    fields.optional("errors", errors, "Stop above this share of failed requests. Default: 25%.");
+    fields.optional("p99", p99, "Stop above this 99th percentile.");
+    fields.optional("window", window, "Over this long. Default: 5s.");
+    fields.demand(window >= 1s && window <= 10min, "window", "must be from 1s to 10m");
+}
+
+void Production::describe(Fields& fields) {
+    fields.required("manifests", manifests, "Files, folders, kustomizations or Helm charts.");
+    fields.optional("differs_in", differs_in, "Differences that are meant: WORKLOAD, or WORKLOAD/SETTING.");
+}
+
+void check_references(Findings& findings, std::string_view kind, const std::vector<std::string>& names) {
+    const std::set<std::string_view> known(names.begin(), names.end());
+    for (const auto& reference : findings.references) {
+        if (reference.kind != kind || known.contains(reference.name)) continue;
+        findings.add(reference.where,
+                     fmt::format("unknown {} '{}'; {}", kind, reference.name, suggest(reference.name, names)));
+    }
+}
+
+Scenario parse_scenario(const yaml::Node& root, const Catalogue& catalogue, Findings& findings, Reading reading) {
+    Scenario scenario;
+    Fields::read(root, findings, [&](Fields& fields) { describe_scenario(fields, scenario, catalogue, reading); });
+    check_references(findings, "database", std::views::keys(scenario.databases) | std::ranges::to<std::vector>());
+    check_references(findings, "load", std::views::keys(scenario.load) | std::ranges::to<std::vector>());
+    check_references(findings, "fault",
+                     scenario.faults | std::views::transform(&FaultEntry::name) | std::ranges::to<std::vector>());
+    // These assume that every name and value is sound.
+    if (findings.problems.empty()) {
+        if (reading == Reading::strict) check_fault_timing(scenario, findings);
+        gather_needs(scenario, findings);
+    }
+    return scenario;
+}
+
+json::object scenario_schema(const Catalogue& catalogue) {
+    Scenario scenario;
+    std::map<std::string, std::string> params;
+    std::map<std::string, decltype(params)> variants;
+    auto schema = Fields::schema([&](Fields& fields) {
+        describe_scenario(fields, scenario, catalogue, Reading::strict);
+        fields.optional("params", params, "Defaults for ${name}, here and in the manifests.");
+        fields.optional("variants", variants, "Named sets of params, for --variant.");
+    });
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#";
+    schema["title"] = "peakproof scenario";
+    return schema;
+}
+
+}  // namespace peakproof

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/history/events.hpp"
+#include "harness/scenario/overrides.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace peakproof {
+
+struct ScenarioRequest {
+    fs::path path;  ///< A file, or a folder that holds scenario.yaml.
+    std::string variant;
+    Overrides overrides;
+};
+
+struct LoadedScenario {
+    Scenario scenario;
+    fs::path folder;  ///< What the scenario's paths are relative to.
+    Params params;
+    std::vector<yaml::Node> manifests;  ///< Of `deploy` and of throwaway servers, with params filled in.
+    yaml::Node resolved;                ///< Holds secrets. Only ${secret:NAME/KEY} is still unfilled.
+    StoredScenario stored;
+    std::shared_ptr<Secrets> secrets = std::make_shared<Secrets>();
+};
+
+/// Reads a scenario and its manifests, and touches nothing. One BadInput lists every problem.
+LoadedScenario read_scenario(const ScenarioRequest& request, const Catalogue& catalogue);
+
+/// Fills ${secret:NAME/KEY}, once the cluster can be asked. `lookup` gets "NAME/KEY".
+void fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue, const Lookup& lookup);
+
+/// Reads the scenario of a history again. Overrides may change only the checks: the rest has already happened.
+Scenario reread_scenario(StoredScenario& stored, const Overrides& overrides, const Catalogue& catalogue);
+
+}  // namespace peakproof
