@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +19,13 @@ struct ClusterShape {
     std::optional<Duration> hpa_downscale_stabilization;
     std::optional<Duration> metrics_resolution;
 
+    static bool is_zone_name(const std::string& name) {
+        const auto plain = [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; };
+        const auto allowed = [&](char letter) { return plain(letter) || std::string_view("-_.").contains(letter); };
+        return !name.empty() && name.size() <= 63 && plain(name.front()) && plain(name.back()) &&
+               std::ranges::all_of(name, allowed);
+    }
+
     void describe(Fields& fields) {
         fields.optional("nodes", nodes, "Number of nodes, from 1 to 9.");
         fields.optional("zones", zones, "Zone names, given to the nodes in turn.");
@@ -27,6 +36,8 @@ struct ClusterShape {
                         "How often pods' CPU and memory are read. Production: 15s.");
         fields.demand(nodes >= 1 && nodes <= 9, "nodes", "must be from 1 to 9");
         fields.demand(std::ssize(zones) <= nodes, "zones", "there are more zones than nodes");
+        fields.demand(std::ranges::all_of(zones, is_zone_name), "zones",
+                      "a zone's name has up to 63 letters and digits, with -, _ or . between them");
         fields.demand(hpa_sync_period.value_or(1s) >= 1s, "hpa_sync_period", "must be at least 1s");
         fields.demand(metrics_resolution.value_or(1s) >= 1s, "metrics_resolution", "must be at least 1s");
     }
@@ -35,11 +46,14 @@ struct ClusterShape {
 /// Where an image that the manifests name comes from, on a lab cluster.
 struct ImageSource {
     std::string program;
+    std::string archive;
 
     void describe(Fields& fields) {
-        fields.required(
+        fields.optional(
             "program", program,
             "A program to pack with its libraries: a path from the scenario, or a name beside peakproof or on PATH.");
+        fields.optional("archive", archive, "A file from `docker save`, or an OCI archive: a path from the scenario.");
+        fields.demand(program.empty() != archive.empty(), "program", "give either program or archive");
     }
 };
 
