@@ -12,4 +12,6 @@ find_package(zstd REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hdr_histogram REQUIRED IMPORTED_TARGET hdr_histogram)
+pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
+pkg_check_modules(uring REQUIRED IMPORTED_TARGET liburing)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)

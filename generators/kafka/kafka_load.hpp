@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 
 #include "clients/kafka_settings.hpp"
@@ -10,12 +12,28 @@
 namespace peakproof {
 
 struct KafkaLoad {
+    enum class Acks { all, leader, none };
+    BOOST_DESCRIBE_NESTED_ENUM(Acks, all, leader, none)
+    enum class Compression { none, gzip, snappy, lz4, zstd };
+    BOOST_DESCRIBE_NESTED_ENUM(Compression, none, gzip, snappy, lz4, zstd)
+
     std::string topic;
-    std::int64_t bytes = 100;
+    std::int64_t bytes = 100;  ///< Of each value; the least, if `value` is given.
+    std::optional<std::string> key;
+    std::optional<std::string> value;
+    std::map<std::string, std::string> headers;
+    std::string data;
+    Duration timeout = 30s;
+    Acks acks = Acks::all;
+    Compression compression = Compression::none;
+    bool idempotent = false;
+    std::optional<Duration> commit_every;
+    std::map<std::string, std::string> properties;
 
     void describe(Fields& fields);
 };
 
+/// Throws BadInput for a property that librdkafka refuses, and std::runtime_error if no broker answers at the start.
 void generate_kafka(const KafkaLoad& load, const kafka::Settings& settings, const RatePlan& plan,
                     const LoadContext& context);
 

@@ -1,5 +1,6 @@
 peakproof_library(cli LINKS
   CLI11::CLI11
+  generators
   lab
   support
 )

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Counts {
     std::int64_t passed = 0;
     std::int64_t rejected = 0;
     std::int64_t queued = 0;
+    std::set<std::string> clients;  ///< The addresses that connected or sent bytes.
 };
 
 /// Passes traffic through on a thread of its own, with one upstream connection for each client connection.

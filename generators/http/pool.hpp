@@ -1,0 +1,79 @@
+#pragma once
+
+#include <list>
+#include <variant>
+
+#include "generators/http/http_load.hpp"
+#include "generators/http/protocol.hpp"
+#include "generators/net/dialer.hpp"
+#include "generators/net/tls.hpp"
+#include "generators/random.hpp"
+
+namespace peakproof::http {
+
+/// The connections to one server: opened on demand, used in rotation, and retired when old or surplus.
+class Pool {
+public:
+    class Connection;
+
+    struct Outcome {
+        Failure failure = Failure::none;
+        Clock::time_point connected_at;
+        bool first_answer = false;  ///< On its connection.
+    };
+
+    class Listener {
+    public:
+        virtual void on_outcome(Exchange& exchange, const Outcome& outcome) = 0;
+
+    protected:
+        ~Listener() = default;
+    };
+
+    /// Why a request has to wait.
+    enum class Obstacle { all_busy, not_accepted, own_resources };
+
+    /// A connection with room; or the failure that connecting met at once; or an obstacle.
+    using Offer = std::variant<Connection*, Failure, Obstacle>;
+
+    Pool(const HttpLoad& load, const LoadContext& context, Listener& listener);
+    ~Pool();
+
+    Offer find_connection(Clock::time_point now);
+    void start(Connection& connection, Exchange& exchange, Clock::time_point now);
+    void cancel(Connection& connection, Exchange& exchange);
+
+    /// Sends what was started, then waits as EventLoop::wait does.
+    void wait(Duration longest, unsigned wanted);
+    void close_stale(Clock::time_point now);
+
+private:
+    using Connections = std::list<Connection>;
+
+    Offer open(Clock::time_point now);
+    bool server_accepts(Clock::time_point now) const;
+    void count_connect(const Connection& connection, bool succeeded);
+    void refile(Connection& connection);
+
+    const HttpLoad& load_;
+    Listener& listener_;
+    Url url_;
+    std::size_t most_;
+    std::size_t rotation_;
+    Random random_;
+    net::TlsContext tls_;
+    net::Dialer dialer_;
+    std::unique_ptr<net::EventLoop> loop_;
+
+    Connections available_;  ///< The one used longest ago comes first.
+    Connections busy_;
+    Connections closed_;  ///< Kept until no callback can be inside them.
+    std::vector<Connection*> unflushed_;
+    std::string scratch_;
+
+    std::size_t connecting_ = 0;
+    Clock::time_point connect_progress_;
+    Clock::duration last_connect_took_{};
+};
+
+}  // namespace peakproof::http

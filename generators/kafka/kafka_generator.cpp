@@ -1,0 +1,126 @@
+#include <algorithm>
+
+#include "generators/kafka/producer.hpp"
+#include "generators/ledger.hpp"
+#include "generators/pacer.hpp"
+
+namespace peakproof::kafka {
+namespace {
+
+constexpr Duration longest_wait = 20ms;
+constexpr int most_sends_per_turn = 1024;
+
+MessageWriter prepared_writer(const KafkaLoad& load, const LoadContext& context) {
+    MessageWriter writer(load, parse_data(load.data),
+                         Random(context.seed, context.name + " messages", context.shard.index));
+    writer.write(0);  // The first is slow, and must not make the load late.
+    return writer;
+}
+
+class Generator {
+public:
+    Generator(const KafkaLoad& load, const Settings& settings, const RatePlan& plan, const LoadContext& context)
+        : load_(load),
+          shard_(context.shard),
+          writer_(prepared_writer(load, context)),
+          producer_(load, settings, context),
+          pacer_(plan, context),
+          ledger_(context, pacer_.start(), {""}),
+          next_number_(context.shard.index) {}
+
+    void run() {
+        for (;;) {
+            const Duration now = pacer_.tick();
+            const bool committing = now >= commit_at_;
+            if (committing && outstanding_ == 0) {
+                commit();
+                continue;
+            }
+            const bool blocked = committing || !send_due(now);
+            ledger_.report_until(std::min({now, pacer_.schedule.next(), pacer_.schedule.end()}));
+            if (pacer_.finished(now) && outstanding_ == 0 && commit_at_ == never) break;
+            // The second rule holds even if a property has switched librdkafka's own time-out off.
+            if (pacer_.abandoned(now) || (outstanding_ > 0 && now > last_sent_ + load_.timeout + 5s))
+                producer_.give_up();
+            if (blocked) {
+                pacer_.wait_blocked(longest_wait, [this] { take_reports(longest_wait); });
+            } else {
+                take_reports(
+                    std::max(std::min({pacer_.schedule.next(), commit_at_, now + longest_wait}) - now, Duration{}));
+            }
+        }
+        ledger_.finish(pacer_.schedule.end());
+    }
+
+private:
+    /// Returns false if librdkafka's queue is full.
+    bool send_due(Duration now) {
+        for (int count = 0; count < most_sends_per_turn && pacer_.schedule.next() <= now; ++count) {
+            const Duration due = pacer_.schedule.next();
+            const bool too_late = now - due >= load_.timeout || pacer_.abandoned(now);
+            const auto error =
+                too_late ? "not_sent" : producer_.send(writer_.write(next_number_), !writer_.values_last(), due);
+            if (error == Producer::queue_full) return false;
+            pacer_.schedule.pop();
+            next_number_ += shard_.count;
+            ledger_.open({due}, pacer_.lateness.of(now - due));
+            if (!too_late) ledger_.sent({due});
+            if (!error.empty()) {
+                settle(due, now, error);
+                continue;
+            }
+            ++outstanding_;
+            last_sent_ = now;
+            if (load_.commit_every && commit_at_ == never) commit_at_ = now + *load_.commit_every;
+        }
+        return true;
+    }
+
+    void take_reports(Duration longest) {
+        std::optional<Duration> now;
+        producer_.poll(longest, [&](Duration due, const std::string& error) {
+            if (!now) now = pacer_.now();
+            --outstanding_;
+            if (error.empty() && load_.commit_every) return uncommitted_.push_back(due);
+            settle(due, *now, error);
+        });
+    }
+
+    void commit() {
+        std::string error;
+        pacer_.wait_blocked(2 * load_.timeout, [&] { error = producer_.commit(); });
+        const Duration now = pacer_.now();
+        for (const Duration due : uncommitted_) settle(due, now, error);
+        uncommitted_.clear();
+        commit_at_ = never;
+    }
+
+    void settle(Duration due, Duration now, const std::string& error) {
+        if (error.empty()) {
+            ledger_.succeed({due}, now);
+        } else {
+            ledger_.fail({due}, now, error);
+        }
+        pacer_.schedule.on_outcome(now);
+    }
+
+    const KafkaLoad& load_;
+    Shard shard_;
+    MessageWriter writer_;
+    Producer producer_;
+    Pacer pacer_;
+    Ledger ledger_;
+    std::int64_t next_number_;
+    std::int64_t outstanding_ = 0;
+    Duration last_sent_{};
+    Duration commit_at_ = never;
+    std::vector<Duration> uncommitted_;  ///< Delivered, in the open transaction.
+};
+
+}  // namespace
+}  // namespace peakproof::kafka
+
+void peakproof::generate_kafka(const KafkaLoad& load, const kafka::Settings& settings, const RatePlan& plan,
+                               const LoadContext& context) {
+    kafka::Generator(load, settings, plan, context).run();
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "clients/kafka_client.hpp"
+#include "generators/kafka/message_writer.hpp"
+#include "support/releaser.hpp"
+
+namespace peakproof::kafka {
+
+/// librdkafka's producer for one topic. Errors are the history's error classes, and empty for success.
+class Producer {
+public:
+    using OnReport = std::function<void(Duration due, const std::string& error)>;
+    static constexpr std::string_view queue_full = "queue_full";
+
+    /// Returns once a broker has answered; throws if none does.
+    Producer(const KafkaLoad& load, const Settings& settings, const LoadContext& context);
+
+    /// Unless there is an error, a report with `due` follows.
+    std::string send(const Message& message, bool copy_value, Duration due);
+    /// Waits at most `longest` for delivery reports, and hands over all that have come.
+    void poll(Duration longest, const OnReport& on_report);
+    /// Has every outstanding message reported as failed.
+    void give_up();
+
+    /// Ends the open transaction, and begins the next. Every report must be in.
+    std::string commit();
+
+private:
+    void await_broker(const std::stop_token& stop);
+
+    int timeout_ms_;
+    Handle client_;
+    Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
+    Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> events_;
+    std::string last_problem_ = "no answer";
+};
+
+}  // namespace peakproof::kafka

@@ -1,0 +1,60 @@
+#include "generators/ledger.hpp"
+
+#include <algorithm>
+
+namespace peakproof {
+
+Ledger::Ledger(const LoadContext& context, Duration start, std::vector<std::string> tags)
+    : context_(context), start_(start), tags_(std::move(tags)) {}
+
+void Ledger::open(Entry entry, Duration lateness) {
+    auto& own = window(entry);
+    ++own.scheduled;
+    own.lateness.record(lateness);
+}
+
+void Ledger::succeed(Entry entry, Duration now, bool after_retry) {
+    auto& own = window(entry);
+    ++own.ok;
+    if (after_retry) ++own.recovered;
+    own.latency.record(now - entry.due);
+    ++window({now, entry.tag}).completed;
+}
+
+void Ledger::fail(Entry entry, Duration now, const std::string& error, bool shed) {
+    auto& own = window(entry);
+    ++own.failed;
+    if (shed) ++own.shed;
+    ++own.errors[error];
+    own.latency.record(now - entry.due);
+}
+
+void Ledger::report_until(Duration horizon) {
+    const auto settled = [](const LoadWindow& window) { return window.scheduled == window.ok + window.failed; };
+    while (oldest_ + 1s <= horizon && (seconds_.empty() || std::ranges::all_of(seconds_.front(), settled)))
+        report_oldest();
+}
+
+void Ledger::finish(Duration end) {
+    while (!seconds_.empty() || oldest_ < end) report_oldest();
+}
+
+LoadWindow& Ledger::window(Entry entry) {
+    const auto index = static_cast<std::size_t>((entry.due - oldest_) / 1s);
+    while (seconds_.size() <= index) seconds_.emplace_back(tags_.size());
+    return seconds_[index][entry.tag];
+}
+
+void Ledger::report_oldest() {
+    for (std::size_t tag = 0; tag < tags_.size(); ++tag) {
+        auto& report = window({oldest_, tag});
+        report.load = context_.name;
+        report.tag = tags_[tag];
+        report.start = start_ + oldest_;
+        context_.on_window(std::move(report));
+    }
+    seconds_.pop_front();
+    ++oldest_;
+}
+
+}  // namespace peakproof

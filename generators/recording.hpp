@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace peakproof {
+
+struct RatePoint {
+    double seconds = 0;  ///< From the first point.
+    double per_second = 0;
+};
+
+/// Reads a CSV of time and rate, or Prometheus's answer to a range query. Several series add up.
+/// Gives two points or more, in order of time, or throws BadInput.
+std::vector<RatePoint> parse_recording(std::string_view text);
+
+}  // namespace peakproof

@@ -1,0 +1,116 @@
+#include "generators/table.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "support/error.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+[[noreturn]] void refuse(std::size_t line, std::string_view problem) {
+    throw BadInput(fmt::format("line {} {}", line, problem));
+}
+
+class CsvReader {
+public:
+    explicit CsvReader(std::string_view text) : rest_(text) {
+        // Spreadsheets write semicolons where the comma is the decimal mark.
+        const auto first = text.find_first_of(",;\t\r\n");
+        if (first != std::string_view::npos && (text[first] == ';' || text[first] == '\t')) stops_[0] = text[first];
+    }
+
+    /// Appends a record's cells, and returns how many: none at the end.
+    std::size_t read_record(std::vector<std::string>& cells) {
+        while (rest_.starts_with('\r') || rest_.starts_with('\n')) take(1);
+        if (rest_.empty()) return 0;
+        for (std::size_t count = 1;; ++count) {
+            cells.push_back(rest_.starts_with('"') ? quoted_cell() : std::string(take(rest_.find_first_of(stops_))));
+            if (!rest_.starts_with(stops_[0])) return count;
+            take(1);
+        }
+    }
+
+    std::size_t line() const { return line_; }
+
+private:
+    std::string_view take(std::size_t length) {
+        const auto taken = rest_.substr(0, length);
+        rest_.remove_prefix(taken.size());
+        line_ += static_cast<std::size_t>(std::ranges::count(taken, '\n'));
+        return taken;
+    }
+
+    std::string quoted_cell() {
+        std::string cell;
+        for (take(1);; cell += take(1)) {
+            const auto end = rest_.find('"');
+            if (end == std::string_view::npos) refuse(line_, "opens a quote that never closes");
+            cell += take(end);
+            take(1);
+            if (rest_.empty() || stops_.contains(rest_.front())) return cell;
+            if (!rest_.starts_with('"')) refuse(line_, "has text after a closing quote");
+        }
+    }
+
+    std::string_view rest_;
+    std::string stops_ = ",\r\n";
+    std::size_t line_ = 1;
+};
+
+Table parse_csv(std::string_view text) {
+    Table table;
+    CsvReader reader(text);
+    reader.read_record(table.columns);
+    for (auto& column : table.columns) column = std::string(trim(column));
+    while (const auto count = reader.read_record(table.cells)) {
+        if (count == table.columns.size()) continue;
+        refuse(reader.line(), fmt::format("has {} cells where the first has {}", count, table.columns.size()));
+    }
+    return table;
+}
+
+Table parse_json_lines(std::string_view text) {
+    Table table;
+    std::size_t number = 0;
+    for (const auto& line : split(text, '\n')) {
+        ++number;
+        if (trim(line).empty()) continue;
+        std::error_code error;
+        const auto row = json::parse(line, error);
+        if (error || !row.is_object() || row.get_object().empty()) refuse(number, "is not a JSON object with members");
+        if (table.columns.empty()) {
+            for (const auto& member : row.get_object()) table.columns.emplace_back(member.key());
+        }
+        for (const auto& column : table.columns) {
+            const auto* cell = row.get_object().if_contains(column);
+            if (cell == nullptr) refuse(number, fmt::format("lacks '{}', which the first line has", column));
+            table.cells.push_back(cell_text(*cell));
+        }
+    }
+    return table;
+}
+
+}  // namespace
+
+std::string cell_text(const json::value& value) {
+    if (value.is_double()) return fmt::to_string(value.get_double());
+    return value.is_string() ? std::string(value.get_string()) : json::serialize(value);
+}
+
+std::string_view content_of(std::string_view text) {
+    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    return text.substr(std::min(text.find_first_not_of(" \r\n"), text.size()));
+}
+
+Table parse_table(std::string_view text) {
+    if (text.contains('\0')) throw BadInput("it is not UTF-8 text");
+    text = content_of(text);
+    return text.starts_with('{') ? parse_json_lines(text) : parse_csv(text);
+}
+
+}  // namespace peakproof

@@ -1,0 +1,1 @@
+peakproof_library(gateway LINKS generators)
