@@ -12,7 +12,7 @@
 
 using namespace peakproof;
 
-TEST_CASE("the real HPA controller scales on CPU and on Kafka lag, and strangers get no metrics", "[slow]") {
+TEST_CASE("the real HPA controller scales on CPU and on Kafka lag, and strangers get no metrics") {
     const TemporaryDirectory state;  // So that no kept cluster is reused.
     ::setenv("XDG_STATE_HOME", state.path().c_str(), 1);
     const auto cluster =
