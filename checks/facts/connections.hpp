@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "checks/facts/workloads.hpp"
+#include "checks/verdict.hpp"
+
+namespace peakproof {
+
+/// A stretch of the run under one limit.
+struct LimitPeriod {
+    Span span;
+    std::int64_t limit = 0;
+    std::int64_t usable = 0;    ///< Less the scenario's reserve.
+    std::int64_t capacity = 0;  ///< At which PostgreSQL refuses an ordinary login.
+    bool imposed = false;       ///< Lower than at the start.
+};
+
+/// A workload, or a role whose sessions could be traced to none.
+struct ConnectionOwner {
+    std::string name;
+    const Workload* workload = nullptr;
+    std::int64_t peak = 0;
+    std::int64_t pool = 0;     ///< The most that one pod held; an average where pods cannot be told apart.
+    std::int64_t busiest = 0;  ///< The most that one pod used at once; zero if unknown.
+};
+
+struct ConnectionCount {
+    Duration at{};
+    std::vector<std::int64_t> by_owner;  ///< Owners that came later are left off the end.
+    std::int64_t used = 0;
+    std::int64_t own = 0;  ///< peakproof's sessions, which `used` leaves out.
+    std::int64_t terminating = 0;
+};
+
+/// The sessions that count against one of PostgreSQL's limits: the server's, a database's or a role's.
+struct Ledger {
+    std::string limit_name;
+    bool shared = false;  ///< The server's limit, or that of the database in the URL.
+    std::vector<LimitPeriod> periods;
+    std::vector<ConnectionOwner> owners;
+    std::vector<ConnectionCount> counts;  ///< From the start of the timeline, at each change of sessions or limit.
+
+    const LimitPeriod* period_at(Duration at) const;
+};
+
+/// The server's comes first. Empty if its limits were never read.
+std::vector<Ledger> ledgers_of(const Run& run, const Workloads& workloads, const std::string& database);
+
+}  // namespace peakproof

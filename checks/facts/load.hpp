@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "checks/verdict.hpp"
+
+namespace peakproof {
+
+/// One second of a load, over all agents and tags. It points into the history.
+struct LoadSecond {
+    Duration start;
+    std::vector<const LoadWindow*> windows;
+
+    Span span() const { return {start, start + 1s}; }
+    std::int64_t sum(std::int64_t LoadWindow::* field) const;
+    std::int64_t count_above(Histogram LoadWindow::* histogram, Duration limit) const;
+    std::int64_t errors(std::string_view class_prefix) const;
+};
+
+/// In time order. With no tag, every tag.
+std::vector<LoadSecond> load_seconds(const History& history, const std::string& load,
+                                     const std::optional<std::string>& tag = {});
+std::span<const LoadSecond> seconds_within(std::span<const LoadSecond> seconds, Span span);
+std::int64_t sum_of(std::span<const LoadSecond> seconds, std::int64_t LoadWindow::* field);
+LoadWindow merged(std::span<const LoadSecond> seconds);
+
+/// From the first scheduled request to the last, over all loads or those named.
+std::optional<Span> load_span(const History& history, const std::vector<std::string>& loads = {});
+
+/// The stretch in which the generator fell furthest behind its schedule.
+struct Shortfall {
+    Span when;
+    double requested = 0;  ///< A second.
+    double achieved = 0;
+};
+
+std::optional<Shortfall> find_shortfall(const Run& run, const std::string& load);
+
+/// Delay that the rehearsal itself added, rather than the system under test.
+struct Strain {
+    Duration lateness{};
+    Duration stall{};
+
+    Duration total() const { return lateness + stall; }
+    /// Whether it could account for a measurement that is past its limit. Jitter far below the limit never does.
+    bool explains(Duration measured, Duration limit) const {
+        return total() >= limit / 10 && measured - total() <= limit;
+    }
+    bool explains_timeouts(Duration timeout) const { return total() >= timeout / 2; }
+    std::string words() const;
+};
+
+Strain strain_during(const History& history, Span span, std::span<const LoadSecond> seconds = {});
+
+/// Makes a failure inconclusive, since the strain could explain it.
+void excuse(CheckResult& result, const Strain& strain);
+
+}  // namespace peakproof

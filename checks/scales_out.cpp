@@ -1,0 +1,299 @@
+#include <fmt/ranges.h>
+
+#include "checks/facts/load.hpp"
+#include "checks/facts/workloads.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr double hpa_tolerance = 0.1;
+constexpr Duration time_to_spread = 15s;
+constexpr double least_fair_share = 0.25;
+
+/// When a plan first asks for more than it began with.
+std::optional<Duration> first_rise(const RatePlan& plan) {
+    std::optional<Duration> rise;
+    Duration at{};
+    double rate = 0;
+    for (const auto& stage : plan.stages) {
+        const double next = stage.hold ? stage.hold->per_second : stage.ramp_to->per_second;
+        if (!rise && next > rate && (at > 0s || stage.ramp_to)) rise = at;
+        rate = next;
+        at += stage.length.value_or(0s);
+    }
+    for (const auto& burst : plan.bursts) rise = std::min(rise.value_or(burst.at), burst.at);
+    return rise;
+}
+
+/// The steps of one scale-out.
+struct Climb {
+    std::vector<std::string> loads;
+    Span load;
+    Duration rose{};
+    std::int64_t from = 0;
+    std::int64_t asked = 0;  ///< The most that the HPA wanted while the load lasted.
+    std::int64_t to = 0;
+    std::optional<Duration> metric_showed, decided, reached;
+};
+
+std::optional<Duration> first_ready_at(const Workload& workload, std::int64_t pods, Duration from) {
+    for (const auto* state : workload.states) {
+        if (state->at >= from && std::min(state->ready, state->desired) >= pods) return state->at;
+    }
+    return std::nullopt;
+}
+
+std::string complaint_of(const Workload& workload, Span span) {
+    const auto& states = workload.autoscaler;
+    auto state = std::ranges::upper_bound(states, span.to, {}, &Timed<AutoscalerState>::at);
+    if (state == states.begin()) return "";
+    for (const auto& condition : (*--state)->conditions) {
+        if (!condition.holds && condition.type != "ScalingLimited")
+            return fmt::format("{}: {}", condition.reason, condition.message);
+    }
+    return "";
+}
+
+std::string highest_metrics(const Workload& workload, Span span) {
+    std::map<std::string, AutoscalerMetric> highest;
+    for (const auto* state : workload.autoscaler) {
+        for (const auto& metric : state->metrics) {
+            if (state->at <= span.to && metric.current && metric.current > highest[metric.name].current)
+                highest[metric.name] = metric;
+        }
+    }
+    std::vector<std::string> parts;
+    for (const auto& [name, metric] : highest) {
+        parts.push_back(
+            fmt::format("{} peaked at {:g} against a target of {:g}", name, *metric.current, metric.target));
+    }
+    return parts.empty() ? "it reported no metric" : fmt::to_string(fmt::join(parts, "; "));
+}
+
+// The cluster's own word on why pods could not be made or placed.
+const ClusterEvent* obstacle_to(const History& history, const Workload& workload, Span span) {
+    for (const auto& event : history.all<ClusterEvent>() | std::views::reverse) {
+        if (!span.contains(event.at)) continue;
+        const auto unplaced = [&](const Pod& pod) {
+            return pod.name() == event.object && pod.scheduled.value_or(Duration::max()) > span.to;
+        };
+        if (event.reason == "FailedScheduling" && std::ranges::any_of(workload.pods, unplaced)) return &event;
+        const bool ours =
+            event.object == workload.name || event.object.substr(0, event.object.rfind('-')) == workload.name;
+        if (event.reason == "FailedCreate" && ours) return &event;
+    }
+    return nullptr;
+}
+
+class ScalesOut : public Check {
+public:
+    void describe(Fields& fields) override {
+        fields.required("workload", workload_, "The autoscaled workload.", "workload");
+        fields.required("within", within_, "How soon after the load rises the new pods must be Ready.");
+        fields.optional(
+            "to", to_,
+            "How many Ready pods that means. By default, the most that the HPA asks for, less its 10% tolerance.");
+        fields.optional("load", load_,
+                        "The load whose rise starts the clock. By default, those that reach the workload.", "load");
+        fields.demand(to_.value_or(1) >= 1, "to", "must be at least 1");
+    }
+
+    CheckResult judge(const Run& run) const override {
+        const auto workloads = workloads_of(run.history);
+        const auto found = workloads.find(workload_);
+        if (found == workloads.end() || found->second.states.empty() || !load_span(run.history)) {
+            return {.cause = "nothing_to_judge",
+                    .summary = fmt::format("{} was not seen under load.", workload_),
+                    .fix = "See that the workload's name is right, and that a load runs."};
+        }
+        const auto& workload = found->second;
+        if (workload.autoscaler.empty()) {
+            return {.status = Status::fail,
+                    .cause = "no_autoscaler",
+                    .summary = fmt::format("no HPA targets {}.", workload_),
+                    .fix = "Add one, or correct its scaleTargetRef.",
+                    .condition = workload_ + " could not scale"};
+        }
+        const auto climb = climb_of(run, workloads, workload);
+        auto result = weigh(run, workload, climb);
+        const auto& history = run.history;
+        result.evidence["workload"] = workload_;
+        result.evidence["from"] = climb.from;
+        result.evidence["to"] = climb.to;
+        result.evidence["load_rose_at_s"] = offset_json(history, climb.rose);
+        result.evidence["metric_showed_at_s"] = offset_json(history, climb.metric_showed);
+        result.evidence["decided_at_s"] = offset_json(history, climb.decided);
+        result.evidence["ready_at_s"] = offset_json(history, climb.reached);
+        result.evidence["took_s"] = climb.reached ? seconds_json(*climb.reached - climb.rose) : json::value();
+        return result;
+    }
+
+private:
+    std::vector<std::string> loads_on(const Run& run, const Workloads& workloads) const {
+        if (!load_.empty()) return {load_};
+        std::vector<std::string> direct;
+        std::vector<std::string> all;
+        for (const auto& [name, load] : run.scenario.load) {
+            all.push_back(name);
+            if (!load.http) continue;
+            const auto pods = pods_behind(run.history, workloads, target_service(*load.http));
+            if (std::ranges::any_of(pods, [&](const Pod* pod) { return pod->last->workload == workload_; }))
+                direct.push_back(name);
+        }
+        return direct.empty() ? all : direct;
+    }
+
+    Climb climb_of(const Run& run, const Workloads& workloads, const Workload& workload) const {
+        const Span whole = timeline(run.history);
+        Climb climb{.loads = loads_on(run, workloads), .from = workload.states.front()->desired};
+        climb.load = load_span(run.history, climb.loads).value_or(Span{whole.from, whole.from});
+        std::optional<Duration> rise;
+        for (const auto& name : climb.loads) {
+            const auto& load = run.scenario.load.at(name);
+            if (const auto own = first_rise(load.plan)) rise = std::min(rise.value_or(*own), *own);
+            // A backlog goes on pressing after the last message.
+            if (load.kafka) climb.load.to = whole.to;
+        }
+        for (const auto* state : workload.states) climb.from = state->at <= whole.from ? state->desired : climb.from;
+        climb.asked = climb.from;
+        const auto high = [](const AutoscalerMetric& metric) {
+            return metric.current > metric.target * (1 + hpa_tolerance);
+        };
+        for (const auto* state : workload.autoscaler) {
+            if (state->at < whole.from || state->at > climb.load.to) continue;
+            if (!climb.metric_showed && std::ranges::any_of(state->metrics, high)) climb.metric_showed = state->at;
+            if (!climb.decided && state->desired > climb.from) climb.decided = state->at;
+            climb.asked = std::max(climb.asked, state->desired);
+        }
+        climb.rose = whole.from + rise.value_or(0s);
+        if (climb.decided && *climb.decided < climb.rose) climb.rose = whole.from;
+        climb.to = to_.value_or(std::max(climb.asked, climb.from + 1));
+        climb.reached = first_ready_at(workload, climb.to, climb.rose);
+        if (!to_ && climb.reached.value_or(Duration::max()) > climb.rose + within_) {
+            const auto nearly = std::max(climb.from + 1, climb.asked - climb.asked / 10);
+            if (const auto at = first_ready_at(workload, nearly, climb.rose); at && *at <= climb.rose + within_) {
+                climb.to = nearly;
+                climb.reached = at;
+            }
+        }
+        return climb;
+    }
+
+    CheckResult weigh(const Run& run, const Workload& workload, const Climb& climb) const {
+        if (climb.from >= to_.value_or(workload.max_replicas())) {
+            return {.cause = "already_scaled",
+                    .summary = fmt::format("{} began with {}, so it had no scaling to do.", workload_,
+                                           counted(climb.from, "pod")),
+                    .fix = "Start from fewer replicas than the maximum."};
+        }
+        const Span allowed{climb.rose, climb.rose + within_};
+        if (climb.decided && climb.reached && *climb.reached <= allowed.to) return spread(workload, climb);
+        if (climb.load.to < allowed.to) {
+            return {.cause = "load_too_short",
+                    .summary = fmt::format("the load ended before {} had had its {} to scale.", workload_,
+                                           format_duration(within_)),
+                    .fix = "Hold the peak for longer than 'within'."};
+        }
+        auto result = too_slow(run.history, workload, climb, allowed);
+        result.status = Status::fail;
+        result.when = Span{climb.rose, climb.reached.value_or(climb.load.to)};
+        result.condition = workload_ + " was short of pods";
+        if (result.cause == "autoscaler_failed" || result.cause == "no_room_to_scale") return result;
+        for (const auto& name : climb.loads) {
+            if (!find_shortfall(run, name)) continue;
+            excuse(result, strain_during(run.history, climb.load, load_seconds(run.history, name)));
+            return result;
+        }
+        const auto strain = strain_during(run.history, *result.when);
+        if (climb.reached && strain.explains(result.when->length(), within_)) excuse(result, strain);
+        return result;
+    }
+
+    CheckResult too_slow(const History& history, const Workload& workload, const Climb& climb, Span allowed) const {
+        if (const auto complaint = complaint_of(workload, allowed); !complaint.empty()) {
+            return {.cause = "autoscaler_failed",
+                    .summary = fmt::format("the HPA could not scale {}. {}", workload_, complaint),
+                    .fix = "Mend what the HPA names: its metric, the pods' resource requests, or a second autoscaler."};
+        }
+        if (!climb.decided || climb.asked < climb.to) {
+            return {
+                .cause = "did_not_scale",
+                .summary = fmt::format("the HPA never asked for more than {} of {}: {}.", counted(climb.asked, "pod"),
+                                       workload_, highest_metrics(workload, climb.load)),
+                .fix = climb.asked == workload.max_replicas()
+                           ? "Raise the HPA's maxReplicas."
+                           : "Lower the HPA's target, or scale on a metric that this load moves."};
+        }
+        if (const auto* obstacle = obstacle_to(history, workload, allowed)) {
+            return {.cause = "no_room_to_scale",
+                    .summary = fmt::format("the HPA asked for {} of {}, but they found no room. {}: {}",
+                                           counted(climb.asked, "pod"), workload_, obstacle->reason, obstacle->message),
+                    .fix = "Leave room in quotas and on nodes for maximum replicas plus surge."};
+        }
+        CheckResult result{
+            .cause = "scaled_too_slowly",
+            .summary = climb.reached
+                           ? fmt::format("{} took {} to go from {} to {} Ready pods (limit {}).", workload_,
+                                         format_duration(*climb.reached - climb.rose), climb.from, climb.to,
+                                         format_duration(within_))
+                           : fmt::format("{} never had the {} Ready pods that the HPA asked for.", workload_, climb.to),
+            .fix = "Start from more replicas, lower the HPA's target, or shorten the pods' start-up.",
+            .details = {fmt::format("The HPA first acted {} after the load rose.",
+                                    format_duration(*climb.decided - climb.rose))}};
+        const auto troubled = std::ranges::find_if(
+            workload.pods, [](const Pod& pod) { return !pod.ready && !pod.last->trouble.empty(); });
+        if (troubled != workload.pods.end())
+            result.details.push_back(fmt::format("{}: {}", troubled->name(), troubled->last->trouble));
+        return result;
+    }
+
+    // Did the new pods take load? A rollout moves every connection, so judge before one if there was time.
+    CheckResult spread(const Workload& workload, const Climb& climb) const {
+        Span span{*climb.reached, climb.load.to};
+        for (const Span rollout : workload.rollouts) {
+            if (rollout.from >= span.from + time_to_spread) span.to = std::min(span.to, rollout.from);
+        }
+        double taken = 0;
+        double all = 0;
+        for (const auto& pod : workload.pods) {
+            const double requests = pod.answers(span, false).total();
+            all += requests;
+            taken += pod.appeared > climb.rose ? requests : 0;
+        }
+        const auto scaled = fmt::format("{} to {} pods in {} (limit {})", climb.from, climb.to,
+                                        format_duration(*climb.reached - climb.rose), format_duration(within_));
+        if (all == 0) {
+            return {.status = Status::pass,
+                    .summary = scaled + "; whether they took load is unknown, as no answer named its pod"};
+        }
+        const double fair = ratio(climb.to - climb.from, climb.to);
+        CheckResult result{
+            .status = Status::pass,
+            .summary = fmt::format("{}; new pods then took {} of requests", scaled, format_share(taken / all)),
+            .evidence = {{"new_pods_share", taken / all}}};
+        if (taken / all >= fair * least_fair_share) return result;
+        const bool had_time = span.length() >= time_to_spread;
+        result.status = had_time ? Status::fail : Status::inconclusive;
+        result.cause = had_time ? "new_pods_idle" : "load_too_short";
+        result.summary += fmt::format(", where their fair share is {}.", format_share(fair));
+        result.fix = had_time ? "Give callers' connections a lifetime, so that they move to new pods."
+                              : "Hold the peak for longer.";
+        result.when = span;
+        result.condition = "load stayed on the old pods of " + workload_;
+        return result;
+    }
+
+    std::string workload_;
+    Duration within_{};
+    std::optional<std::int64_t> to_;
+    std::string load_;
+};
+
+}  // namespace
+
+std::unique_ptr<Check> make_scales_out() {
+    return std::make_unique<ScalesOut>();
+}
+
+}  // namespace peakproof

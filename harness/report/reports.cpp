@@ -1,0 +1,81 @@
+#include "harness/report/reports.hpp"
+
+#include "harness/report/wording.hpp"
+
+namespace peakproof {
+namespace {
+
+json::value text_or_null(const std::string& text) {
+    return text.empty() ? json::value() : json::value(report::printable(text));
+}
+
+json::object check_json(const History& history, const CheckResult& check) {
+    json::array details;
+    for (const auto& detail : check.details) details.push_back(text_or_null(detail));
+    return {{"name", check.name},
+            {"type", check.type},
+            {"status", name_of(check.status)},
+            {"cause", text_or_null(check.cause)},
+            {"summary", text_or_null(check.summary)},
+            {"details", details},
+            {"fix", text_or_null(check.fix)},
+            {"at_s", check.when ? offset_json(history, check.when->from) : json::value()},
+            {"waived", check.waived},
+            {"waiver", to_json(check.waiver)},
+            {"evidence", check.evidence}};
+}
+
+json::object load_json(const LoadResult& load) {
+    const auto& total = load.total;
+    const auto milliseconds = [&](double percent) {
+        return total.latency.count() > 0 ? json::value(to_milliseconds(total.latency.percentile(percent)))
+                                         : json::value();
+    };
+    return {{"name", load.name},
+            {"scheduled", total.scheduled},
+            {"sent", total.sent},
+            {"ok", total.ok},
+            {"failed", total.failed},
+            {"errors", to_json(total.errors)},
+            {"latency_ms",
+             {{"p50", milliseconds(50)},
+              {"p90", milliseconds(90)},
+              {"p99", milliseconds(99)},
+              {"max", milliseconds(100)}}}};
+}
+
+json::object verdict_json(const Run& run, const Verdict& verdict) {
+    json::array checks;
+    json::array faults;
+    json::array loads;
+    for (const auto& check : verdict.checks) checks.push_back(check_json(run.history, check));
+    for (const auto& load : verdict.load) loads.push_back(load_json(load));
+    for (const auto& fault : verdict.faults) {
+        faults.push_back(json::object{{"name", fault.name},
+                                      {"type", fault.type},
+                                      {"applied", fault.applied.has_value()},
+                                      {"observed", fault.observed.has_value()},
+                                      {"reverted", fault.reverted.has_value()}});
+    }
+    const auto& stored = run.history.header.scenario;
+    return {{"format", 1},
+            {"verdict", verdict.decision == Decision::go      ? "go"
+                        : verdict.decision == Decision::no_go ? "no-go"
+                                                              : "inconclusive"},
+            {"scenario", run.scenario.name},
+            {"variant", text_or_null(stored.variant)},
+            {"overrides", to_json(stored.overrides)},
+            {"cluster", text_or_null(report::place(run.history))},
+            {"differences", to_json(report::differences(run.history))},
+            {"checks", checks},
+            {"faults", faults},
+            {"load", loads}};
+}
+
+}  // namespace
+
+void write_reports(const Run& run, const Verdict& verdict, const fs::path& folder, const std::string& suffix) {
+    write_file(folder / ("verdict" + suffix + ".json"), pretty(verdict_json(run, verdict)));
+}
+
+}  // namespace peakproof

@@ -1,0 +1,35 @@
+#include <fmt/ranges.h>
+
+#include "harness/report/reports.hpp"
+#include "harness/report/wording.hpp"
+
+namespace peakproof {
+
+std::string terminal_summary(const Run& run, const Verdict& verdict, bool colour) {
+    using namespace report;
+    constexpr std::string_view green = "1;32";
+    constexpr std::string_view red = "1;31";
+    constexpr std::string_view yellow = "1;33";
+    const auto paint = [&](std::string_view style, std::string_view text) {
+        return colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+    };
+    const auto where = place(run.history);
+    const auto tone = verdict.decision == Decision::go ? green : verdict.decision == Decision::no_go ? red : yellow;
+    auto out = fmt::format("{}  {}   {}\n", paint(tone, decision_word(verdict.decision)),
+                           printable(subject(run) + (where.empty() ? "" : " on " + where)), tally(verdict));
+    if (const auto unlike = differences(run.history); !unlike.empty()) {
+        out += printable(fmt::format("Unlike production: {}.", fmt::join(unlike, "; "))) + '\n';
+    }
+    out += '\n';
+    for (const auto& check : verdict.checks) {
+        const auto style = check.status == Status::pass ? green : check.blocks() ? red : yellow;
+        out += fmt::format("{} {}  {}\n", paint(style, status_mark(check)), paint("1", printable(check.name)),
+                           printable(check.summary));
+        for (const auto& detail : check.details) out += fmt::format("    {}\n", printable(detail));
+        if (check.waiver) out += fmt::format("    {}\n", printable(waiver_words(check)));
+        if (!check.fix.empty()) out += fmt::format("    Fix: {}\n", printable(check.fix));
+    }
+    return out;
+}
+
+}  // namespace peakproof
