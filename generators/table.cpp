@@ -69,7 +69,8 @@ Table parse_csv(std::string_view text) {
     for (auto& column : table.columns) column = std::string(trim(column));
     while (const auto count = reader.read_record(table.cells)) {
         if (count == table.columns.size()) continue;
-        refuse(reader.line(), fmt::format("has {} cells where the first has {}", count, table.columns.size()));
+        refuse(reader.line(), fmt::format("has {} where the first has {}",
+                                          counted(static_cast<std::int64_t>(count), "cell"), table.columns.size()));
     }
     return table;
 }

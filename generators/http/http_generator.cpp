@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 #include <list>
 #include <map>
 
@@ -260,5 +261,6 @@ private:
 }  // namespace peakproof::http
 
 void peakproof::generate_http(const HttpLoad& load, const RatePlan& plan, const LoadContext& context) {
-    http::Generator(load, plan, context).run();
+    // On a thread of its own: after an io_uring closes, the kernel interrupts a system call of the thread that had it.
+    std::async(std::launch::async, [&] { http::Generator(load, plan, context).run(); }).get();
 }

@@ -1,0 +1,4 @@
+# The benchmark's peers that Debian lacks.
+channels: [conda-forge]
+dependencies:
+  - k6=1.2.3
