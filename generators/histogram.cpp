@@ -53,8 +53,12 @@ void Histogram::merge(const Histogram& other) {
 }
 
 std::int64_t Histogram::count() const {
+    return count_above(Duration::min());
+}
+
+std::int64_t Histogram::count_above(Duration limit) const {
     std::int64_t total = 0;
-    for (const auto& bucket : buckets_) total += bucket.second;
+    for (const auto& [top, times] : buckets_) total += top > limit ? times : 0;
     return total;
 }
 

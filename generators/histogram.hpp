@@ -16,7 +16,8 @@ public:
     void merge(const Histogram& other);
 
     std::int64_t count() const;
-    Duration percentile(double percent) const;  ///< Zero when empty.
+    std::int64_t count_above(Duration limit) const;  ///< Those whose bucket reaches past it.
+    Duration percentile(double percent) const;       ///< Zero when empty.
     Duration max() const;
 
     json::value to_json() const;

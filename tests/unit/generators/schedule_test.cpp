@@ -158,6 +158,8 @@ TEST_CASE("histograms keep three figures, merge exactly and survive storage") {
         CHECK(reported >= values[rank - 1]);
         CHECK(reported <= values[rank - 1] * 1.001);
     }
+    CHECK(whole.count_above(whole.percentile(50)) <= 5000);
+    CHECK(whole.count_above(whole.percentile(50) - 1us) > 5000);
     CHECK(Histogram().percentile(99) == 0s);
     CHECK_THROWS(Histogram::from_json(json::array{5, 1, 0, 1}));
 }
