@@ -1,6 +1,8 @@
 #include <cstdio>
 #include <string_view>
 
+#include <fmt/base.h>
+
 #include "scenarios/shop/roles.hpp"
 #include "support/error.hpp"
 #include "support/waiting.hpp"
@@ -24,7 +26,7 @@ int main(int argc, char** argv) {
         run(argc == 2 ? argv[1] : "");
         return 0;
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "%s\n", error.what());
+        fmt::println(stderr, "{}", error.what());
         const bool bad_input = dynamic_cast<const BadInput*>(&error) != nullptr;
         return static_cast<int>(bad_input ? ExitCode::bad_input : ExitCode::harness_failed);
     }

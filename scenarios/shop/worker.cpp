@@ -30,7 +30,9 @@ kafka::Handle join_group() {
     auto consumer = kafka::make_client(RD_KAFKA_CONSUMER, {.brokers = text_setting("KAFKA_BROKERS")},
                                        {{"group.id", text_setting("KAFKA_GROUP", "workers")},
                                         {"enable.auto.commit", "false"},
+                                        {"enable.auto.offset.store", "false"},
                                         {"auto.offset.reset", "earliest"},
+                                        {"enable.partition.eof", "true"},
                                         {"heartbeat.interval.ms", "1000"},
                                         {"session.timeout.ms", "15000"},
                                         {"reconnect.backoff.max.ms", "1000"},
@@ -54,14 +56,15 @@ public:
         }
         // Destroying the consumer leaves the group, so its partitions move at once.
         const auto consumer = join_group();
-        for (bool uncommitted = false; !stop.stop_requested();) {
+        while (!stop.stop_requested()) {
             const auto began = Clock::now();
             const auto batch = next_batch(consumer.get(), began + batch_window);
             if (!joined_) joined_ = is_member(consumer.get());
             while (!write(batch)) {
                 if (!sleep_for(500ms, stop)) return;
             }
-            if (uncommitted || !batch.empty()) uncommitted = !commit(consumer.get());
+            // All that was polled from partitions that this worker still has. What fails goes with the next commit.
+            rd_kafka_commit(consumer.get(), nullptr, 0);
             sleep_until(began + from_seconds(static_cast<double>(batch.size()) / rate_.per_second), stop);
         }
     }
@@ -74,10 +77,9 @@ private:
         return member;
     }
 
-    /// Commits all that was polled from the partitions that this worker still has.
-    static bool commit(rd_kafka_t* consumer) {
-        const auto error = rd_kafka_commit(consumer, nullptr, 0);
-        return error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR__NO_OFFSET;
+    static void store_position(rd_kafka_t* consumer, const rd_kafka_message_t& message, std::int64_t next) {
+        const auto position = kafka::partition_list(rd_kafka_topic_name(message.rkt), {{message.partition, next}});
+        rd_kafka_offsets_store(consumer, position.get());
     }
 
     std::vector<Message> next_batch(rd_kafka_t* consumer, Clock::time_point deadline) const {
@@ -88,7 +90,11 @@ private:
             Message message(rd_kafka_consumer_poll(consumer, static_cast<int>(left.count())));
             if (!message) continue;
             if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+                store_position(consumer, *message, message->offset + 1);
                 batch.push_back(std::move(message));
+            } else if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+                // Even an empty partition gets a commit, so that its lag is known from the start.
+                store_position(consumer, *message, message->offset);
             } else {
                 fmt::println(stderr, "{}", rd_kafka_message_errstr(message.get()));
             }

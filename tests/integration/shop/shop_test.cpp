@@ -107,12 +107,14 @@ TEST_CASE("workers write each order once through a hand-over, commit only what i
         return wait_for([&] { return database.count("pg_stat_activity where usename = 'shop'") == 0; }, 1min);
     };
 
+    const Role first("worker", settings);
+    const auto at_start = [](const kafka::PartitionLag& lag) { return lag.committed == 0; };
+    REQUIRE(wait_for([&] { return std::ranges::all_of(reader.read(), at_start); }, 1min));
     database.admin.query("begin; lock table orders");
     producer.send(0, 1000);
     producer.send(1, 1000);
-    const Role first("worker", settings);
     REQUIRE(wait_for([&] { return database.count("pg_locks where not granted") > 0; }, 1min));
-    CHECK(kafka::total_lag(reader.read()).messages == std::nullopt);
+    CHECK(kafka::total_lag(reader.read()).messages.value() == 2000);
     const Role second("worker", settings);
     database.admin.query("commit");
     first.terminate();
