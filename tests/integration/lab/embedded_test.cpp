@@ -111,7 +111,7 @@ void check_postgres(const Kubectl& kubectl) {
 
 TEST_CASE_METHOD(PrivateState, "an embedded cluster runs real workloads, keeps to itself and leaves nothing") {
     const auto settings = host_settings();
-    auto cluster = obtain_cluster(Provider::embedded, {.nodes = 2, .zones = {"east", "west"}}, quietly);
+    auto cluster = obtain_cluster(Provider::embedded, {.nodes = 2, .zones = {"east", "west"}, .metrics_resolution = 2s}, quietly);
     const Kubectl kubectl{cluster->kubeconfig()};
     cluster->provide_images({"peakproof/postgres:18", "peakproof/kafka:4.1", "packed:1"}, {{"packed:1", {lab::tool("psql")}}});
     kubectl({"apply", "-f", PEAKPROOF_SOURCE_DIR "/tests/integration/lab/workloads.yaml"});
@@ -128,6 +128,8 @@ TEST_CASE_METHOD(PrivateState, "an embedded cluster runs real workloads, keeps t
     kubectl.await("pod/kafka", "condition=Ready");
     CHECK(kubectl.shell("kafka", "cd /var/lib/kafka/data; echo orders* plain*").output ==
           "orders-0 orders-1 orders-2 plain-0 plain-1\n");
+
+    CHECK(wait_for([&] { return run_program(kubectl.command({"top", "pod", "kafka"})).exit_code == 0; }, 1min, {}, 500ms));
 
     const auto home = lab::ClusterHome::read(cluster->name());
     CHECK(host_settings() == settings);
