@@ -23,5 +23,6 @@ target=$("$toolchain/bin/g++" -dumpmachine)
 matching '\.cpp$' | xargs -r -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build/lint --quiet \
     --extra-arg="--gcc-toolchain=$toolchain" --extra-arg="--target=$target" \
     --extra-arg="--sysroot=$toolchain/$target/sysroot" --extra-arg=-Wno-sign-conversion \
+    --extra-arg="-isystem$toolchain/include" \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 echo "lint: clean"

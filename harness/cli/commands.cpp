@@ -2,6 +2,14 @@
 
 namespace peakproof::cli {
 
+Command run_command;
+Command validate_command;
+Command judge_command;
+Command schema_command;
+Command recover_command;
+Command agent_command;
+Command guardian_command;
+Command gateway_command;
 Command load_command;
 Command produce_command;
 Command cluster_command;
@@ -12,11 +20,19 @@ Command metrics_server_command;
 
 std::vector<CommandEntry> commands() {
     return {
+        {"run", "Rehearse a scenario, and give the verdict.", run_command},
+        {"validate", "List every problem in a scenario. Touches nothing.", validate_command},
+        {"judge", "Judge a stored run again.", judge_command},
+        {"recover", "Take back what a dead run left in a namespace.", recover_command},
+        {"schema", "Print the JSON Schema of scenarios, for editors.", schema_command},
         {"load", "Send HTTP load from this machine, with no cluster.", load_command},
         {"produce", "Send Kafka messages from this machine, with no cluster.", produce_command},
         {"cluster", "Start, list or remove a lab cluster that runs can reuse.", cluster_command},
         {"doctor", "Say what this machine lacks, and how to get it.", doctor_command},
         {"lag", "Show a Kafka consumer group's lag, in messages and in seconds.", lag_command},
+        {"agent", "", agent_command},
+        {"guardian", "", guardian_command},
+        {"gateway", "", gateway_command},
         {"cluster-supervisor", "", cluster_supervisor_command},
         {"metrics-server", "", metrics_server_command},
     };

@@ -6,6 +6,8 @@ ObserverFactory add_postgres_observers;
 ObserverFactory add_canary_observers;
 ObserverFactory add_count_observers;
 ObserverFactory add_lag_observers;
+ObserverFactory add_pod_samplers;
+ObserverFactory add_host_observers;
 
 Observers make_observers(const Scenario& scenario) {
     Observers observers;
@@ -14,6 +16,8 @@ Observers make_observers(const Scenario& scenario) {
              add_canary_observers,
              add_count_observers,
              add_lag_observers,
+             add_pod_samplers,
+             add_host_observers,
          }) {
         add(scenario, observers);
     }

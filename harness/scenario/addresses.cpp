@@ -49,6 +49,10 @@ std::string service_named_by(const std::string& host, const std::string& name_sp
     return inside ? labels[0] : "";
 }
 
+std::string origin_service(const std::string& service) {
+    return service.substr(0, 46) + "-peakproof-origin";
+}
+
 std::string target_service(const HttpLoad& load) {
     const auto host = address_of(load).host;
     const auto labels = split(host, '.');

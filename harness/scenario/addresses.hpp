@@ -21,4 +21,7 @@ std::set<std::string> hosts_of(const Scenario& scenario);
 /// The Service of `name_space` that a host name means inside that namespace, or empty.
 std::string service_named_by(const std::string& host, const std::string& name_space);
 
+/// The copy of a Service that still leads to its pods, once a gateway has taken its place.
+std::string origin_service(const std::string& service);
+
 }  // namespace peakproof

@@ -140,11 +140,24 @@ void check_fault_timing(const Scenario& scenario, Findings& findings) {
     }
 }
 
+void require_plain_samples(const Scenario& scenario, const Needs& needs) {
+    for (const auto& [service, name] : needs.sampled_services) {
+        const auto& load = *scenario.load.at(name).http;
+        const bool templated =
+            load.url.contains("{{") || std::ranges::any_of(std::views::values(load.headers),
+                                                           [](const auto& value) { return value.contains("{{"); });
+        if (!templated && load.mix.empty() && !load.oauth2) continue;
+        throw BadInput(fmt::format(
+            "'{}' has a mix, a template or OAuth2, so cannot be sent straight to pods; give it a pod_header", name));
+    }
+}
+
 void gather_needs(Scenario& scenario, Findings& findings) {
     Needs needs;
     const auto ask = [&](const auto& entry) {
         try {
             entry.part->declare(scenario, needs);
+            require_plain_samples(scenario, needs);
         } catch (const BadInput& error) {
             findings.add(entry.where, fmt::format("{}: {}", entry.name, error.what()));
         }

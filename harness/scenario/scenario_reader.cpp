@@ -8,6 +8,7 @@
 #include "harness/scenario/scenario_parser.hpp"
 #include "harness/scenario/stored_form.hpp"
 #include "support/error.hpp"
+#include "support/included_files.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -39,23 +40,6 @@ void fill_placeholders(Node& root, const Params& params, Secrets& secrets, Findi
     expand_tree(root, lookup, findings, true);
 }
 
-// Pods cannot read the user's files, so {file: PATH} becomes the file's text here.
-void include_files(Node& node, const fs::path& folder, Findings& findings) {
-    if (node.children.size() != 1 || node["file"].kind != Node::Kind::scalar) {
-        for (auto& child : node.children) include_files(child, folder, findings);
-        return;
-    }
-    try {
-        node = {.kind = Node::Kind::scalar,
-                .key = node.key,
-                .text = read_file(folder / node["file"].text, largest_included_file),
-                .quoted = true,
-                .where = node.where};
-    } catch (const BadInput& error) {
-        findings.add(node.where, error.what());
-    }
-}
-
 [[noreturn]] void refuse(Findings findings, const Secrets& secrets) {
     for (auto& problem : findings.problems) problem.message = secrets.blank_out(problem.message);
     findings.throw_if_any();
@@ -82,11 +66,14 @@ LoadedScenario read_scenario(const ScenarioRequest& request, const Catalogue& ca
     loaded.params = settle_params(written, request.variant, request.overrides, findings);
     loaded.resolved = written;
     fill_placeholders(loaded.resolved, loaded.params, *loaded.secrets, findings);
-    include_files(loaded.resolved, loaded.folder, findings);
+    include_files(loaded.resolved, loaded.folder, findings, largest_included_file);
     loaded.scenario = parse_scenario(loaded.resolved, catalogue, findings);
     loaded.manifests = read_deployment(loaded, findings);
     if (!findings.problems.empty()) refuse(findings, *loaded.secrets);
 
+    for (const auto& reference : findings.references) {
+        if (reference.kind == "workload") loaded.workloads_named.insert(reference.name);
+    }
     loaded.stored =
         stored_form(written, loaded.resolved, loaded.params, request.variant, request.overrides, *loaded.secrets);
     return loaded;

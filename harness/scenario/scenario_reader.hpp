@@ -20,8 +20,9 @@ struct LoadedScenario {
     Scenario scenario;
     fs::path folder;  ///< What the scenario's paths are relative to.
     Params params;
-    std::vector<yaml::Node> manifests;  ///< Of `deploy` and of throwaway servers, with params filled in.
-    yaml::Node resolved;                ///< Holds secrets. Only ${secret:NAME/KEY} is still unfilled.
+    std::vector<yaml::Node> manifests;      ///< Of `deploy` and of throwaway servers, with params filled in.
+    yaml::Node resolved;                    ///< Holds secrets. Only ${secret:NAME/KEY} is still unfilled.
+    std::set<std::string> workloads_named;  ///< By its faults, checks and databases.
     StoredScenario stored;
     std::shared_ptr<Secrets> secrets = std::make_shared<Secrets>();
 };

@@ -15,9 +15,7 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
-std::string read_if_there(const fs::path& file) try {
-    return read_file(file);
-} catch (const BadInput&) {
+std::string read_if_there(const fs::path& file) try { return read_file(file); } catch (const BadInput&) {
     return {};
 }
 
@@ -84,12 +82,14 @@ void check_isolation(const Kubectl& kubectl, const LabCluster& cluster) {
     CHECK(routes.contains("10.77.0.0/24"));
     CHECK_FALSE(routes.contains("default"));
     const auto authority = cluster.kubeconfig().parent_path() / "pki/ca.crt";
-    CHECK(inside({lab::tool("curl"), "--silent", "--cacert", authority, "https://10.77.0.11:10250/pods"}).output == "Unauthorized");
+    CHECK(inside({lab::tool("curl"), "--silent", "--cacert", authority, "https://10.77.0.11:10250/pods"}).output ==
+          "Unauthorized");
 }
 
 void check_postgres(const Kubectl& kubectl) {
     const auto query = [&](const std::string& sql, const std::string& password = R"("it's a \$ecret")") {
-        return kubectl.shell("client", "PGCONNECT_TIMEOUT=2 PGPASSWORD=" + password + " psql -h postgres -U shop -d sales -Atc \"" + sql + "\"");
+        return kubectl.shell("client", "PGCONNECT_TIMEOUT=2 PGPASSWORD=" + password +
+                                           " psql -h postgres -U shop -d sales -Atc \"" + sql + "\"");
     };
     const auto await_service = [&] {
         kubectl.await("pod/postgres-0", "condition=Ready");
@@ -113,7 +113,8 @@ TEST_CASE_METHOD(PrivateState, "an embedded cluster runs real workloads, keeps t
     const auto settings = host_settings();
     auto cluster = obtain_cluster(Provider::embedded, {.nodes = 2, .zones = {"east", "west"}, .metrics_resolution = 2s}, quietly);
     const Kubectl kubectl{cluster->kubeconfig()};
-    cluster->provide_images({"peakproof/postgres:18", "peakproof/kafka:4.1", "packed:1"}, {{"packed:1", {lab::tool("psql")}}});
+    cluster->provide_images({"peakproof/postgres:18", "peakproof/kafka:4.1", "packed:1"},
+                            {{"packed:1", {lab::tool("psql")}}});
     kubectl({"apply", "-f", PEAKPROOF_SOURCE_DIR "/tests/integration/lab/workloads.yaml"});
 
     check_credentials(*cluster);
@@ -123,7 +124,8 @@ TEST_CASE_METHOD(PrivateState, "an embedded cluster runs real workloads, keeps t
 
     kubectl.await("pod/packed", "jsonpath={.status.phase}=Succeeded");
     CHECK_THAT(kubectl({"logs", "packed"}), ContainsSubstring("PostgreSQL"));
-    CHECK(kubectl.output_of_pod("own", cluster->provide_own_image(), {"--version"}) == trim(peakproof({"--version"}).output));
+    CHECK(kubectl.output_of_pod("own", cluster->provide_own_image(), {"--version"}) ==
+          trim(peakproof({"--version"}).output));
 
     kubectl.await("pod/kafka", "condition=Ready");
     CHECK(kubectl.shell("kafka", "cd /var/lib/kafka/data; echo orders* plain*").output ==
@@ -138,14 +140,17 @@ TEST_CASE_METHOD(PrivateState, "an embedded cluster runs real workloads, keeps t
     CHECK(traces_of(home) == std::vector<std::string>{});
 }
 
-TEST_CASE_METHOD(PrivateState, "a kept cluster is reused, lives beside another, and is swept up if its supervisor dies") {
+TEST_CASE_METHOD(PrivateState,
+                 "a kept cluster is reused, lives beside another, and is swept up if its supervisor dies") {
     auto other = obtain_cluster(Provider::embedded, {}, quietly);
     const auto up = peakproof({"cluster", "up", "--cluster", "embedded", "--hpa-sync-period", "2s"});
     INFO(up.errors);
     REQUIRE(up.exit_code == 0);
-    const auto home = lab::ClusterHome::read(obtain_cluster(Provider::embedded, {.hpa_sync_period = 2s}, quietly)->name());
+    const auto home =
+        lab::ClusterHome::read(obtain_cluster(Provider::embedded, {.hpa_sync_period = 2s}, quietly)->name());
     CHECK_THAT(up.output, ContainsSubstring(home.kubeconfig()));
-    CHECK_THAT(peakproof({"cluster", "status"}).output, ContainsSubstring(home.kubeconfig()) && ContainsSubstring(other->name()));
+    CHECK_THAT(peakproof({"cluster", "status"}).output,
+               ContainsSubstring(home.kubeconfig()) && ContainsSubstring(other->name()));
     CHECK(Kubectl{home.kubeconfig()}({"get", "nodes", "-o", "name"}) == "node/node1");
     CHECK_THROWS_AS(obtain_cluster(Provider::embedded, {}, quietly), BadInput);
 

@@ -1,0 +1,1 @@
+peakproof_library(agent LINKS gateway observers)

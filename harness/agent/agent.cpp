@@ -1,0 +1,131 @@
+#include <mutex>
+#include <thread>
+
+#include <fmt/format.h>
+#include <netdb.h>
+#include <sys/socket.h>
+
+#include "harness/agent/control_server.hpp"
+#include "harness/agent/roles.hpp"
+#include "harness/observers/observer_runner.hpp"
+#include "harness/scenario/addresses.hpp"
+#include "harness/scenario/scenario_parser.hpp"
+#include "support/descriptor.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr Duration grace_after_stop = 2s;
+
+bool accepts_connections(const Address& address) {
+    const addrinfo stream{.ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (::getaddrinfo(address.host.c_str(), address.port.c_str(), &stream, &found) != 0) return false;
+    const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owned(found, ::freeaddrinfo);
+    const Descriptor socket(checked(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+    const timeval limit{.tv_sec = 1};
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    return ::connect(socket.get(), found->ai_addr, found->ai_addrlen) == 0;
+}
+
+class Agent {
+public:
+    Agent(ControlServer& control, const Catalogue& catalogue) : control_(control), catalogue_(catalogue) {}
+    ~Agent() { stop_load(); }
+
+    void prepare(Assignment assignment) {
+        const std::scoped_lock lock(mutex_);
+        assignment_ = std::move(assignment);
+        Findings findings;
+        scenario_ = parse_scenario(yaml::from_json(assignment_.scenario, {}), catalogue_, findings);
+        findings.throw_if_any();
+        if (assignment_.observes) observers_.emplace(make_observers(scenario_), control_.recorder());
+    }
+
+    /// A new Service refuses connections for a moment after its pods are Ready.
+    std::string unreachable_target() const {
+        auto targets = scenario_.kafka ? broker_addresses(*scenario_.kafka) : std::vector<Address>();
+        if (std::ranges::any_of(targets, accepts_connections)) targets.clear();
+        for (const auto& [name, load] : scenario_.load) {
+            if (load.http && !accepts_connections(address_of(*load.http))) targets.push_back(address_of(*load.http));
+        }
+        return targets.empty() ? "" : fmt::format("{}:{}", targets[0].host, targets[0].port);
+    }
+
+    void start(Duration at) {
+        const std::scoped_lock lock(mutex_);
+        for (const auto& entry : scenario_.load)
+            loads_.emplace_back([this, &entry, at] { generate(entry.first, entry.second, at); });
+    }
+
+    void release() { release_.request_stop(); }
+    void stop_load() { stop_.request_stop(); }
+
+    /// An agent that was never started has nothing to stop, however long the set-up takes.
+    void stop_if_abandoned() {
+        const std::scoped_lock lock(mutex_);
+        if (!loads_.empty() && control_.abandoned()) stop_load();
+    }
+
+    void finish() {
+        stop_load();
+        const std::scoped_lock lock(mutex_);
+        loads_.clear();
+        observers_.reset();
+    }
+
+private:
+    void generate(const std::string& name, const Load& load, Duration at) {
+        const auto record = control_.recorder().record;
+        const LoadContext context{.name = name,
+                                  .origin = control_.origin(),
+                                  .start = at,
+                                  .seed = assignment_.seed,
+                                  .release = release_.get_token(),
+                                  .stop = stop_.get_token(),
+                                  .on_window = record,
+                                  .on_pod_traffic = record,
+                                  .shard = {assignment_.index, assignment_.agents},
+                                  .grace = grace_after_stop};
+        try {
+            if (load.http) generate_http(*load.http, load.plan, context);
+            if (load.kafka) generate_kafka(*load.kafka, *scenario_.kafka, load.plan, context);
+            record(LoadEnded{.load = name, .complete = !stop_.stop_requested()});
+        } catch (const std::exception& error) {
+            record(LoadEnded{.load = name, .error = error.what()});
+        }
+    }
+
+    ControlServer& control_;
+    const Catalogue& catalogue_;
+    std::mutex mutex_;
+    Assignment assignment_;
+    Scenario scenario_;
+    std::stop_source release_;
+    std::stop_source stop_;
+    std::optional<ObserverRunner> observers_;
+    std::vector<std::jthread> loads_;
+};
+
+}  // namespace
+
+void serve_agent(const Catalogue& catalogue) {
+    ControlServer control("agent-" + environment_value("JOB_COMPLETION_INDEX").value_or("0"), run_token());
+    Agent agent(control, catalogue);
+    const auto on = [&](const std::string& name, auto action) {
+        control.on(name, [action](const json::value& arguments) {
+            action(arguments);
+            return nullptr;
+        });
+    };
+    on("prepare", [&](const json::value& assignment) { agent.prepare(from_json<Assignment>(assignment)); });
+    on("start", [&](const json::value& at) { agent.start(from_json<Duration>(at)); });
+    on("release", [&](const json::value&) { agent.release(); });
+    on("stop", [&](const json::value&) { agent.stop_load(); });
+    on("finish", [&](const json::value&) { agent.finish(); });
+    control.on("unreachable", [&](const json::value&) { return to_json(agent.unreachable_target()); });
+    control.serve([&] { agent.stop_if_abandoned(); });
+}
+
+}  // namespace peakproof

@@ -1,0 +1,64 @@
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "harness/agent/control_server.hpp"
+#include "harness/agent/roles.hpp"
+
+namespace peakproof {
+namespace {
+
+/// Long enough for every kube-proxy to have stopped sending new connections here.
+constexpr Duration lingers = 3s;
+
+class Tally {
+public:
+    Tally(gateway::Proxy& proxy, std::string service, Recorder recorder)
+        : proxy_(proxy), service_(std::move(service)), recorder_(std::move(recorder)) {}
+
+    void collect(bool record) {
+        const std::scoped_lock lock(mutex_);
+        auto counts = proxy_.take_counts();
+        totals_.passed += counts.passed;
+        totals_.rejected += counts.rejected;
+        totals_.queued += counts.queued;
+        clients_.merge(counts.clients);
+        if (record) recorder_.record(GatewayWindow{service_, counts.passed, counts.rejected, counts.queued});
+    }
+
+    GatewayTotals take() {
+        const std::scoped_lock lock(mutex_);
+        totals_.clients.assign_range(std::exchange(clients_, {}));
+        return std::exchange(totals_, {});
+    }
+
+private:
+    gateway::Proxy& proxy_;
+    std::string service_;
+    Recorder recorder_;
+    std::mutex mutex_;
+    GatewayTotals totals_;
+    std::set<std::string> clients_;
+};
+
+}  // namespace
+
+void serve_gateway(const std::string& service, const std::vector<gateway::Route>& routes) {
+    gateway::Proxy proxy(routes);
+    ControlServer control("gateway-" + service, run_token());
+    Tally tally(proxy, service, control.recorder());
+    control.on("throttle", [&](const json::value& throttle) {
+        proxy.set_throttle(from_json<std::optional<gateway::Throttle>>(throttle));
+        return nullptr;
+    });
+    control.on("take-totals", [&](const json::value&) { return to_json(tally.take()); });
+    control.serve([&] {
+        // Until the CLI has set the clock, there is no time to record anything at.
+        tally.collect(control.origin() != Clock::time_point());
+        if (control.abandoned()) proxy.set_throttle(std::nullopt);
+    });
+    proxy.set_throttle(std::nullopt);
+    std::this_thread::sleep_for(lingers);
+}
+
+}  // namespace peakproof

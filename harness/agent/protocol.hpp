@@ -1,0 +1,40 @@
+#pragma once
+
+// The CLI calls its pods with POST and JSON, through the API server's pods/proxy.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/json.hpp"
+
+namespace peakproof {
+
+inline constexpr std::uint16_t control_port = 19'731;
+inline constexpr auto token_header = "x-peakproof-token";
+inline constexpr auto token_variable = "PEAKPROOF_TOKEN";
+
+/// After this long without word from the CLI, load stops, throttles lift and the guardian undoes the rest.
+inline constexpr Duration heartbeat_timeout = 15s;
+
+struct Assignment {
+    json::value scenario;
+    bool observes = false;
+    std::int64_t index = 0;
+    std::int64_t agents = 1;
+    std::uint64_t seed = 0;
+};
+
+struct SqlRequest {
+    std::string database;
+    std::string sql;
+};
+
+struct GatewayTotals {
+    std::int64_t passed = 0;
+    std::int64_t rejected = 0;
+    std::int64_t queued = 0;
+    std::vector<std::string> clients;
+};
+
+}  // namespace peakproof

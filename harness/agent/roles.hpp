@@ -1,0 +1,12 @@
+#pragma once
+
+#include "harness/gateway/proxy.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace peakproof {
+
+// Each runs in a pod until SIGTERM.
+void serve_agent(const Catalogue& catalogue);
+void serve_gateway(const std::string& service, const std::vector<gateway::Route>& routes);
+
+}  // namespace peakproof

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "checks/verdict.hpp"
+#include "harness/scenario/overrides.hpp"
+
+namespace peakproof::cli {
+
+struct JudgingOptions {
+    Overrides overrides;  ///< With any, the reports go beside the original ones.
+    bool print = true;
+};
+
+/// Judges the history in a run's folder, and writes the reports there.
+Verdict judge_folder(const fs::path& folder, const JudgingOptions& options = {});
+
+}  // namespace peakproof::cli

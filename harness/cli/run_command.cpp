@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+
+#include "harness/cli/catalogue.hpp"
+#include "harness/cli/judging.hpp"
+#include "harness/cli/scenario_options.hpp"
+#include "harness/conductor/preflight.hpp"
+#include "support/waiting.hpp"
+
+namespace peakproof::cli {
+namespace {
+
+struct Options : RehearsalOptions {
+    std::vector<fs::path> paths;
+    bool dry_run = false;
+};
+
+void print_changes(const LoadedScenario& loaded, const Site& site) {
+    const auto name_space = site.admit(loaded, "RUN");
+    const auto preflight = check_before_run(loaded, site, name_space);
+    fmt::println("{} would, in the namespace {} of {}:", loaded.scenario.name, name_space,
+                 site.is_lab() ? "a lab cluster" : site.options().context);
+    for (const auto& change : preflight.changes) fmt::println("  {}", change);
+    fmt::println("and then undo each fault and delete what it created{}. A rollout is not reversed.",
+                 site.options().keep ? " for itself" : "");
+    for (const auto& warning : preflight.warnings) fmt::println("Warning: {}", warning);
+}
+
+ExitCode run_one(const Options& options, const fs::path& path, const LoadedScenario& loaded, Site& site,
+                 const fs::path& folder) {
+    const auto outcome = conduct(loaded, catalogue(), site, options.run_options(path, loaded, folder));
+    const auto ending = outcome.ended.ending;
+    if (ending == Ending::failed) fmt::println(stderr, "The run failed: {}", outcome.ended.message);
+    if (outcome.load_began) fmt::println("");
+    const auto verdict = judge_folder(folder, {.print = outcome.load_began || ending == Ending::aborted});
+    if (ending == Ending::interrupted) return ExitCode::interrupted;
+    if (ending == Ending::failed) return outcome.bad_input ? ExitCode::bad_input : ExitCode::harness_failed;
+    return exit_code(verdict);
+}
+
+// A failure outranks a doubt, and a run that did not finish outranks both.
+ExitCode worse(ExitCode one, ExitCode other) {
+    static constexpr std::array ranking{ExitCode::go,        ExitCode::inconclusive,   ExitCode::no_go,
+                                        ExitCode::bad_input, ExitCode::harness_failed, ExitCode::interrupted};
+    return std::ranges::find(ranking, one) < std::ranges::find(ranking, other) ? other : one;
+}
+
+/// One verdict.json, in the same form as a single run's, whose checks are named after their scenarios.
+void combine(const fs::path& folder, const std::vector<fs::path>& runs, std::size_t planned) {
+    json::object combined{{"format", 1}, {"verdict", runs.size() == planned ? "go" : "inconclusive"}};
+    std::string markdown;
+    fmt::println("");
+    for (const auto& run : runs) {
+        const auto verdict = json::parse(read_file(run / "verdict.json"));
+        const auto word = text_at(verdict, "/verdict");
+        if (word == "no-go" || (word != "go" && combined["verdict"] == "go")) combined["verdict"] = word;
+        for (const auto* list : {"checks", "faults", "load"}) {
+            auto& all = combined.emplace(list, json::array()).first->value().as_array();
+            for (const auto& item : verdict.at(list).as_array())
+                all.emplace_back(item).as_object()["scenario"] = run.filename().string();
+        }
+        markdown += read_file(run / "report.md") + "\n";
+        fmt::println("{:<13} {}", word, run.string());
+    }
+    write_file(folder / "verdict.json", pretty(combined));
+    write_file(folder / "report.md", markdown);
+    fmt::println("Together: {}", text_at(combined, "/verdict"));
+}
+
+void require_one_shape(const std::vector<LoadedScenario>& scenarios) {
+    for (const auto& loaded : scenarios) {
+        if (to_json(loaded.scenario.cluster) == to_json(scenarios.front().scenario.cluster)) continue;
+        throw BadInput(fmt::format("{} and {} ask for different clusters, so cannot share one",
+                                   scenarios.front().scenario.name, loaded.scenario.name));
+    }
+}
+
+ExitCode run_all(const Options& options) {
+    std::vector<LoadedScenario> scenarios;
+    scenarios.reserve(options.paths.size());
+    for (const auto& path : options.paths) scenarios.push_back(options.scenario.read(path));
+    Site site(options.site);
+    if (site.is_lab()) require_one_shape(scenarios);
+    if (options.dry_run) {
+        for (const auto& loaded : scenarios) print_changes(loaded, site);
+        return ExitCode::go;
+    }
+
+    const bool several = scenarios.size() > 1;
+    const auto folder = options.folder_for(several ? "suite" : scenarios.front().scenario.name);
+    catch_interrupts();
+    auto code = ExitCode::go;
+    std::vector<fs::path> runs;
+    for (std::size_t index = 0; index < scenarios.size() && code != ExitCode::interrupted; ++index) {
+        runs.push_back(several
+                           ? folder / fmt::format("{}-{}", index + 1, file_name_from(scenarios[index].scenario.name))
+                           : folder);
+        code = worse(code, run_one(options, options.paths[index], scenarios[index], site, runs.back()));
+    }
+    if (several) combine(folder, runs, scenarios.size());
+    if (const auto kubeconfig = site.kept_kubeconfig()) {
+        fmt::println("The cluster is kept, until `peakproof cluster down`:\n  export KUBECONFIG={}",
+                     kubeconfig->string());
+    }
+    std::fflush(stdout);
+    return code;
+}
+
+}  // namespace
+
+Action run_command(CLI::App& command) {
+    const auto options = std::make_shared<Options>();
+    command
+        .add_option("scenario", options->paths,
+                    "A file, or a folder that holds scenario.yaml. Several share one cluster.")
+        ->required();
+    options->declare(command);
+    command.footer(catalogue_help);
+    command.add_flag("--dry-run", options->dry_run, "Print every change that the run would make, and make none.");
+    return [options] { return run_all(*options); };
+}
+
+}  // namespace peakproof::cli

@@ -1,0 +1,65 @@
+// The commands that read a scenario or a history, and touch no cluster.
+
+#include <fmt/format.h>
+
+#include "harness/cli/catalogue.hpp"
+#include "harness/cli/judging.hpp"
+#include "harness/cli/scenario_options.hpp"
+#include "harness/conductor/preflight.hpp"
+#include "harness/scenario/scenario_parser.hpp"
+#include "support/text.hpp"
+
+namespace peakproof::cli {
+namespace {
+
+template <class Kind>
+std::string list_types(std::string_view title, const std::vector<PartType<Kind>>& types) {
+    auto text = fmt::format("{}:\n", title);
+    for (const auto& type : types) text += fmt::format("  {:<21}{}\n", type.name, type.summary);
+    return text;
+}
+
+}  // namespace
+
+std::string catalogue_help() {
+    return fmt::format("{}\n{}\n`peakproof schema` gives every setting.", list_types("Faults", catalogue().faults),
+                       list_types("Checks", catalogue().checks));
+}
+
+Action validate_command(CLI::App& command) {
+    const auto options = std::make_shared<std::pair<fs::path, ScenarioOptions>>();
+    command.add_option("scenario", options->first, "A file, or a folder that holds scenario.yaml.")->required();
+    options->second.declare(command);
+    command.footer(catalogue_help);
+    return [options] {
+        const auto loaded = options->second.read(options->first);
+        const Site lab({});
+        check_before_run(loaded, lab, lab.admit(loaded, "RUN"));
+        const auto& scenario = loaded.scenario;
+        fmt::println("{} is valid: {}, {}, {}, {}.", scenario.name, counted(std::ssize(loaded.manifests), "object"),
+                     counted(std::ssize(scenario.load), "load"), counted(std::ssize(scenario.faults), "fault"),
+                     counted(std::ssize(scenario.checks), "check"));
+        return ExitCode::go;
+    };
+}
+
+Action judge_command(CLI::App& command) {
+    const auto options = std::make_shared<std::pair<fs::path, std::vector<std::string>>>();
+    command.add_option("folder", options->first, "A run's folder.")->required();
+    command
+        .add_option("--set", options->second,
+                    "Override a check's setting, such as checks.http_slo.p99=1s, or a param that only checks use.")
+        ->type_name("K=V")
+        ->allow_extra_args(false);
+    return
+        [options] { return exit_code(judge_folder(options->first, {.overrides = parse_overrides(options->second)})); };
+}
+
+Action schema_command(CLI::App& /*command*/) {
+    return [] {
+        fmt::print("{}", pretty(scenario_schema(catalogue())));
+        return ExitCode::go;
+    };
+}
+
+}  // namespace peakproof::cli

@@ -1,0 +1,94 @@
+#include "harness/cli/scenario_options.hpp"
+
+#include <random>
+
+#include <CLI/ExtraValidators.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/chrono.h>
+
+#include "harness/cli/catalogue.hpp"
+
+namespace peakproof::cli {
+namespace {
+
+std::string shell_word(const std::string& text) {
+    const bool plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || std::string_view("-_./=:%@").contains(static_cast<char>(letter));
+    });
+    return plain ? text : "'" + boost::replace_all_copy(text, "'", "'\\''") + "'";
+}
+
+}  // namespace
+
+std::string file_name_from(std::string name) {
+    std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+    return name.substr(0, 100);
+}
+
+void ScenarioOptions::declare(CLI::App& command) {
+    command.add_option("--variant", variant, "One of the scenario's named sets of params.");
+    command.add_option("--set", assignments, "Override a param, or a setting by its path: checks.http_slo.p99=1s.")
+        ->type_name("K=V")
+        ->allow_extra_args(false);
+}
+
+LoadedScenario ScenarioOptions::read(const fs::path& path, const Overrides& further) const {
+    auto overrides = further;
+    overrides.merge(parse_overrides(assignments));
+    return read_scenario({path, variant, overrides}, catalogue());
+}
+
+void RehearsalOptions::declare(CLI::App& command) {
+    scenario.declare(command);
+    auto* lab = command
+                    .add_option("--cluster", site.provider,
+                                "A lab cluster. auto takes kind if a container engine answers, else embedded.")
+                    ->check(CLI::IsMember({"auto", "embedded", "kind"}));
+    auto* context =
+        command.add_option("--context", site.context, "Your own cluster, by its kubeconfig context.")->excludes(lab);
+    command.add_option("--namespace", site.name_space, "Overrides the scenario's and the context's.");
+    command.add_option("--image", site.image, "peakproof's own image, where your cluster can pull it.")->needs(context);
+    const auto map_images = [this](const std::vector<std::string>& pairs) { site.image_map = parse_overrides(pairs); };
+    command
+        .add_option_function<std::vector<std::string>>("--map-image", map_images,
+                                                       "Use another image in place of one in the manifests.")
+        ->type_name("FROM=TO")
+        ->allow_extra_args(false);
+    command.add_option("--out", out, "The folder for the history and the reports. Default: a new one under runs/.")
+        ->type_name("DIR");
+    command.add_flag("--keep", site.keep, "Leave the cluster and what was deployed running. Faults are still undone.");
+    command.add_option("--seed", seed, "Repeats the random choices of an earlier run.");
+    command.add_option("--metrics-port", metrics_port, "Serve the live figures for Prometheus on this loopback port.");
+}
+
+fs::path RehearsalOptions::folder_for(const std::string& name) const {
+    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+    auto folder = out.empty() ? fs::path("runs") / fmt::format("{}-{:%Y%m%d-%H%M%S}", file_name_from(name), now) : out;
+    for (const std::string_view result :
+         {history_file_name, std::string_view("verdict.json"), std::string_view("headroom.json")}) {
+        if (fs::exists(folder / result))
+            throw BadInput(fmt::format("{} holds a run already; give another --out", folder.string()));
+    }
+    return folder;
+}
+
+RunOptions RehearsalOptions::run_options(const fs::path& path, const LoadedScenario& loaded,
+                                         const fs::path& folder) const {
+    Header header{.version = PEAKPROOF_VERSION,
+                  .command = "peakproof run " + shell_word(path.string()),
+                  .seed = seed.value_or(std::random_device()())};
+    const auto add = [&](std::string_view flag, const std::string& value) {
+        if (!value.empty()) header.command += fmt::format(" {} {}", flag, shell_word(value));
+    };
+    add("--variant", scenario.variant);
+    for (const auto& [key, value] : loaded.stored.overrides) add("--set", fmt::format("{}={}", key, value));
+    add("--cluster", site.provider == "auto" ? "" : site.provider);
+    add("--context", site.context);
+    add("--namespace", site.name_space);
+    add("--image", site.image);
+    for (const auto& [from, to] : site.image_map) add("--map-image", fmt::format("{}={}", from, to));
+    add("--seed", std::to_string(header.seed));
+    return {folder, header, metrics_port};
+}
+
+}  // namespace peakproof::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "harness/cli/command.hpp"
+#include "harness/conductor/conductor.hpp"
+
+namespace peakproof::cli {
+
+std::string file_name_from(std::string name);
+std::string catalogue_help();
+
+/// The flags that pick a scenario's variant and settings.
+struct ScenarioOptions {
+    std::string variant;
+    std::vector<std::string> assignments;
+
+    void declare(CLI::App& command);
+    LoadedScenario read(const fs::path& path, const Overrides& further = {}) const;
+};
+
+/// The flags that every command which runs a scenario shares.
+struct RehearsalOptions {
+    ScenarioOptions scenario;
+    SiteOptions site;
+    fs::path out;
+    std::optional<std::uint64_t> seed;
+    std::optional<std::uint16_t> metrics_port;
+
+    void declare(CLI::App& command);
+
+    /// --out, or a new folder under runs/. Refuses one that holds a run already.
+    fs::path folder_for(const std::string& name) const;
+    RunOptions run_options(const fs::path& path, const LoadedScenario& loaded, const fs::path& folder) const;
+};
+
+}  // namespace peakproof::cli

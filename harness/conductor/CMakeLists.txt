@@ -1,0 +1,1 @@
+peakproof_library(conductor LINKS faults lab report)

@@ -1,0 +1,119 @@
+#include "harness/conductor/conductor.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/conductor/live_view.hpp"
+#include "harness/conductor/preflight.hpp"
+#include "harness/conductor/rest.hpp"
+#include "harness/conductor/run_namespace.hpp"
+#include "harness/conductor/timeline.hpp"
+#include "harness/observers/cluster_watcher.hpp"
+#include "harness/observers/observer_runner.hpp"
+#include "harness/observers/server_log_observer.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+class Conductor {
+public:
+    Conductor(LoadedScenario loaded, const Catalogue& catalogue, Site& site, const RunOptions& options,
+              const Header& header)
+        : loaded_(std::move(loaded)),
+          catalogue_(catalogue),
+          site_(site),
+          seed_(header.seed),
+          log_(options.folder / history_file_name, header, *loaded_.secrets,
+               [this](const std::string& error) { halt_.raise(Ending::failed, error); }),
+          view_(loaded_.scenario, log_, *loaded_.secrets, options.metrics_port) {}
+
+    RunOutcome run(const std::string& id, const std::string& name_space, const Preflight& preflight) {
+        RunOutcome outcome;
+        try {
+            for (const auto& warning : preflight.warnings) view_.say("Warning: " + warning);
+            for (const auto& event : preflight.events) log_.record(event);
+            rehearse(id, name_space);
+        } catch (const std::exception& error) {
+            outcome.bad_input = dynamic_cast<const BadInput*>(&error) != nullptr;
+            halt_.raise(Ending::failed, error.what());
+        }
+        outcome.ended = halt_.ending();
+        outcome.ended.message = loaded_.secrets->blank_out(outcome.ended.message);
+        outcome.load_began = log_.read([](const Latest& latest) { return latest.load_began.has_value(); });
+        log_.record(outcome.ended);
+        return outcome;
+    }
+
+private:
+    // Each object here undoes its own part, in reverse order, however the run ends.
+    void rehearse(const std::string& id, const std::string& name_space) {
+        log_.record(PhaseBegan{Phase::cluster});
+        site_.open(loaded_, say_);
+        log_.record(site_.facts(name_space));
+
+        log_.record(PhaseBegan{Phase::deploy});
+        say_(fmt::format("{} in the namespace {}",
+                         loaded_.manifests.empty() ? "Attaching to what runs"
+                                                   : "Deploying " + counted(std::ssize(loaded_.manifests), "object"),
+                         name_space));
+        const auto& cluster = site_.cluster();
+        const RunNamespace venue(site_, name_space);
+        venue.fill_secrets(loaded_, catalogue_);
+        const Claim claim(cluster, name_space, {id, site_.own_image()}, halt_);
+        const ClusterWatcher watcher(cluster, name_space, loaded_.scenario.needs, log_);
+        Crew crew(cluster, name_space, loaded_.scenario, claim, log_, halt_);
+        try {
+            venue.deploy(loaded_, claim.run(), crew);
+            perform(crew, name_space);
+        } catch (const std::exception& error) {
+            // Before the clean-up, whose own troubles would otherwise be taken for the cause.
+            halt_.raise(Ending::failed, error.what());
+            throw;
+        }
+    }
+
+    void perform(Crew& crew, const std::string& name_space) {
+        const auto& scenario = loaded_.scenario;
+        Rest rest(loaded_, log_, halt_, say_);
+        rest.await_workloads();
+        crew.assemble();
+
+        log_.record(PhaseBegan{Phase::rest});
+        const ObserverRunner server_logs(
+            make_server_log_observers(scenario, site_.cluster(), name_space, log_),
+            {[this] { return log_.now(); }, [this](Event event) { log_.record(std::move(event)); }});
+        rest.brief(crew, seed_);
+        rest.await_baseline(site_.is_lab());
+
+        say_("Starting the load");
+        const auto guard_rail = site_.is_lab() ? scenario.abort_when : scenario.abort_when.value_or(GuardRail());
+        play_timeline(scenario, guard_rail, crew, log_, halt_);
+        log_.record(PhaseBegan{Phase::cleanup});
+        say_("Cleaning up");
+    }
+
+    LoadedScenario loaded_;
+    const Catalogue& catalogue_;
+    Site& site_;
+    std::uint64_t seed_;
+    Halt halt_;
+    RunLog log_;
+    LiveView view_;
+    Progress say_ = [this](const std::string& text) { view_.say(text); };
+};
+
+}  // namespace
+
+RunOutcome conduct(LoadedScenario loaded, const Catalogue& catalogue, Site& site, const RunOptions& options) {
+    const auto id = random_hex(6);
+    const auto name_space = site.admit(loaded, id);
+    const auto preflight = check_before_run(loaded, site, name_space);
+    auto header = options.header;
+    header.started = format_utc(std::chrono::system_clock::now());
+    header.scenario = loaded.stored;
+    fs::create_directories(options.folder);
+    return Conductor(std::move(loaded), catalogue, site, options, header).run(id, name_space, preflight);
+}
+
+}  // namespace peakproof

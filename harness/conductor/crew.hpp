@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+
+#include "harness/conductor/claim.hpp"
+#include "harness/faults/fault_context.hpp"
+
+namespace peakproof {
+
+/// peakproof's own pods in one run: the guardian, the agents and the gateways.
+class Crew {
+public:
+    /// Creates the guardian and the agents, and does not wait for them.
+    Crew(kube::Client cluster, std::string name_space, const Scenario& scenario, const Claim& claim, RunLog& log,
+         Halt& halt);
+    Crew(const Crew&) = delete;
+    Crew& operator=(const Crew&) = delete;
+    /// Stops the load, takes back every change, and fetches the last events.
+    ~Crew();
+
+    /// Where clients already run, the Service is diverted only once the gateway can take its traffic.
+    void add_gateway(const std::string& service, bool clients_were_first);
+
+    /// Waits for every pod to answer, and begins to relay their events.
+    void assemble();
+
+    const std::list<EventSource>& agents() const { return agents_; }
+    void tell_agents(const std::string& call, const json::value& arguments = {}) const;
+
+    FaultTools fault_tools();
+
+private:
+    std::vector<PodLine> await_pods(const std::string& role, std::int64_t count, const std::stop_token& stop,
+                                    Duration timeout) const;
+    json::value ask_guardian(const std::string& call, const json::value& arguments, Duration timeout) const;
+    std::vector<std::string> undo(const std::optional<std::string>& fault) const;
+    void store(const Undo& undo);
+
+    kube::Client cluster_;
+    std::string name_space_;
+    const Scenario& scenario_;
+    const Claim& claim_;
+    RunLog& log_;
+    Halt& halt_;
+    std::string token_;
+    std::atomic<int> stored_ = 0;
+    std::map<std::string, Gateway> gateways_;
+    std::map<std::string, std::string> gateway_roles_;
+    std::list<EventSource> agents_;
+    std::list<EventSource> gateway_sources_;
+};
+
+}  // namespace peakproof

@@ -1,0 +1,39 @@
+#pragma once
+
+// The objects that peakproof adds to a namespace for one run.
+
+#include <string>
+#include <vector>
+
+#include "harness/scenario/scenario.hpp"
+
+namespace peakproof {
+
+struct RunIdentity {
+    std::string id;
+    std::string image;
+    std::string journal_uid;
+
+    std::string name(std::string_view role) const;
+    json::array owner() const;
+};
+
+json::value journal_manifest(const RunIdentity& run);
+json::value lease_manifest(const RunIdentity& run);
+json::value secret_manifest(const RunIdentity& run, const std::string& token, const Scenario& scenario);
+
+/// The guardian's Deployment, with its ServiceAccount, Role and RoleBinding.
+std::vector<json::value> guardian_manifests(const RunIdentity& run);
+/// The agents' Indexed Job, likewise.
+std::vector<json::value> agent_manifests(const RunIdentity& run, const Scenario& scenario);
+
+struct GatewayPlan {
+    std::string role;
+    std::vector<json::value> manifests;
+    json::object spec;  ///< Fields of the Service's spec that divert it; null for one to remove.
+};
+
+/// Throws BadInput for a Service whose traffic would go round a gateway.
+GatewayPlan plan_gateway(const RunIdentity& run, const json::value& service, std::size_t number);
+
+}  // namespace peakproof

@@ -1,0 +1,96 @@
+#include "harness/conductor/preflight.hpp"
+
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "harness/conductor/crew_manifests.hpp"
+#include "harness/scenario/addresses.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+using ObjectsByName = std::map<std::string, json::value>;
+
+/// The objects of these kinds that the run will meet: its own, and on the user's cluster those already there.
+ObjectsByName objects_of(const std::vector<std::string>& kinds, const char* api_version, const LoadedScenario& loaded,
+                         const Site& site, const std::string& name_space) {
+    ObjectsByName objects;
+    for (const auto& kind : kinds) {
+        for (const auto& manifest : loaded.manifests) {
+            if (manifest["kind"].text == kind) objects[manifest["metadata"]["name"].text] = yaml::to_json(manifest);
+        }
+        if (site.is_lab()) continue;
+        for (const auto& object :
+             site.cluster().list(site.cluster().collection_path(api_version, kind, name_space)).items) {
+            objects[text_at(object, "/metadata/name")] = object;
+        }
+    }
+    return objects;
+}
+
+const json::value& named(const ObjectsByName& objects, std::string_view what, const std::string& name) {
+    if (objects.contains(name)) return objects.at(name);
+    throw BadInput(fmt::format("there is no {} '{}'; {}", what, name,
+                               suggest(name, std::views::keys(objects) | std::ranges::to<std::vector>())));
+}
+
+void warn_of_gitops(const json::value& object, std::string_view what, Preflight& preflight) {
+    auto marks = texts_at(object, "/metadata/labels");
+    marks.merge(texts_at(object, "/metadata/annotations"));
+    for (const auto& [prefix, tool] : {std::pair{"argocd.argoproj.io/", "Argo CD"}, {"toolkit.fluxcd.io/", "Flux"}}) {
+        if (std::ranges::none_of(std::views::keys(marks), [&](const std::string& key) { return key.contains(prefix); }))
+            continue;
+        preflight.warnings.push_back(fmt::format(
+            "{} manages the {} {}. If it puts it back in mid-fault, the run is INCONCLUSIVE; pause its sync first.",
+            tool, what, text_at(object, "/metadata/name")));
+    }
+}
+
+std::string creation(const json::value& object) {
+    return fmt::format("create {} {}", text_at(object, "/kind"), text_at(object, "/metadata/name"));
+}
+
+void list_own_objects(const LoadedScenario& loaded, const RunIdentity& run, Preflight& preflight) {
+    std::vector objects{journal_manifest(run), lease_manifest(run), secret_manifest(run, "", loaded.scenario)};
+    objects.append_range(guardian_manifests(run));
+    objects.append_range(agent_manifests(run, loaded.scenario));
+    for (const auto& manifest : loaded.manifests) objects.push_back(yaml::to_json(manifest));
+    std::ranges::transform(objects, std::back_inserter(preflight.changes), creation);
+}
+
+}  // namespace
+
+Preflight check_before_run(const LoadedScenario& loaded, const Site& site, const std::string& name_space) {
+    const auto& scenario = loaded.scenario;
+    const RunIdentity run{.id = "RUN"};
+    Preflight preflight;
+    list_own_objects(loaded, run, preflight);
+
+    // A kept lab cluster may hold what the scenario attaches to, but has not been reached yet.
+    if (!site.is_lab() || !scenario.deploy.empty()) {
+        const auto workloads =
+            objects_of({"Deployment", "StatefulSet", "DaemonSet"}, "apps/v1", loaded, site, name_space);
+        for (const auto& workload : loaded.workloads_named)
+            warn_of_gitops(named(workloads, "workload", workload), "workload", preflight);
+        const auto services = objects_of({"Service"}, "v1", loaded, site, name_space);
+        for (const auto& [number, name] : std::views::enumerate(scenario.needs.gateways)) {
+            const auto& service = named(services, "Service", name);
+            warn_of_gitops(service, "Service", preflight);
+            std::ranges::transform(plan_gateway(run, service, static_cast<std::size_t>(number)).manifests,
+                                   std::back_inserter(preflight.changes), creation);
+            preflight.changes.push_back(fmt::format("point the Service {} at the gateway, for the whole run", name));
+        }
+    }
+    for (const auto& [name, load] : scenario.load) {
+        preflight.changes.push_back(
+            fmt::format("send the load {} to {}", name,
+                        load.http ? address_of(*load.http).host : "the topic " + load.kafka->topic));
+    }
+    for (const auto& fault : scenario.faults) preflight.changes.push_back(fault.part->change());
+    return preflight;
+}
+
+}  // namespace peakproof

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "harness/conductor/site.hpp"
+
+namespace peakproof {
+
+/// What can be learnt by reading alone.
+struct Preflight {
+    std::vector<std::string> warnings;
+    std::vector<Event> events;
+    std::vector<std::string> changes;  ///< Each change that the run would make.
+};
+
+/// Throws BadInput for a workload or Service that is not there, or a Service that no gateway can front.
+Preflight check_before_run(const LoadedScenario& loaded, const Site& site, const std::string& name_space);
+
+}  // namespace peakproof

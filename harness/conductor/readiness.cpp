@@ -1,0 +1,112 @@
+#include "harness/conductor/readiness.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr std::int64_t hopeless_restarts = 4;
+constexpr std::int64_t fewest_to_judge = 10;
+
+std::int64_t ready_pods(const Latest& latest, const std::string& workload) {
+    return std::ranges::count_if(latest.pods_of(workload),
+                                 [](const PodState& pod) { return pod.ready && !pod.terminating; });
+}
+
+}  // namespace
+
+bool never_starts(const PodState& pod) {
+    const auto says = [&](const char* reason) { return pod.trouble.starts_with(reason); };
+    return !pod.ready && (says("ImagePullBackOff") || says("ErrImageNeverPull") || says("InvalidImageName") ||
+                          pod.restarts >= hopeless_restarts);
+}
+
+std::string unready_workload(const Latest& latest, const std::set<std::string>& workloads) {
+    for (const auto& name : workloads) {
+        if (!latest.workloads.contains(name)) return fmt::format("{} does not exist", name);
+        const auto& workload = latest.workloads.at(name);
+        const auto pods = latest.pods_of(name);
+        const auto ready = ready_pods(latest, name);
+        if (workload.rolling) return fmt::format("{} is in a rollout", name);
+        if (ready == workload.desired && ready == std::ssize(pods) && ready == workload.ready) continue;
+        const auto troubled =
+            std::ranges::find_if(pods, [](const PodState& pod) { return !pod.ready && !pod.trouble.empty(); });
+        return fmt::format("{} has {} of {} Ready{}", name, ready, counted(workload.desired, "pod"),
+                           troubled != pods.end() ? " (" + troubled->trouble + ")" : "");
+    }
+    return {};
+}
+
+std::string blind_observer(const Latest& latest, const std::vector<std::string>& observers) {
+    for (const auto& name : observers) {
+        const auto found = latest.observers.find(name);
+        if (found == latest.observers.end()) return fmt::format("the observer {} has not reported", name);
+        if (!found->second.error.empty()) return fmt::format("the observer {} fails: {}", name, found->second.error);
+    }
+    return {};
+}
+
+std::string autoscaler_without_metrics(const Latest& latest) {
+    for (const auto& autoscaler : std::views::values(latest.autoscalers)) {
+        const auto active = [](const AutoscalerCondition& condition) {
+            return condition.type == "ScalingActive" && condition.holds;
+        };
+        if (std::ranges::none_of(autoscaler.conditions, active))
+            return fmt::format("the autoscaler {} has no metrics yet", autoscaler.name);
+    }
+    return {};
+}
+
+std::string autoscaler_above_minimum(const Latest& latest) {
+    for (const auto& autoscaler : std::views::values(latest.autoscalers)) {
+        const auto workload = latest.workloads.find(autoscaler.workload);
+        if (workload == latest.workloads.end() || workload->second.desired == autoscaler.min) continue;
+        return fmt::format("{} has {}, and its baseline is {}", autoscaler.workload,
+                           counted(workload->second.desired, "replica"), autoscaler.min);
+    }
+    return {};
+}
+
+std::string backlog(const Latest& latest) {
+    for (const auto& sample : std::views::values(latest.lags)) {
+        if (const auto waiting = waiting_messages(sample))
+            return fmt::format("{} is {} behind on {}", sample.group, counted(waiting, "message"), sample.topic);
+    }
+    return {};
+}
+
+std::string unmet_replicas(const Latest& latest, const Trigger& trigger) {
+    for (const auto& [workload, count] : trigger.replicas) {
+        const auto autoscaler = latest.autoscalers.find(workload);
+        if (count == "max" && autoscaler == latest.autoscalers.end())
+            return fmt::format("replicas of {} at max: it has no autoscaler", workload);
+        const auto wanted = count == "max" ? autoscaler->second.max : parse_count(count);
+        const auto ready = ready_pods(latest, workload);
+        if (wanted == 0 ? ready > 0 : ready < wanted)
+            return fmt::format("replicas of {} at {}: {} of {} were Ready", workload, count, ready, wanted);
+    }
+    return {};
+}
+
+std::string broken_guard_rail(const Latest& latest, const GuardRail& rail) {
+    for (const auto& load : std::views::keys(latest.windows)) {
+        const auto recent = latest.recent(load, rail.window);
+        if (recent.scheduled < fewest_to_judge) continue;
+        const double errors = static_cast<double>(recent.failed) / static_cast<double>(recent.scheduled);
+        if (errors > rail.errors.fraction)
+            return fmt::format("abort_when: {} of {} failed (limit {})", format_share(errors), load,
+                               format_share(rail.errors.fraction));
+        const auto p99 = recent.latency.percentile(99);
+        if (rail.p99 && p99 > *rail.p99)
+            return fmt::format("abort_when: the p99 of {} was {} (limit {})", load, format_duration(p99),
+                               format_duration(*rail.p99));
+    }
+    return {};
+}
+
+}  // namespace peakproof

@@ -1,0 +1,25 @@
+#pragma once
+
+// The conductor's decisions. Each gives what it is still waiting for, in words, or nothing.
+
+#include <string>
+
+#include "harness/history/latest.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace peakproof {
+
+/// No amount of waiting would start this pod.
+bool never_starts(const PodState& pod);
+
+std::string unready_workload(const Latest& latest, const std::set<std::string>& workloads);
+std::string blind_observer(const Latest& latest, const std::vector<std::string>& observers);
+std::string autoscaler_without_metrics(const Latest& latest);
+std::string autoscaler_above_minimum(const Latest& latest);
+std::string backlog(const Latest& latest);
+std::string unmet_replicas(const Latest& latest, const Trigger& trigger);
+
+/// How the guard rail is broken, or nothing.
+std::string broken_guard_rail(const Latest& latest, const GuardRail& rail);
+
+}  // namespace peakproof

@@ -1,0 +1,48 @@
+#include "harness/conductor/recovery.hpp"
+
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "harness/conductor/claim.hpp"
+#include "support/error.hpp"
+
+namespace peakproof {
+
+std::vector<std::string> recover(const kube::Client& cluster, const std::string& name_space, const Progress& progress) {
+    const Journal journal(cluster, name_space);
+    const auto stored = cluster.find(journal.path());
+    if (!stored) {
+        progress(fmt::format("No run left anything in the namespace {}.", name_space));
+        return {};
+    }
+    if (is_held(cluster, journal))
+        throw BadInput(fmt::format("a run is under way in the namespace {}; interrupt it instead", name_space));
+
+    for (const auto& undo : journal.entries() | std::views::values) {
+        if (undo.conflict.empty()) progress("Taking back " + undo.what);
+    }
+    journal.abandon();
+    const auto entries = [&] { return journal.entries() | std::views::values | std::ranges::to<std::vector>(); };
+    if (std::ranges::none_of(entries(), &Undo::needs_sql)) {
+        journal.revert_entries(std::nullopt, {});
+    } else {
+        // Only a pod can reach the database.
+        const RunIdentity run{text_at(*stored, "/metadata/labels/peakproof.dev~1run"),
+                              text_at(*stored, "/metadata/annotations/peakproof.dev~1image"),
+                              text_at(*stored, "/metadata/uid")};
+        for (auto& manifest : guardian_manifests(run)) cluster.apply(manifest, name_space);
+        if (!wait_for([&] { return !std::ranges::contains(entries(), "", &Undo::conflict); }, 4min, interruption(),
+                      500ms)) {
+            throw std::runtime_error(
+                fmt::format("the guardian has not finished. Its log says why:\n  kubectl logs -n {} deploy/{}",
+                            name_space, run.name("guardian")));
+        }
+    }
+    auto conflicts = entries() | std::views::transform(&Undo::conflict) | std::ranges::to<std::vector>();
+    journal.close();
+    progress(fmt::format("The namespace {} is free again.", name_space));
+    return conflicts;
+}
+
+}  // namespace peakproof

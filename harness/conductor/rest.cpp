@@ -1,0 +1,106 @@
+#include "harness/conductor/rest.hpp"
+
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "harness/conductor/readiness.hpp"
+#include "harness/observers/observer.hpp"
+#include "harness/scenario/deployment.hpp"
+#include "harness/scenario/stored_form.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr Duration longest_connect = 20s;
+// Two scrapes and an HPA cycle take about 45 s.
+constexpr Duration longest_first_metrics = 75s;
+constexpr Duration worth_telling = 3s;
+
+}  // namespace
+
+Rest::Rest(const LoadedScenario& loaded, const RunLog& log, Halt& halt, Progress progress)
+    : loaded_(loaded),
+      log_(log),
+      halt_(halt),
+      progress_(std::move(progress)),
+      deadline_(log.now() + loaded.scenario.ready_within) {
+    for (const auto& manifest : loaded.manifests) {
+        if (is_workload(manifest["kind"].text)) workloads_.insert(manifest["metadata"]["name"].text);
+    }
+    workloads_.insert(loaded.workloads_named.begin(), loaded.workloads_named.end());
+}
+
+std::string Rest::await(const std::function<std::string()>& awaited, Duration at_most) {
+    std::string pending;
+    std::string told;
+    auto last_told = Clock::now();
+    const auto over = [&] {
+        pending = awaited();
+        if (!pending.empty() && pending != told && since(last_told) > worth_telling) {
+            progress_("Waiting: " + (told = pending));
+            last_told = Clock::now();
+        }
+        return pending.empty();
+    };
+    wait_for(over, at_most, halt_.token(), 100ms);
+    return pending;
+}
+
+std::string Rest::await_state(const std::function<std::string(const Latest&)>& awaited, Duration at_most) {
+    return await([&] { return log_.read(awaited); }, at_most);
+}
+
+void Rest::await_workloads() {
+    const auto unready = [&](const Latest& latest) {
+        for (const auto& pod : std::views::values(latest.pods)) {
+            if (workloads_.contains(pod.workload) && never_starts(pod))
+                throw std::runtime_error(fmt::format("the pod {} cannot start: {}", pod.name, pod.trouble));
+        }
+        return unready_workload(latest, workloads_);
+    };
+    const auto pending = await_state(unready, deadline_ - log_.now());
+    if (!pending.empty())
+        throw std::runtime_error(
+            fmt::format("not ready within {}: {}", format_duration(loaded_.scenario.ready_within), pending));
+}
+
+void Rest::brief(const Crew& crew, std::uint64_t seed) {
+    const auto& scenario = loaded_.scenario;
+    for (const auto& [index, agent] : std::views::enumerate(crew.agents())) {
+        agent.line().call("prepare",
+                          to_json(Assignment{as_written(loaded_.resolved), index == 0, index, scenario.agents, seed}),
+                          60s);
+    }
+    for (const auto& agent : crew.agents()) {
+        const auto unreachable = [&] {
+            const auto target = from_json<std::string>(agent.line().call("unreachable", {}, 60s));
+            return target.empty() ? "" : target + " takes no connections";
+        };
+        if (const auto pending = await(unreachable, longest_connect); !pending.empty())
+            throw std::runtime_error(pending);
+    }
+    const auto observers = make_observers(scenario) |
+                           std::views::transform([](const auto& observer) { return observer->name(); }) |
+                           std::ranges::to<std::vector>();
+    const auto blind =
+        await_state([&](const Latest& latest) { return blind_observer(latest, observers); }, longest_connect);
+    if (!blind.empty()) throw std::runtime_error(blind);
+}
+
+void Rest::await_baseline(bool is_lab) {
+    await_state(autoscaler_without_metrics, longest_first_metrics);
+    // A live system may never fall quiet, and is not kept waiting for it.
+    const auto patience = is_lab ? deadline_ - log_.now() : longest_connect;
+    await_state(
+        [&](const Latest& latest) {
+            for (const auto& pending :
+                 {autoscaler_above_minimum(latest), unready_workload(latest, workloads_), backlog(latest)}) {
+                if (!pending.empty()) return pending;
+            }
+            return std::string();
+        },
+        patience);
+}
+
+}  // namespace peakproof

@@ -1,0 +1,106 @@
+#include "harness/conductor/run_namespace.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/scenario/deployment.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+bool starts_pods(const yaml::Node& manifest) {
+    const auto& kind = manifest["kind"].text;
+    return is_workload(kind) || kind == "Pod" || kind == "Job" || kind == "CronJob" ||
+           kind == "HorizontalPodAutoscaler";
+}
+
+const yaml::Node* find_manifest(const LoadedScenario& loaded, std::string_view kind, std::string_view name) {
+    const auto found = std::ranges::find_if(loaded.manifests, [&](const auto& each) {
+        return each["kind"].text == kind && each["metadata"]["name"].text == name;
+    });
+    return found != loaded.manifests.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+RunNamespace::RunNamespace(const Site& site, std::string name_space) : site_(site), name_space_(std::move(name_space)) {
+    const auto& cluster = site_.cluster();
+    const auto path = "/api/v1/namespaces/" + name_space_;
+    if (!site_.is_lab()) return;
+    const auto phase = [&] { return text_at(cluster.find(path).value_or(nullptr), "/status/phase"); };
+    if (!wait_for([&] { return phase() != "Terminating"; }, 3min))
+        throw std::runtime_error(fmt::format("the namespace {} is stuck in deletion", name_space_));
+    if (!phase().empty()) return;
+    cluster.create("/api/v1/namespaces",
+                   {{"metadata", {{"name", name_space_}, {"labels", json::object{{opt_in_label, "allowed"}}}}}});
+    created_ = true;
+}
+
+RunNamespace::~RunNamespace() {
+    try {
+        if (created_ && !site_.options().keep) site_.cluster().remove("/api/v1/namespaces/" + name_space_);
+    } catch (const std::exception& error) {
+        fmt::println(stderr, "The namespace {} is left behind: {}", name_space_, error.what());
+    }
+}
+
+void RunNamespace::fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue) const {
+    peakproof::fill_secrets(loaded, catalogue, [&](const std::string& reference) {
+        const auto parts = split(reference, '/');
+        if (parts.size() != 2) throw BadInput("a Secret is named as ${secret:NAME/KEY}");
+        const auto* own = find_manifest(loaded, "Secret", parts[0]);
+        const auto secret =
+            own != nullptr
+                ? yaml::to_json(*own)
+                : site_.cluster()
+                      .find(kube::namespaced_path("v1", name_space_, "secrets/" + http::url_encode(parts[0])))
+                      .value_or(nullptr);
+        if (const auto plain = texts_at(secret, "/stringData"); plain.contains(parts[1])) return plain.at(parts[1]);
+        if (const auto encoded = texts_at(secret, "/data"); encoded.contains(parts[1]))
+            return from_base64(encoded.at(parts[1]));
+        throw BadInput(
+            fmt::format("the namespace {} has no Secret {} with the key {}", name_space_, parts[0], parts[1]));
+    });
+    require_allowed_hosts(loaded.scenario, name_space_);
+}
+
+void RunNamespace::deploy(const LoadedScenario& loaded, const RunIdentity& run, Crew& crew) const {
+    if (site_.is_lab()) tell_metrics_pod(loaded.scenario);
+    for (const auto& manifest : loaded.manifests) {
+        if (!starts_pods(manifest) && manifest["kind"].text != "Namespace") apply(manifest, run);
+    }
+    for (const auto& service : loaded.scenario.needs.gateways)
+        crew.add_gateway(service, find_manifest(loaded, "Service", service) == nullptr);
+    for (const auto& manifest : loaded.manifests) {
+        if (starts_pods(manifest)) apply(manifest, run);
+    }
+}
+
+void RunNamespace::apply(const yaml::Node& manifest, const RunIdentity& run) const {
+    auto object = yaml::to_json(manifest);
+    object.at("metadata").as_object().erase("namespace");
+    // On the user's cluster, what the run deploys goes with its journal, even if the CLI is killed.
+    if (!site_.is_lab() && !site_.options().keep) object.set_at_pointer("/metadata/ownerReferences", run.owner());
+    for_each_image(object, [&](json::string& image) {
+        const auto& image_map = site_.options().image_map;
+        if (const auto mapped = image_map.find(std::string(image)); mapped != image_map.end()) image = mapped->second;
+    });
+    try {
+        site_.cluster().apply(object, name_space_);
+    } catch (const kube::ApiError& error) {
+        const bool their_mistake = error.status == 400 || error.status == 404 || error.status == 422 ||
+                                   std::string_view(error.what()).contains("typed patch");
+        if (their_mistake) throw BadInput(fmt::format("{}: {}", manifest.where.to_string(), error.what()));
+        throw;
+    }
+}
+
+void RunNamespace::tell_metrics_pod(const Scenario& scenario) const {
+    if (!scenario.kafka) return;
+    const json::object annotations{{"peakproof.dev/kafka-brokers", scenario.kafka->brokers}};
+    site_.cluster().patch("/api/v1/namespaces/" + name_space_, kube::Patch::merge,
+                          {{"metadata", {{"annotations", annotations}}}});
+}
+
+}  // namespace peakproof

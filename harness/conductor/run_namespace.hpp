@@ -1,0 +1,31 @@
+#pragma once
+
+#include "harness/conductor/crew.hpp"
+#include "harness/conductor/site.hpp"
+
+namespace peakproof {
+
+/// The namespace of one run. One that the run created is deleted with it, unless it is to be kept.
+class RunNamespace {
+public:
+    RunNamespace(const Site& site, std::string name_space);
+    RunNamespace(const RunNamespace&) = delete;
+    RunNamespace& operator=(const RunNamespace&) = delete;
+    ~RunNamespace();
+
+    /// Fills ${secret:NAME/KEY} from the scenario's own manifests, or else from the namespace.
+    void fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue) const;
+
+    /// Applies the manifests, with each gateway in place before any workload starts.
+    void deploy(const LoadedScenario& loaded, const RunIdentity& run, Crew& crew) const;
+
+private:
+    void apply(const yaml::Node& manifest, const RunIdentity& run) const;
+    void tell_metrics_pod(const Scenario& scenario) const;
+
+    const Site& site_;
+    std::string name_space_;
+    bool created_ = false;
+};
+
+}  // namespace peakproof

@@ -1,0 +1,139 @@
+#include "harness/conductor/site.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "harness/scenario/addresses.hpp"
+#include "harness/scenario/deployment.hpp"
+#include "support/error.hpp"
+
+namespace peakproof {
+namespace {
+
+void require_allowed(const Scenario& scenario, const std::string& host) {
+    if (std::ranges::contains(scenario.allow_hosts, host)) return;
+    throw BadInput(fmt::format(
+        "{} is outside the run's namespace. To load or fault it, list it under `allow_hosts` in the scenario.", host));
+}
+
+// A Service of type ExternalName makes an outside host look like a neighbour.
+void require_allowed_alias(const Scenario& scenario, const json::value& service) {
+    const auto name = text_at(service, "/metadata/name");
+    const auto alias_of = text_at(service, "/spec/externalName");
+    const bool used = scenario.needs.gateways.contains(name) ||
+                      std::ranges::any_of(hosts_of(scenario),
+                                          [&](const auto& host) { return host.substr(0, host.find('.')) == name; });
+    if (used && !alias_of.empty()) require_allowed(scenario, alias_of);
+}
+
+}  // namespace
+
+void require_allowed_hosts(const Scenario& scenario, const std::string& name_space) {
+    for (const auto& host : hosts_of(scenario)) {
+        if (service_named_by(host, name_space).empty()) require_allowed(scenario, host);
+    }
+}
+
+void for_each_image(json::value& object, const std::function<void(json::string&)>& visit) {
+    auto* members = object.if_object();
+    if (members == nullptr) return;
+    for (auto& member : *members) {
+        if ((member.key() != "containers" && member.key() != "initContainers") || !member.value().is_array()) {
+            for_each_image(member.value(), visit);
+            continue;
+        }
+        for (auto& container : member.value().get_array()) {
+            if (value_at(container, "/image").is_string()) visit(container.at("image").get_string());
+        }
+    }
+}
+
+Site::Site(SiteOptions options) : options_(std::move(options)) {
+    if (!is_lab()) cluster_.emplace(kube::read_kubeconfig(std::nullopt, options_.context));
+}
+
+std::string Site::admit(const LoadedScenario& loaded, const std::string& run_id) const {
+    auto name_space = options_.name_space.empty() ? stated_namespace(loaded) : options_.name_space;
+    if (name_space.empty()) name_space = is_lab() ? "rehearsal-" + run_id : cluster_->default_namespace();
+    require_allowed_hosts(loaded.scenario, name_space);
+    for (const auto& object : loaded.manifests) {
+        if (object["kind"].text == "Service") require_allowed_alias(loaded.scenario, yaml::to_json(object));
+    }
+    if (!is_lab()) admit_on_context(loaded, name_space);
+    return name_space;
+}
+
+void Site::admit_on_context(const LoadedScenario& loaded, const std::string& name_space) const {
+    const auto found = cluster_->find("/api/v1/namespaces/" + http::url_encode(name_space));
+    if (!found) throw BadInput(fmt::format("the context {} has no namespace {}", options_.context, name_space));
+    if (texts_at(*found, "/metadata/labels")[opt_in_label] != "allowed") {
+        throw BadInput(
+            fmt::format("the namespace {0} has not opted in to load and faults. To opt in:\n  kubectl --context {1} "
+                        "label namespace {0} {2}=allowed",
+                        name_space, options_.context, opt_in_label));
+    }
+    for (const auto& service : cluster_->list(kube::namespaced_path("v1", name_space, "services")).items)
+        require_allowed_alias(loaded.scenario, service);
+    for (const auto& object : loaded.manifests) {
+        if (object["kind"].text == "Namespace") continue;
+        const auto collection = cluster_->collection_path(object["apiVersion"].text, object["kind"].text, name_space);
+        const auto what = fmt::format("{}: the {} {}", object.where.to_string(), object["kind"].text,
+                                      object["metadata"]["name"].text);
+        if (!collection.contains("/namespaces/"))
+            throw BadInput(what + " is cluster-wide, and a run on your own cluster stays in its namespace");
+        if (cluster_->find(collection + "/" + http::url_encode(object["metadata"]["name"].text))) {
+            throw BadInput(
+                what +
+                " already exists, and a run replaces nothing. Leave it out of `deploy` to rehearse what is there.");
+        }
+    }
+    if (options_.image.empty()) {
+        throw BadInput(
+            "--context needs --image: peakproof's own image, where the cluster can pull it. `peakproof image` exports "
+            "it.");
+    }
+}
+
+void Site::open(const LoadedScenario& loaded, const Progress& progress) {
+    if (!is_lab()) return;
+    if (!lab_) {
+        provider_ =
+            options_.provider == "auto" ? automatic_provider() : from_json<Provider>(to_json(options_.provider));
+        lab_ = obtain_cluster(provider_, loaded.scenario.cluster, progress);
+        if (options_.keep) lab_->keep();
+        cluster_.emplace(kube::read_kubeconfig(lab_->kubeconfig()));
+        options_.image = lab_->provide_own_image();
+    }
+    std::set<std::string> names;
+    for (const auto& manifest : loaded.manifests) {
+        auto object = yaml::to_json(manifest);
+        for_each_image(object, [&](const json::string& image) {
+            const auto mapped = options_.image_map.find(std::string(image));
+            names.emplace(mapped != options_.image_map.end() ? mapped->second : std::string(image));
+        });
+    }
+    auto sources = loaded.scenario.images;
+    for (auto& [name, source] : sources) {
+        if (source.program.contains('/')) source.program = fs::absolute(loaded.folder / source.program);
+    }
+    lab_->provide_images(names, sources);
+}
+
+ClusterFacts Site::facts(const std::string& name_space) const {
+    ClusterFacts facts{.kind = is_lab() ? std::string(name_of(provider_)) : "context",
+                       .name = is_lab() ? lab_->name() : options_.context,
+                       .version = text_at(cluster_->get("/version"), "/gitVersion"),
+                       .name_space = name_space};
+    if (is_lab()) facts.differences = lab_->differences();
+    // A Role cannot grant this, and the count is only for the report.
+    if (const auto nodes = cluster_->send({.url = "/api/v1/nodes"}); nodes.ok())
+        facts.nodes = std::ssize(array_at(json::parse(nodes.body), "/items"));
+    return facts;
+}
+
+std::optional<fs::path> Site::kept_kubeconfig() const {
+    return lab_ && options_.keep ? std::optional(lab_->kubeconfig()) : std::nullopt;
+}
+
+}  // namespace peakproof

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "harness/history/run_log.hpp"
+#include "harness/kube/client.hpp"
+#include "harness/scenario/scenario_reader.hpp"
+#include "kind-cluster/lab_cluster.hpp"
+
+namespace peakproof {
+
+inline constexpr auto opt_in_label = "peakproof.dev/rehearsals";
+
+struct SiteOptions {
+    std::string provider = "auto";
+    std::string context;  ///< If set, the user's own cluster instead of a lab.
+    std::string name_space;
+    std::string image;                             ///< Of peakproof itself, on the user's own cluster.
+    std::map<std::string, std::string> image_map;  ///< Names in the manifests, to names that the cluster can pull.
+    bool keep = false;
+};
+
+/// The cluster on which one or more runs take place.
+class Site {
+public:
+    /// Reads the kubeconfig of a context. A lab cluster starts only in `open`.
+    explicit Site(SiteOptions options);
+
+    bool is_lab() const { return options_.context.empty(); }
+    const SiteOptions& options() const { return options_; }
+
+    /// Refuses, before anything is touched, a scenario that must not run here. Returns the namespace that it will use.
+    std::string admit(const LoadedScenario& loaded, const std::string& run_id) const;
+
+    /// Starts the lab cluster if need be, and gives it the scenario's images.
+    void open(const LoadedScenario& loaded, const Progress& progress);
+
+    const kube::Client& cluster() const { return *cluster_; }
+    const std::string& own_image() const { return options_.image; }
+    ClusterFacts facts(const std::string& name_space) const;
+    std::optional<fs::path> kept_kubeconfig() const;
+
+private:
+    void admit_on_context(const LoadedScenario& loaded, const std::string& name_space) const;
+
+    SiteOptions options_;
+    Provider provider_ = Provider::embedded;
+    std::unique_ptr<LabCluster> lab_;
+    std::optional<kube::Client> cluster_;
+};
+
+/// Refuses any host outside the namespace that the scenario does not allow by name.
+void require_allowed_hosts(const Scenario& scenario, const std::string& name_space);
+
+/// Calls `visit` on each container's image field.
+void for_each_image(json::value& object, const std::function<void(json::string&)>& visit);
+
+}  // namespace peakproof

@@ -1,0 +1,170 @@
+#include "harness/conductor/timeline.hpp"
+
+#include <future>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "harness/conductor/readiness.hpp"
+#include "support/error.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr Duration lead_time = 1500ms;
+constexpr Duration least_aftermath = 3s;
+constexpr Duration quiet_counts = 4500ms;
+constexpr Duration forever = 24h * 365;
+
+class Timeline {
+public:
+    Timeline(const Scenario& scenario, std::optional<GuardRail> guard_rail, Crew& crew, RunLog& log, Halt& halt)
+        : scenario_(scenario),
+          guard_rail_(guard_rail),
+          crew_(crew),
+          tools_(crew.fault_tools()),
+          log_(log),
+          halt_(halt) {
+        for (const auto& load : std::views::values(scenario.load)) {
+            fixed_length_ = std::max(fixed_length_, load.plan.fixed_length());
+            open_ended_ = open_ended_ || load.plan.open_ended();
+        }
+    }
+
+    void play() {
+        start_ = log_.now() + lead_time;
+        crew_.tell_agents("start", to_json(start_));
+        await([&] { return log_.now() >= start_; });
+        log_.record(PhaseBegan{Phase::load}, start_);
+        for (const auto& fault : scenario_.faults) {
+            const auto earlier =
+                faults_.contains(fault.trigger.after) ? faults_.at(fault.trigger.after) : std::shared_future<bool>();
+            faults_[fault.name] =
+                std::async(std::launch::async, [this, &fault, earlier] { return fire(fault, earlier); });
+        }
+
+        await([&] { return std::ranges::all_of(std::views::values(faults_), is_ready); });
+        const auto release_at =
+            std::max(start_ + fixed_length_, log_.now() + std::max(least_aftermath, scenario_.needs.after_faults));
+        await([&] { return log_.now() >= release_at || load_ended(); });
+        crew_.tell_agents("release");
+        await([&] { return load_ended(); });
+        drain();
+    }
+
+    void wind_up() {
+        try {
+            crew_.tell_agents("stop");
+        } catch (const std::exception& error) {
+            halt_.raise(Ending::failed, error.what());
+        }
+        for (const auto& fault : std::views::values(faults_)) fault.wait();
+    }
+
+private:
+    static bool is_ready(const std::shared_future<bool>& fault) {
+        return fault.wait_for(0s) == std::future_status::ready;
+    }
+
+    bool load_ended() const {
+        return log_.read([](const Latest& latest) { return std::ssize(latest.loads_ended); }) ==
+               std::ssize(scenario_.load) * scenario_.agents;
+    }
+
+    bool schedule_over() const { return !open_ended_ && log_.now() > start_ + fixed_length_ + 1s; }
+
+    void await(const std::function<bool()>& condition, Duration timeout = forever) {
+        wait_for(
+            [&] {
+                log_.read([&](const Latest& latest) { guard(latest); });
+                return !halt_.raised() && condition();
+            },
+            timeout, halt_.token());
+    }
+
+    void guard(const Latest& latest) {
+        for (const auto& ended : latest.loads_ended) {
+            if (!ended.error.empty())
+                halt_.raise(Ending::failed, fmt::format("the load {} failed: {}", ended.load, ended.error));
+            if (!ended.complete)
+                halt_.raise(
+                    Ending::aborted,
+                    fmt::format("the agent stopped the load {}, having heard nothing from the CLI", ended.load));
+        }
+        if (!guard_rail_) return;
+        if (const auto breach = broken_guard_rail(latest, *guard_rail_); !breach.empty())
+            halt_.raise(Ending::aborted, breach);
+    }
+
+    /// Returns why the fault cannot fire, or nothing once its time has come.
+    std::string await_trigger(const Trigger& trigger, const std::shared_future<bool>& earlier) const {
+        if (earlier.valid() && !earlier.get())
+            return fmt::format("it was to follow {}, which never fired", trigger.after);
+        if (!sleep_until(log_.origin() + start_ + trigger.at.value_or(0s), halt_.token())) throw Interrupted();
+        std::string unmet;
+        const auto met_or_too_late = [&] {
+            unmet = log_.read([&](const Latest& latest) { return unmet_replicas(latest, trigger); });
+            return unmet.empty() || schedule_over();
+        };
+        wait_for(met_or_too_late, trigger.wait_at_most, halt_.token(), 100ms);
+        if (!unmet.empty()) return "its condition never came true: " + unmet;
+        return schedule_over() ? "the load had ended before it could fire" : "";
+    }
+
+    bool fire(const FaultEntry& fault, const std::shared_future<bool>& earlier) const {
+        const auto missed = [&](const std::string& why) {
+            log_.record(FaultEvent{fault.name, FaultStage::missed, why});
+        };
+        try {
+            if (const auto why = await_trigger(fault.trigger, earlier); !why.empty()) {
+                missed(why);
+                return false;
+            }
+        } catch (const Interrupted&) {
+            missed("the run was stopped before it fired");
+            return false;
+        }
+        const bool applied = FaultContext(tools_, fault).run();
+        if (applied && schedule_over()) missed("the load ended before it did; end a rate with `until: faults_done`");
+        return applied;
+    }
+
+    void drain() {
+        log_.record(PhaseBegan{Phase::drain});
+        // Completed work may trail its commit, so the counts must also have stood still.
+        const auto drained = [&](const Latest& latest) {
+            return backlog(latest).empty() &&
+                   log_.now() - std::max(latest.counts_changed, latest.lag_changed) > quiet_counts;
+        };
+        // The last messages must have had time to show as lag.
+        await([] { return false; }, scenario_.needs.lags.empty() ? 0s : 2s);
+        if (!scenario_.needs.lags.empty() || !scenario_.needs.counts.empty())
+            await([&] { return log_.read(drained); }, scenario_.needs.drain + quiet_counts);
+    }
+
+    const Scenario& scenario_;
+    std::optional<GuardRail> guard_rail_;
+    Crew& crew_;
+    FaultTools tools_;
+    RunLog& log_;
+    Halt& halt_;
+    Duration start_{};
+    Duration fixed_length_{};
+    bool open_ended_ = false;
+    std::map<std::string, std::shared_future<bool>> faults_;  ///< Each says whether it was applied.
+};
+
+}  // namespace
+
+void play_timeline(const Scenario& scenario, const std::optional<GuardRail>& guard_rail, Crew& crew, RunLog& log,
+                   Halt& halt) {
+    Timeline timeline(scenario, guard_rail, crew, log, halt);
+    try {
+        timeline.play();
+    } catch (const std::exception& error) {
+        halt.raise(Ending::failed, error.what());
+        timeline.wind_up();
+    }
+}
+
+}  // namespace peakproof

@@ -1,0 +1,1 @@
+peakproof_library(faults LINKS undo)

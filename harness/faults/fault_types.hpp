@@ -1,0 +1,9 @@
+#pragma once
+
+#include "harness/scenario/scenario.hpp"
+
+namespace peakproof {
+
+std::vector<PartType<Fault>> fault_types();
+
+}  // namespace peakproof

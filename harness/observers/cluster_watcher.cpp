@@ -1,0 +1,107 @@
+#include "harness/observers/cluster_watcher.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/observers/kubernetes_states.hpp"
+#include "harness/scenario/addresses.hpp"
+#include "support/waiting.hpp"
+
+namespace peakproof {
+
+ClusterWatcher::ClusterWatcher(kube::Client cluster, std::string name_space, const Needs& needs, RunLog& log)
+    : cluster_(std::move(cluster)), name_space_(std::move(name_space)), log_(log) {
+    for (const auto& service : needs.gateways) {
+        shown_as_[service] = "";
+        shown_as_[origin_service(service)] = service;
+    }
+    watch("v1", "pods", [this](const json::value& pod, bool deleted) {
+        auto state = pod_state(pod);
+        state.gone = state.gone || deleted;
+        record_if_changed(pod, state, deleted);
+    });
+    for (const auto& [kind, plural] :
+         {std::pair{"Deployment", "deployments"}, {"StatefulSet", "statefulsets"}, {"DaemonSet", "daemonsets"}}) {
+        watch("apps/v1", plural, [this, kind](const json::value& workload, bool deleted) {
+            if (text_at(workload, role_label_pointer).empty())
+                record_if_changed(workload, workload_state(kind, workload), deleted);
+        });
+    }
+    watch("autoscaling/v2", "horizontalpodautoscalers", [this](const json::value& autoscaler, bool deleted) {
+        record_if_changed(autoscaler, autoscaler_state(autoscaler), deleted);
+    });
+    watch("discovery.k8s.io/v1", "endpointslices",
+          [this](const json::value& slice, bool gone) { on_endpoint_slice(slice, gone); });
+    watch("v1", "events", [this](const json::value& event, bool expired) {
+        if (listed_ && !expired) on_event(event);
+    });
+    listed_ = true;
+    crash_logs_ = std::jthread([this](const std::stop_token& stop) { collect_crash_logs(stop); });
+}
+
+void ClusterWatcher::watch(std::string_view api_version, const std::string& plural,
+                           std::function<void(const json::value&, bool)> on_change) {
+    const auto on_gap = [this, plural](Duration length, const std::string& reason) {
+        log_.record(Gap{"the watch on " + plural, log_.now() - length, reason});
+    };
+    watches_.emplace_back(cluster_, kube::namespaced_path(api_version, name_space_, plural),
+                          kube::Watch::Handlers{std::move(on_change), on_gap});
+}
+
+template <class State>
+void ClusterWatcher::record_if_changed(const json::value& object, const State& state, bool deleted) {
+    const auto uid = text_at(object, "/metadata/uid");
+    auto encoded = to_json(state);
+    const std::scoped_lock lock(mutex_);
+    if (recorded_[uid] != encoded) log_.record(state);
+    recorded_[uid] = std::move(encoded);
+    if (deleted) recorded_.erase(uid);
+}
+
+void ClusterWatcher::on_endpoint_slice(const json::value& slice, bool gone) {
+    auto service = text_at(slice, "/metadata/labels/kubernetes.io~1service-name");
+    if (shown_as_.contains(service)) service = shown_as_.at(service);
+    if (service.empty()) return;
+
+    const auto name = text_at(slice, "/metadata/name");
+    auto before = std::exchange(slices_[name], {});
+    for (const auto& member : gone ? std::vector<SliceMember>() : members_of(slice)) {
+        const auto& now = slices_[name][member.name] = {service, member.name, member.ready, member.serving};
+        const auto known = before.extract(member.name);
+        if (!known || known.mapped().ready != now.ready || known.mapped().serving != now.serving) log_.record(now);
+    }
+    for (const auto& [pod, state] : before) log_.record(EndpointState{.service = service, .pod = pod, .gone = true});
+    if (gone) slices_.erase(name);
+}
+
+void ClusterWatcher::on_event(const json::value& event) {
+    const auto kind = text_at(event, "/involvedObject/kind");
+    if (text_at(event, "/type") != "Warning" && kind != "HorizontalPodAutoscaler") return;
+    log_.record(ClusterEvent{kind, text_at(event, "/involvedObject/name"), text_at(event, "/reason"),
+                             text_at(event, "/message")});
+}
+
+void ClusterWatcher::collect_crash_logs(const std::stop_token& stop) {
+    std::map<std::string, std::int64_t> collected;
+    const auto restarted = [&](const Latest& latest) {
+        std::erase_if(collected, [&](const auto& entry) { return !latest.pods.contains(entry.first); });
+        std::vector<std::string> names;
+        for (const auto& [uid, pod] : latest.pods) {
+            if (std::exchange(collected[uid], pod.restarts) < pod.restarts) names.push_back(pod.name);
+        }
+        return names;
+    };
+    while (sleep_for(1s, stop)) {
+        for (const auto& pod : log_.read(restarted)) {
+            const auto path = kube::namespaced_path(
+                "v1", name_space_, fmt::format("pods/{}/log?previous=true&tailLines=20&limitBytes=8192", pod));
+            try {
+                const auto response = cluster_.send({.url = path, .timeout = 5s, .stop = stop});
+                if (response.ok()) log_.record(PodLog{pod, response.body});
+            } catch (const http::TransportError&) {
+                continue;  // The restart itself is on record; the log is a courtesy.
+            }
+        }
+    }
+}
+
+}  // namespace peakproof

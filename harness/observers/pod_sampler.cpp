@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <future>
+#include <mutex>
+
+#include <fmt/format.h>
+
+#include "harness/kube/watch.hpp"
+#include "harness/observers/kubernetes_states.hpp"
+#include "harness/observers/observer.hpp"
+#include "harness/scenario/addresses.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr Duration sampled_after_ready = 20s;
+
+/// Sends the load's own request straight to each pod behind a Service, from when it appears until it has settled.
+class PodSampler : public Observer {
+public:
+    PodSampler(std::string service, std::string load_name, const Scenario& scenario)
+        : service_(std::move(service)),
+          backing_service_(scenario.needs.gateways.contains(service_) ? origin_service(service_) : service_),
+          load_name_(std::move(load_name)),
+          load_(*scenario.load.at(load_name_).http) {}
+
+    std::string name() const override { return "pods/" + service_; }
+    Duration interval() const override { return 250ms; }
+
+    void sample(const Recorder& recorder) override {
+        if (!watch_) start_watching();
+        std::erase_if(asking_,
+                      [](const auto& entry) { return entry.second.wait_for(0s) == std::future_status::ready; });
+        const std::scoped_lock lock(mutex_);
+        for (const auto& [slice, pods] : slices_) {
+            for (const auto& pod : pods) {
+                if (pod.terminating || asking_.contains(pod.name)) continue;
+                if (pod.ready &&
+                    since(ready_since_.try_emplace(pod.name, Clock::now()).first->second) > sampled_after_ready)
+                    continue;
+                asking_[pod.name] = std::async(std::launch::async, [this, &recorder, pod] { ask(pod, recorder); });
+            }
+        }
+    }
+
+private:
+    void start_watching() {
+        const kube::Client cluster(kube::in_cluster());
+        const auto& name_space = cluster.default_namespace();
+        const auto service = cluster.get(kube::namespaced_path("v1", name_space, "services/" + service_));
+        for (const auto& port : array_at(service, "/spec/ports")) {
+            if (std::to_string(integer_at(port, "/port").value_or(0)) == address_of(load_).port)
+                port_name_ = text_at(port, "/name");
+        }
+        const auto on_change = [this](const json::value& slice, bool gone) {
+            const std::scoped_lock lock(mutex_);
+            slices_[text_at(slice, "/metadata/name")] =
+                gone ? std::vector<SliceMember>() : members_of(slice, port_name_);
+            for (const auto& pod : slices_[text_at(slice, "/metadata/name")]) {
+                if (!pod.ready) ready_since_.erase(pod.name);
+            }
+        };
+        const auto slices = "endpointslices?labelSelector=kubernetes.io/service-name%3D" + backing_service_;
+        watch_.emplace(cluster, kube::namespaced_path("discovery.k8s.io/v1", name_space, slices),
+                       kube::Watch::Handlers{on_change});
+    }
+
+    void ask(const SliceMember& pod, const Recorder& recorder) const {
+        const auto authority_end = std::min(load_.url.find_first_of("/?", load_.url.find("://") + 3), load_.url.size());
+        const auto host = pod.address.contains(':') ? "[" + pod.address + "]" : pod.address;
+        http::Call call{.method = load_.method,
+                        .url = fmt::format("{}://{}:{}{}", load_.url.substr(0, load_.url.find("://")), host, pod.port,
+                                           load_.url.substr(authority_end)),
+                        .headers = load_.headers,
+                        .timeout = load_.timeout,
+                        .fresh_connection = true};
+        if (!call.headers.contains("Host")) call.headers.try_emplace("host", address_of(load_).host);
+        PodTraffic traffic{.load = load_name_, .pod = pod.name, .sampled = true};
+        const auto left = recorder.now();
+        if (succeeds(call)) {
+            traffic.ok = 1;
+            traffic.first_ok = traffic.last_ok = left;
+        } else {
+            traffic.failed = 1;
+            traffic.first_failure = traffic.last_failure = left;
+        }
+        recorder.record(traffic);
+    }
+
+    bool succeeds(const http::Call& call) const {
+        try {
+            const auto response = client_.send(call);
+            const auto& expected = load_.expect.status;
+            return (expected.empty() ? response.ok() : std::ranges::contains(expected, response.status)) &&
+                   response.body.contains(load_.expect.body_contains);
+        } catch (const http::TransportError&) {
+            return false;
+        }
+    }
+
+    std::string service_;
+    std::string backing_service_;
+    std::string load_name_;
+    HttpLoad load_;
+    std::string port_name_;
+    // A pod's certificate does not name its address.
+    http::Client client_{{.certificate_pem = load_.tls.certificate, .key_pem = load_.tls.key, .insecure = true}};
+    std::mutex mutex_;
+    std::map<std::string, std::vector<SliceMember>> slices_;
+    std::map<std::string, Clock::time_point> ready_since_;
+    std::map<std::string, std::future<void>> asking_;
+    std::optional<kube::Watch> watch_;
+};
+
+}  // namespace
+
+void add_pod_samplers(const Scenario& scenario, Observers& observers) {
+    for (const auto& [service, load] : scenario.needs.sampled_services)
+        observers.push_back(std::make_unique<PodSampler>(service, load, scenario));
+}
+
+}  // namespace peakproof

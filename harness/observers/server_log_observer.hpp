@@ -1,0 +1,13 @@
+#pragma once
+
+#include "harness/history/run_log.hpp"
+#include "harness/kube/client.hpp"
+#include "harness/observers/observer.hpp"
+
+namespace peakproof {
+
+/// Counts refused logins in the logs of each database's `server`. These run in the CLI, which may read pods' logs.
+Observers make_server_log_observers(const Scenario& scenario, const kube::Client& cluster,
+                                    const std::string& name_space, const RunLog& log);
+
+}  // namespace peakproof

@@ -1,0 +1,94 @@
+#include "harness/undo/guardian.hpp"
+
+#include <mutex>
+
+#include <spdlog/spdlog.h>
+
+#include "harness/agent/control_server.hpp"
+#include "harness/observers/kept_session.hpp"
+#include "harness/undo/journal.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+class Guardian {
+public:
+    Guardian() {
+        for (const auto& [database, url] :
+             texts_at(json::parse(environment_value(admin_urls_variable).value_or("{}")), ""))
+            sessions_.emplace(database, url);
+    }
+
+    /// The first value of the first row, or empty.
+    std::string sql(const std::string& database, const std::string& statement) {
+        const std::scoped_lock lock(sql_mutex_);
+        const auto rows = sessions_.at(database).get().query(statement);
+        return rows.empty() || rows[0].empty() ? "" : rows[0][0].value_or("");
+    }
+
+    std::vector<std::string> undo(const std::optional<std::string>& fault) {
+        const std::scoped_lock lock(undo_mutex_);
+        return journal_.revert_entries(
+            fault, [this](const auto& database, const auto& statement) { return sql(database, statement); });
+    }
+
+    void watch_over_run() {
+        if (finished_ || !abandoned()) return;
+        journal_.abandon();
+        const auto conflicts = undo(std::nullopt);
+        for (const auto& conflict : conflicts) spdlog::warn("{}", conflict);
+        // A conflict stays on record, until `recover` has shown it to someone.
+        if (conflicts.empty()) journal_.close();
+        finished_ = true;
+    }
+
+    /// A fault may leave no slot for a later login.
+    void keep_sessions_open() {
+        for (const auto& [database, session] : sessions_) sql(database, "select 1");
+    }
+
+private:
+    // Goes by its own clock, which need not agree with the CLI's.
+    bool abandoned() {
+        const auto lease = cluster_.find(journal_.lease_path());
+        if (!lease || !text_at(*lease, abandoned_pointer).empty()) return true;
+        if (const auto renewal = text_at(*lease, "/spec/renewTime"); std::exchange(renewal_, renewal) != renewal)
+            renewed_ = Clock::now();
+        return since(renewed_) > heartbeat_timeout;
+    }
+
+    kube::Client cluster_{kube::in_cluster()};
+    Journal journal_{cluster_, cluster_.default_namespace()};
+    std::map<std::string, KeptSession> sessions_;
+    std::mutex sql_mutex_;
+    std::mutex undo_mutex_;
+    std::string renewal_;
+    Clock::time_point renewed_ = Clock::now();
+    bool finished_ = false;
+};
+
+}  // namespace
+
+void serve_guardian() {
+    Guardian guardian;
+    ControlServer control("guardian", run_token());
+    control.on("sql", [&](const json::value& arguments) {
+        const auto request = from_json<SqlRequest>(arguments);
+        return to_json(guardian.sql(request.database, request.sql));
+    });
+    control.on("undo", [&](const json::value& fault) {
+        return to_json(guardian.undo(from_json<std::optional<std::string>>(fault)));
+    });
+    control.serve([&] {
+        for (const auto duty : {&Guardian::watch_over_run, &Guardian::keep_sessions_open}) {
+            try {
+                (guardian.*duty)();
+            } catch (const std::exception& error) {
+                spdlog::warn("{}", error.what());
+            }
+        }
+    });
+}
+
+}  // namespace peakproof

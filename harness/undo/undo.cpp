@@ -1,0 +1,83 @@
+#include "harness/undo/undo.hpp"
+
+#include <fmt/format.h>
+
+#include "support/waiting.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr Duration longest_restart = 2min;
+
+// The tests make the patch fail, rather than overwrite, if someone gets there between the read and the write.
+void add_operations(json::array& operations, const std::string& pointer, const json::value& from,
+                    const json::value& to) {
+    if (!from.is_null()) operations.push_back({{"op", "test"}, {"path", pointer}, {"value", from}});
+    if (to.is_null()) {
+        operations.push_back({{"op", "remove"}, {"path", pointer}});
+    } else {
+        operations.push_back({{"op", "add"}, {"path", pointer}, {"value", to}});
+    }
+}
+
+std::string conflict(const Undo& undo, std::string_view found, std::string_view before) {
+    return fmt::format("someone else changed {} to {}, so it was left alone; before the run it was {}", undo.what,
+                       found, before);
+}
+
+std::string revert_object(const Undo& undo, const kube::Client& cluster) {
+    const auto current = cluster.find(undo.object->path);
+    if (!current) return {};
+    json::array operations;
+    for (const auto& [pointer, field] : undo.object->fields) {
+        const auto& found = value_at(*current, pointer);
+        if (found == field.before) continue;
+        if (found != field.after) return conflict(undo, json::serialize(found), json::serialize(field.before));
+        add_operations(operations, pointer, field.after, field.before);
+    }
+    if (!operations.empty()) cluster.patch(undo.object->path, kube::Patch::operations, operations);
+    return {};
+}
+
+std::string revert_setting(const Undo& undo, const RunSql& sql) {
+    const auto& setting = *undo.setting;
+    const auto found = sql(setting.database, setting.read);
+    if (found == setting.before) return {};
+    if (found != setting.after) return conflict(undo, found, setting.before.empty() ? "unset" : setting.before);
+    sql(setting.database, setting.restore);
+    return {};
+}
+
+}  // namespace
+
+void apply_change(const kube::Client& cluster, const Undo::Object& object) {
+    json::array operations;
+    for (const auto& [pointer, field] : object.fields) {
+        if (field.before != field.after) add_operations(operations, pointer, field.before, field.after);
+    }
+    cluster.patch(object.path, kube::Patch::operations, operations);
+}
+
+bool await_value(const Undo::Restart& restart, const RunSql& sql, const std::stop_token& stop) {
+    const auto shows_value = [&] {
+        try {
+            return sql(restart.database, restart.read) == restart.value;
+        } catch (const std::runtime_error&) {
+            return false;
+        }
+    };
+    return wait_for(shows_value, longest_restart, stop, 250ms);
+}
+
+std::string revert(const Undo& undo, const kube::Client& cluster, const RunSql& sql) {
+    auto found = undo.object ? revert_object(undo, cluster) : revert_setting(undo, sql);
+    if (!found.empty() || !undo.restart) return found;
+    const auto& restart = *undo.restart;
+    if (!restart.pod_path.empty() && sql(restart.database, restart.read) != restart.value)
+        cluster.remove(restart.pod_path);
+    if (!await_value(restart, sql, interruption()))
+        throw std::runtime_error(fmt::format("{} did not come back with {}", restart.database, restart.value));
+    return {};
+}
+
+}  // namespace peakproof
