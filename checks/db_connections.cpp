@@ -128,6 +128,7 @@ public:
                           ? unseen(run.history, refusals)
                           : weigh(run.history, workloads, ledgers, refusals);
         result.observers = {"postgres/" + database_};
+        result.question = "Does the database have connections to spare?";
         result.evidence["database"] = database_;
         result.evidence["refused_logins"] = refusals.evidence.empty() ? json::value() : json::value(refusals.count);
         result.evidence["refusal_evidence"] =
@@ -172,12 +173,12 @@ private:
                            {"peak_at_s", offset_json(history, worst.tightest->at)},
                            {"usable", worst.usable()},
                            {"headroom", 1 - worst.share},
-                           {"held_by_terminating",
-                            std::ranges::max_element(ledger.counts, {}, &ConnectionCount::terminating)->terminating},
+                           {"held_by_terminating", ledger.most(&ConnectionCount::terminating)},
                            {"wanted", demand.wanted()},
                            {"clients", owners_json(ledger, demand)},
                            {"workload", nullptr},
                            {"safe_pool", nullptr}};
+        result.measures = {{"share of usable connections", worst.share, Measure::Unit::share, 0.05}};
         if (const auto* owner = largest_owner(ledger))
             advise(result, *owner, safe_pool(ledgers, *owner->workload, headroom_));
         return result;
@@ -200,9 +201,8 @@ private:
         }
         result.details.push_back(
             fmt::format("{}: {}.", demand.rolling ? "In the deploy" : "At the peak", demand.arithmetic()));
-        if (worst.tightest->terminating > 0) {
-            result.details.push_back(fmt::format("Terminating pods held {} of the {} open at the peak.",
-                                                 worst.tightest->terminating, worst.tightest->used));
+        if (const auto held = worst.ledger->most(&ConnectionCount::terminating); held > 0) {
+            result.details.push_back(fmt::format("Terminating pods held up to {}.", counted(held, "connection")));
         }
         if (worst.gravity() == 0) result.details.push_back("PostgreSQL said: " + refusals.message);
         return result;

@@ -137,6 +137,7 @@ public:
         const auto& gravest = *std::ranges::max_element(findings, {}, &Finding::severity);
         auto result =
             gravest.breach ? breached(run, gravest, findings, allowances) : held(seconds, findings, allowances);
+        result.question = "Do users get quick, correct answers throughout?";
         result.evidence["load"] = load_;
         result.evidence["requests"] = sum_of(seconds, &LoadWindow::scheduled);
         result.evidence["window_s"] = seconds_json(window_);
@@ -201,15 +202,12 @@ private:
         const auto strain = strain_during(run.history, span.widened(1s, objective.latency.value_or(timeout)), window);
         std::int64_t bad = 0;
         for (const auto& second : window) {
-            if (objective.latency && strain.explains(*objective.latency, *objective.latency)) {
-                bad += second.count_above(&LoadWindow::latency, *objective.latency + strain.total());
-                continue;
-            }
-            bad += objective.bad(second);
-            if (objective.key == "errors" && strain.explains_timeouts(timeout)) {
-                const auto unsent = second.sum(&LoadWindow::scheduled) - second.sum(&LoadWindow::sent);
-                bad -= std::max(unsent, second.errors("timeout"));
-            }
+            const bool delayed = objective.latency && strain.explains(*objective.latency, *objective.latency);
+            auto own = delayed ? second.count_above(&LoadWindow::latency, *objective.latency + strain.total())
+                               : objective.bad(second);
+            if (objective.key != "shed") own -= second.unsent();
+            if (objective.key == "errors" && strain.explains_timeouts(timeout)) own -= second.errors("timeout");
+            bad += std::max<std::int64_t>(0, own);
         }
         return objective.broken_by(bad, sum_of(window, &LoadWindow::scheduled)) ? std::nullopt : std::optional(strain);
     }

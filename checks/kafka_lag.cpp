@@ -67,6 +67,7 @@ public:
                           ? unknown(backlog)
                           : weigh(run, backlog);
         result.observers = {fmt::format("lag/{}/{}", group_, topic_)};
+        result.question = "Is queued work finished in time?";
         result.evidence["group"] = group_;
         result.evidence["topic"] = topic_;
         result.evidence["limit_s"] = seconds_json(limits_.age);
@@ -109,6 +110,10 @@ private:
                                                [](const CheckResult& each) { return each.status != Status::fail; });
             result.details.push_back(fmt::format("Lag {}.", measured));
         }
+        result.measures = {{"peak lag", to_seconds(peak.age), Measure::Unit::seconds, 5}};
+        if (drain.done)
+            result.measures.push_back(
+                {"time to drain", to_seconds(*drain.done - drain.from), Measure::Unit::seconds, 5});
         json::array partitions;
         for (const auto& [number, most] : backlog.by_partition) {
             partitions.push_back(json::object{

@@ -100,6 +100,14 @@ public:
     }
 
     CheckResult judge(const Run& run) const override {
+        auto result = examine(run);
+        result.question = "Does capacity grow in time?";
+        result.evidence["workload"] = workload_;
+        return result;
+    }
+
+private:
+    CheckResult examine(const Run& run) const {
         const auto workloads = workloads_of(run.history);
         const auto found = workloads.find(workload_);
         if (found == workloads.end() || found->second.states.empty() || !load_span(run.history)) {
@@ -118,7 +126,10 @@ public:
         const auto climb = climb_of(run, workloads, workload);
         auto result = weigh(run, workload, climb);
         const auto& history = run.history;
-        result.evidence["workload"] = workload_;
+        // The HPA decides only every 15 s.
+        if (climb.reached)
+            result.measures = {
+                {"time to scale out", to_seconds(*climb.reached - climb.rose), Measure::Unit::seconds, 15}};
         result.evidence["from"] = climb.from;
         result.evidence["to"] = climb.to;
         result.evidence["load_rose_at_s"] = offset_json(history, climb.rose);
@@ -129,7 +140,6 @@ public:
         return result;
     }
 
-private:
     std::vector<std::string> loads_on(const Run& run, const Workloads& workloads) const {
         if (!load_.empty()) return {load_};
         std::vector<std::string> direct;

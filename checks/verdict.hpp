@@ -27,6 +27,16 @@ struct Waiver {
     bool in_force(const Header& header) const;
 };
 
+/// A figure to compare between runs. Higher is worse.
+struct Measure {
+    enum class Unit { count, seconds, share };
+
+    std::string name;
+    double value = 0;
+    Unit unit = Unit::count;
+    double noise = 0;  ///< A change no larger than this means nothing.
+};
+
 struct CheckResult {
     Status status = Status::inconclusive;
     std::string cause;  ///< A stable code; empty for a pass.
@@ -38,6 +48,8 @@ struct CheckResult {
     /// What a failure did to the system, as in "while orders was out of connections". One with none is a symptom.
     std::string condition;
     std::vector<std::string> observers;  ///< A pass stands only if these were never blind.
+    std::vector<Measure> measures;
+    std::string question;  ///< What the check asks, for a reader who does not know Kubernetes.
     std::optional<Waiver> waiver;
     bool waived = false;  ///< It failed, and its waiver was in force.
     std::string name;

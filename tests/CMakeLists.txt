@@ -18,8 +18,11 @@ function(peakproof_tests folder)
 endfunction()
 
 add_subdirectory(fixtures)
+add_library(stories STATIC stories/story.cpp stories/month_end.cpp)
+target_link_libraries(stories PUBLIC report)
 
 peakproof_tests(unit/support LINKS support)
+peakproof_tests(unit/checks LINKS stories)
 peakproof_tests(unit/metrics LINKS lab)
 peakproof_tests(integration/http_server LINKS lab)
 peakproof_tests(integration/metrics LINKS fixtures)

@@ -93,7 +93,7 @@ std::string Demand::arithmetic() const {
 }
 
 std::int64_t room_in(const Ledger& ledger, const LimitPeriod& period, Share headroom) {
-    const auto own = std::ranges::max_element(ledger.counts, {}, &ConnectionCount::own)->own;
+    const auto own = ledger.most(&ConnectionCount::own);
     return std::min(period.usable - scaled(period.usable, headroom.fraction), period.capacity - own - 1);
 }
 

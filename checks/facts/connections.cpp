@@ -205,6 +205,9 @@ void count_sessions(const History& history, const Directory& directory, const st
     const Span whole = timeline(history);
     std::set<Duration> marks{whole.from};
     for (const auto& period : ledger.periods) marks.insert(period.span.from);
+    for (const auto& pod : history.all<PodState>()) {
+        if (pod.terminating && !pod.gone && whole.contains(pod.at)) marks.insert(pod.at);
+    }
     Bookkeeper books(directory, ledger);
     const auto close_marks_before = [&](Duration at) {
         while (!marks.empty() && *marks.begin() < at) books.close(marks.extract(marks.begin()).value());

@@ -41,9 +41,13 @@ struct Ledger {
     bool shared = false;  ///< The server's limit, or that of the database in the URL.
     std::vector<LimitPeriod> periods;
     std::vector<ConnectionOwner> owners;
-    std::vector<ConnectionCount> counts;  ///< From the start of the timeline, at each change of sessions or limit.
+    std::vector<ConnectionCount>
+        counts;  ///< From the start of the timeline, whenever one of these or the limit changes.
 
     const LimitPeriod* period_at(Duration at) const;
+    std::int64_t most(std::int64_t ConnectionCount::* field) const {
+        return (*std::ranges::max_element(counts, {}, field)).*field;
+    }
 };
 
 /// The server's comes first. Empty if its limits were never read.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "support/text.hpp"
+
 namespace peakproof {
 namespace {
 
@@ -16,14 +18,6 @@ std::int64_t missed_in(const LoadSecond& second, bool kafka) {
     return std::max(lost, second.count_above(&LoadWindow::lateness, on_time));
 }
 
-std::int64_t values_above(const Histogram& histogram, Duration limit) {
-    if (histogram.max() <= limit) return 0;
-    const auto count = histogram.count();
-    const auto ranks = std::views::iota(std::int64_t{1}, count + 1);
-    const auto within = [&](std::int64_t rank) { return histogram.percentile(100 * ratio(rank, count)) <= limit; };
-    return count + 1 - *std::ranges::partition_point(ranks, within);
-}
-
 }  // namespace
 
 std::int64_t LoadSecond::sum(std::int64_t LoadWindow::* field) const {
@@ -34,7 +28,7 @@ std::int64_t LoadSecond::sum(std::int64_t LoadWindow::* field) const {
 
 std::int64_t LoadSecond::count_above(Histogram LoadWindow::* histogram, Duration limit) const {
     std::int64_t total = 0;
-    for (const auto* window : windows) total += values_above(window->*histogram, limit);
+    for (const auto* window : windows) total += (window->*histogram).count_above(limit);
     return total;
 }
 
@@ -123,6 +117,7 @@ std::optional<Shortfall> find_shortfall(const Run& run, const std::string& load)
 }
 
 std::string Strain::words() const {
+    if (unsent > 0) return fmt::format("the generator could not send {}", counted(unsent, "request"));
     return lateness > stall ? fmt::format("the generator ran {} late", format_duration(lateness))
                             : fmt::format("the host stalled for {}", format_duration(stall));
 }
@@ -138,6 +133,7 @@ Strain strain_during(const History& history, Span span, std::span<const LoadSeco
         strain.stall = std::max(strain.stall, sample->longest_stall);
     }
     for (const auto& second : seconds_within(seconds, span)) {
+        strain.unsent += second.unsent();
         for (const auto* window : second.windows) strain.lateness = std::max(strain.lateness, window->lateness.max());
     }
     return strain;
@@ -145,7 +141,7 @@ Strain strain_during(const History& history, Span span, std::span<const LoadSeco
 
 void excuse(CheckResult& result, const Strain& strain) {
     result.status = Status::inconclusive;
-    result.cause = strain.lateness > strain.stall ? "generator_late" : "host_starved";
+    result.cause = strain.unsent > 0 || strain.lateness > strain.stall ? "generator_late" : "host_starved";
     result.details.push_back(fmt::format("At that time {}, which could explain it.", strain.words()));
     result.fix = "Run again on a quieter or larger machine, or with more agents.";
     result.evidence["generator_lateness_s"] = seconds_json(strain.lateness);

@@ -15,6 +15,7 @@ struct LoadSecond {
 
     Span span() const { return {start, start + 1s}; }
     std::int64_t sum(std::int64_t LoadWindow::* field) const;
+    std::int64_t unsent() const { return sum(&LoadWindow::scheduled) - sum(&LoadWindow::sent); }
     std::int64_t count_above(Histogram LoadWindow::* histogram, Duration limit) const;
     std::int64_t errors(std::string_view class_prefix) const;
 };
@@ -42,6 +43,7 @@ std::optional<Shortfall> find_shortfall(const Run& run, const std::string& load)
 struct Strain {
     Duration lateness{};
     Duration stall{};
+    std::int64_t unsent = 0;
 
     Duration total() const { return lateness + stall; }
     /// Whether it could account for a measurement that is past its limit. Jitter far below the limit never does.

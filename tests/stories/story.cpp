@@ -1,0 +1,174 @@
+#include "tests/stories/story.hpp"
+
+#include <fmt/format.h>
+
+#include "checks/check_types.hpp"
+#include "harness/scenario/scenario_parser.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr Duration drain_length = 40s;
+
+// A story says what its faults did, so they need no settings and are never injected.
+class ToldFault : public Fault {
+    void describe(Fields& /*fields*/) override {}
+    void inject(FaultContext& /*context*/) const override {}
+    std::string change() const override { return "nothing"; }
+    bool needs_length() const override { return false; }
+};
+
+LoadWindow window_of(const std::string& load, Duration start, const Story::Second& second) {
+    const auto ok = second.requests - second.failed;
+    LoadWindow window{.load = load,
+                      .start = Story::origin + start,
+                      .scheduled = second.requests,
+                      .sent = second.error == "not_sent" ? ok : second.requests,
+                      .ok = ok,
+                      .failed = second.failed,
+                      .shed = second.error == "status_429" ? second.failed : 0,
+                      .completed = ok};
+    if (second.failed > 0) window.errors[second.error] = second.failed;
+    window.latency.record(second.latency, second.requests / 10);
+    window.latency.record(second.latency / 2, second.requests - second.requests / 10);
+    window.lateness.record(second.lateness, second.requests);
+    return window;
+}
+
+}  // namespace
+
+Catalogue story_catalogue() {
+    Catalogue catalogue{check_types(), {}};
+    for (const auto* name : {"throttle", "rolling_deploy", "shrink_connections"}) {
+        catalogue.faults.push_back({name, "", [] { return std::unique_ptr<Fault>(new ToldFault); }});
+    }
+    return catalogue;
+}
+
+Story::Story(const std::string& checks, const std::string& more, Duration length) : length_(length) {
+    auto text = fmt::format("name: month-end\nchecks: [{}]\n{}\n", checks, more);
+    text += "databases: {orders: {url: 'postgres://monitor@postgres/shop', reserved: 30}}\n";
+    if (!more.contains("load:")) {
+        text += "load: {shoppers: {http: {url: 'http://web/', pod_header: X-Pod}, rate: [{hold: 100/s, for: 60s}]}}";
+    }
+    Findings findings;
+    const auto document = yaml::parse(text, "story.yaml").at(0);
+    scenario = parse_scenario(document, story_catalogue(), findings);
+    findings.throw_if_any();
+
+    history.header = {.version = "0.1.0",
+                      .started = "2030-01-31T09:00:00Z",
+                      .command = "peakproof run scenarios/month-end",
+                      .seed = 7};
+    history.header.scenario.source = history.header.scenario.resolved = yaml::to_json(document);
+    add(-origin,
+        ClusterFacts{.kind = "embedded", .name = "lab", .version = "v1.34.3", .name_space = "shop", .nodes = 1});
+    add(-10s, PhaseBegan{Phase::rest});
+    add(0s, PhaseBegan{Phase::load});
+    add(length + drain_length, PhaseBegan{Phase::cleanup});
+    during({0s, length}, {});
+    for (const auto* observer : {"postgres/orders", "log/orders", "lag/workers/orders", "count/orders/q", "pods/web"}) {
+        watched[observer] = {-5s, length + drain_length};
+    }
+}
+
+void Story::during(Span span, const Second& second) {
+    for (Duration at = span.from; at < span.to; at += 1s) shoppers[at] = second;
+}
+
+void Story::fault(const std::string& name, Span span) {
+    add(span.from, FaultEvent{name, FaultStage::applied});
+    add(span.from + 1s, FaultEvent{name, FaultStage::observed, "it was seen to take effect"});
+    add(span.to, FaultEvent{name, FaultStage::reverted});
+}
+
+void Story::workload(Duration at, std::int64_t desired, bool rolling, const std::string& name) {
+    add(at, WorkloadState{name, "Deployment", desired, desired, rolling, "25%", 30s, "/ping"});
+}
+
+void Story::autoscaler(Duration at, std::int64_t min, std::int64_t max, std::int64_t desired, double cpu) {
+    add(at, AutoscalerState{"web", "web", min, max, desired, desired, {{"cpu", cpu, 50}}});
+}
+
+std::string Story::pod(Life life) {
+    const auto name = fmt::format("{}-{}", life.workload, ++pods_);
+    if (life.ip.empty()) life.ip = fmt::format("10.0.{}.{}", pods_ / 256, pods_ % 256);
+    PodState state{.name = name,
+                   .uid = name,
+                   .workload = life.workload,
+                   .node = "node-1",
+                   .ip = life.ip,
+                   .started = true,
+                   .image_digests = {"shop@sha256:" + std::string(64, 'a')}};
+    const auto step = [&](std::optional<Duration> at, bool PodState::* flag) {
+        if (!at) return;
+        state.*flag = true;
+        add(*at, state);
+        if (life.workload == "web")
+            add(*at, EndpointState{"web", name, state.ready && !state.terminating, state.ready, state.gone});
+    };
+    step(life.started, &PodState::started);
+    step(life.ready, &PodState::ready);
+    step(life.terminating, &PodState::terminating);
+    step(life.gone, &PodState::gone);
+    if (life.pool == 0) return name;
+    // The pod connects before the watch shows that it has started.
+    add(life.started - 300ms, ConnectionsChanged{"orders", true, {{life.ip, "shop", "", "shop", life.pool}}});
+    add(life.started + 2s, ConnectionsBusy{"orders", {{life.ip, 3}}});
+    if (life.gone) add(*life.gone - 500ms, ConnectionsChanged{"orders", true, {{life.ip, "shop", "", "shop", 0}}});
+    return name;
+}
+
+void Story::answers(const std::string& pod, Span span, std::optional<Span> failing, bool sampled) {
+    for (Duration from = span.from; from < span.to; from += 5s) {
+        PodTraffic traffic{.load = "shoppers", .pod = pod, .sampled = sampled, .new_connections = 1};
+        traffic.first_connection = traffic.last_connection = origin + from;
+        for (Duration at = from; at < std::min(from + 5s, span.to); at += 250ms) {
+            const bool fails = failing && failing->contains(at);
+            ++(fails ? traffic.failed : traffic.ok);
+            auto& first = fails ? traffic.first_failure : traffic.first_ok;
+            first = first.value_or(origin + at);
+            (fails ? traffic.last_failure : traffic.last_ok) = origin + at;
+        }
+        add(from + 5s, traffic);
+    }
+}
+
+void Story::limit(Duration at, std::int64_t max_connections, std::optional<std::int64_t> database_limit) {
+    DatabaseLimits limits{"orders", "shop", max_connections, 3};
+    if (database_limit) limits.database_limits["shop"] = *database_limit;
+    add(at, limits);
+}
+
+void Story::consume(std::int64_t rate, std::int64_t completed_percent) {
+    std::int64_t committed = 0;
+    add(-2s, QueryCount{"orders", "q", 50});
+    for (std::int64_t second = -1; committed < 1000 && second * 1s <= length_ + drain_length; ++second) {
+        if (second >= 10 && second < 20) add((second + 1) * 1s, window_of("orders", second * 1s, {}));
+        const auto end = std::clamp<std::int64_t>((second - 10) * 100, 0, 1000);
+        const auto before = std::exchange(committed, std::clamp<std::int64_t>((second - 12) * rate, 0, end));
+        const Duration age = committed < end ? second * 1s - 10s - committed * 10ms : 0s;
+        const auto commit = committed > 0 ? std::optional(committed) : std::nullopt;
+        add(second * 1s, LagSample{"workers", "orders", {{0, commit, 0, end, age}, {1, {}, 0, 0, 0s}}});
+        if (committed > before) add(second * 1s, QueryCount{"orders", "q", 50 + committed * completed_percent / 100});
+    }
+}
+
+Verdict Story::judge() {
+    for (const auto& [start, second] : shoppers) add(start + 1s, window_of("shoppers", start, second));
+    for (const auto& [name, load] : scenario.load) add(length_, LoadEnded{name, true});
+    for (Duration at = -5s; at <= length_ + drain_length; at += 1s) {
+        for (const auto& [observer, span] : watched) {
+            if (span.contains(at)) add(at, Coverage{observer, 100ms, 10, 100ms});
+        }
+    }
+    if (ending) add(length_ + drain_length + 1s, *ending);
+    return peakproof::judge(run());
+}
+
+CheckResult Story::check() {
+    const auto verdict = judge();
+    return *std::ranges::find(verdict.checks, scenario.checks.at(0).name, &CheckResult::name);
+}
+
+}  // namespace peakproof
