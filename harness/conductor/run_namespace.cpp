@@ -82,9 +82,10 @@ void RunNamespace::apply(const yaml::Node& manifest, const RunIdentity& run) con
     object.at("metadata").as_object().erase("namespace");
     // On the user's cluster, what the run deploys goes with its journal, even if the CLI is killed.
     if (!site_.is_lab() && !site_.options().keep) object.set_at_pointer("/metadata/ownerReferences", run.owner());
-    for_each_image(object, [&](json::string& image) {
-        const auto& image_map = site_.options().image_map;
-        if (const auto mapped = image_map.find(std::string(image)); mapped != image_map.end()) image = mapped->second;
+    for_each_container(object, [&](json::object& container) {
+        container["image"] = site_.image_of(container);
+        // A lab's nodes are given their images beforehand, and may have no way to a registry.
+        if (site_.is_lab()) container["imagePullPolicy"] = "IfNotPresent";
     });
     try {
         site_.cluster().apply(object, name_space_);

@@ -35,16 +35,16 @@ void require_allowed_hosts(const Scenario& scenario, const std::string& name_spa
     }
 }
 
-void for_each_image(json::value& object, const std::function<void(json::string&)>& visit) {
+void for_each_container(json::value& object, const std::function<void(json::object&)>& visit) {
     auto* members = object.if_object();
     if (members == nullptr) return;
     for (auto& member : *members) {
         if ((member.key() != "containers" && member.key() != "initContainers") || !member.value().is_array()) {
-            for_each_image(member.value(), visit);
+            for_each_container(member.value(), visit);
             continue;
         }
         for (auto& container : member.value().get_array()) {
-            if (value_at(container, "/image").is_string()) visit(container.at("image").get_string());
+            if (value_at(container, "/image").is_string()) visit(container.get_object());
         }
     }
 }
@@ -108,16 +108,19 @@ void Site::open(const LoadedScenario& loaded, const Progress& progress) {
     std::set<std::string> names;
     for (const auto& manifest : loaded.manifests) {
         auto object = yaml::to_json(manifest);
-        for_each_image(object, [&](const json::string& image) {
-            const auto mapped = options_.image_map.find(std::string(image));
-            names.emplace(mapped != options_.image_map.end() ? mapped->second : std::string(image));
-        });
+        for_each_container(object, [&](const json::object& container) { names.insert(image_of(container)); });
     }
     auto sources = loaded.scenario.images;
     for (auto& [name, source] : sources) {
         if (source.program.contains('/')) source.program = fs::absolute(loaded.folder / source.program);
+        if (!source.archive.empty()) source.archive = fs::absolute(loaded.folder / source.archive);
     }
     lab_->provide_images(names, sources);
+}
+
+std::string Site::image_of(const json::object& container) const {
+    const auto image = text_at(container.at("image"), "");
+    return options_.image_map.contains(image) ? options_.image_map.at(image) : image;
 }
 
 ClusterFacts Site::facts(const std::string& name_space) const {

@@ -38,6 +38,7 @@ public:
 
     const kube::Client& cluster() const { return *cluster_; }
     const std::string& own_image() const { return options_.image; }
+    std::string image_of(const json::object& container) const;  ///< After --map-image.
     ClusterFacts facts(const std::string& name_space) const;
     std::optional<fs::path> kept_kubeconfig() const;
 
@@ -53,7 +54,7 @@ private:
 /// Refuses any host outside the namespace that the scenario does not allow by name.
 void require_allowed_hosts(const Scenario& scenario, const std::string& name_space);
 
-/// Calls `visit` on each container's image field.
-void for_each_image(json::value& object, const std::function<void(json::string&)>& visit);
+/// Calls `visit` on each container that names an image.
+void for_each_container(json::value& object, const std::function<void(json::object&)>& visit);
 
 }  // namespace peakproof

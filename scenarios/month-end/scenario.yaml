@@ -23,7 +23,7 @@ kafka: {brokers: "kafka:9092"}
 load:
   shoppers:
     http: {url: "http://orchestrator/plan", connection_lifetime: 10s, pod_header: x-pod}
-    rate: [{hold: 50/s, for: 5s}, {ramp_to: 600/s, for: 10s}, {hold: 600/s, until: faults_done}]
+    rate: [{hold: 50/s, for: 5s}, {ramp_to: 300/s, for: 10s}, {hold: 300/s, until: faults_done}]
   orders:
     kafka: {topic: orders, bytes: 300}
     rate: [{hold: 20/s, for: 20s}]

@@ -1,0 +1,51 @@
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "support/process.hpp"
+#include "tests/e2e/rehearsal.hpp"
+
+using namespace peakproof;
+using namespace peakproof::e2e;
+using Catch::Matchers::ContainsSubstring;
+
+namespace {
+
+const std::string month_end = source_folder / "scenarios/month-end";
+
+}  // namespace
+
+TEST_CASE("month-end holds", "[month-end]") {
+    Rehearsal run({month_end, "--cluster", provider()});
+    run.expect_exit(0);
+    const auto verdict = run.verdict();
+    CHECK(text_at(verdict, "/verdict") == "go");
+    CHECK(array_at(verdict, "/checks").size() == 5);
+    REQUIRE(array_at(verdict, "/faults").size() == 3);
+    for (const auto& fault : array_at(verdict, "/faults")) {
+        for (const char* stage : {"/applied", "/observed", "/reverted"}) CHECK(value_at(fault, stage) == true);
+    }
+    CHECK(std::ranges::contains(run.history().all<AutoscalerState>(), 24, &AutoscalerState::current));
+
+    const auto original = read_file(run.folder() / "verdict.json");
+    CHECK(run_program({{"peakproof", "judge", run.folder()}}).exit_code == 0);
+    const auto stricter =
+        run_program({{"peakproof", "judge", run.folder(), "--set", "checks.db_connections.headroom=90%"}});
+    CHECK(stricter.exit_code == 1);
+    CHECK_THAT(stricter.output, ContainsSubstring("headroom=90%"));
+    CHECK(read_file(run.folder() / "verdict.json") == original);
+
+    const auto history = run.folder() / "history.jsonl.zst";
+    fs::resize_file(history, fs::file_size(history) / 2);
+    CHECK(run_program({{"peakproof", "judge", run.folder()}}).exit_code == 2);
+}
+
+TEST_CASE("month-end as launched fails on its pool and its readiness probe", "[month-end]") {
+    Rehearsal run({month_end, "--cluster", provider(), "--variant", "as-launched"});
+    run.expect_exit(1);
+    INFO(run.output());
+    CHECK(text_at(run.check("db_connections"), "/cause") == "connections_exhausted");
+    CHECK_THAT(text_at(run.check("db_connections"), "/fix"),
+               ContainsSubstring("pool") && ContainsSubstring("orchestrator"));
+    CHECK(text_at(run.check("probes_gate_traffic"), "/cause") == "ready_before_serving");
+    CHECK_THAT(text_at(run.check("probes_gate_traffic"), "/fix"), ContainsSubstring("/ping"));
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "harness/history/history.hpp"
+#include "tests/fixtures/server_process.hpp"
+
+namespace peakproof::e2e {
+
+using Words = std::vector<std::string>;
+
+inline const fs::path source_folder = PEAKPROOF_SOURCE_DIR;
+
+/// kind inside tests/kind/with-engine.sh, else embedded.
+std::string provider();
+
+/// One `peakproof run` of the real program, begun in the background.
+class Rehearsal {
+public:
+    explicit Rehearsal(Words arguments);
+
+    void signal(int number) const { process_->signal(number); }
+    void await_output(const std::string& text);
+    /// Waits for the end. A wrong exit code fails the test, and shows what the run printed.
+    void expect_exit(int code);
+
+    fs::path folder() const { return folder_.path() / "run"; }
+    std::string output() const { return process_->output(); }
+    History history() const;
+    json::value verdict() const;
+    /// The entry of verdict.json's checks with this name, or null.
+    json::value check(const std::string& name) const;
+
+private:
+    TemporaryDirectory folder_;
+    std::optional<fixtures::ServerProcess> process_;
+};
+
+}  // namespace peakproof::e2e

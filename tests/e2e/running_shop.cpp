@@ -1,0 +1,126 @@
+#include "tests/e2e/running_shop.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+#include <fmt/format.h>
+
+#include "kind-cluster/tools.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+#include "support/waiting.hpp"
+
+namespace peakproof::e2e {
+namespace {
+
+constexpr auto common_settings = R"(
+name: attached
+namespace: shop
+databases:
+  orders:
+    url: postgres://monitor:monitor-secret@postgres/shop
+    admin_url: postgres://postgres:postgres-secret@postgres/shop
+    server: postgres
+    reserved: 30
+kafka: {brokers: "kafka:9092"}
+)";
+
+constexpr auto deployment = R"(
+params: {pool: 20, readiness: /ready, drop_share: 20%}
+load: {warm: {http: {url: "http://orchestrator/plan"}, rate: [{hold: 40/s, for: 5s}]}}
+checks: [{http_slo: {load: warm, p99: 4s, window: 5s}}]
+deploy: )";
+
+std::unique_ptr<LabCluster> start_cluster(const fs::path& state) {
+    ::setenv("XDG_STATE_HOME", state.c_str(), 1);
+    const ClusterShape shape{.hpa_sync_period = 2s, .hpa_downscale_stabilization = 5s, .metrics_resolution = 5s};
+    return obtain_cluster(Provider::embedded, shape, [](const std::string&) {});
+}
+
+}  // namespace
+
+RunningShop& RunningShop::shared() {
+    static RunningShop shop;
+    return shop;
+}
+
+RunningShop::RunningShop()
+    : cluster_(start_cluster(folder_.path())), api_(kube::read_kubeconfig(cluster_->kubeconfig())) {
+    cluster_->provide_images({"shop:dev", "peakproof/postgres:18", "peakproof/kafka:4.1"},
+                             {{"shop:dev", {.program = "peakproof-shop"}}});
+    const auto kubeconfig = folder_.path() / "kubeconfig";
+    fs::copy_file(cluster_->kubeconfig(), kubeconfig);
+    ::setenv("KUBECONFIG", kubeconfig.c_str(), 1);
+    kubectl({"create", "namespace", "shop"});
+    kubectl({"label", "namespace", "shop", "peakproof.dev/rehearsals=allowed"});
+    kubectl({"config", "rename-context", std::string(trim(kubectl({"config", "current-context"}))), "staging",
+             "--kubeconfig", kubeconfig});
+
+    auto arguments = run_of(deployment + (source_folder / "scenarios/shop/manifests").string());
+    arguments.emplace_back("--keep");
+    Rehearsal(arguments).expect_exit(0);
+    limit_to_role();
+}
+
+void RunningShop::limit_to_role() {
+    kubectl({"apply", "-f", source_folder / "deploy/role.yaml"});
+    kubectl({"create", "serviceaccount", "sre"});
+    kubectl({"create", "rolebinding", "sre", "--role", "peakproof", "--serviceaccount", "shop:sre"});
+    const auto kubeconfig = folder_.path() / "kubeconfig";
+    kubectl({"config", "set-credentials", "sre", "--token", std::string(trim(kubectl({"create", "token", "sre"}))),
+             "--kubeconfig", kubeconfig});
+    kubectl({"config", "set-context", "staging", "--user", "sre", "--kubeconfig", kubeconfig});
+}
+
+Words RunningShop::run_of(const std::string& scenario) {
+    const auto file = folder_.path() / fmt::format("{}.yaml", ++scenarios_);
+    write_file(file, common_settings + scenario);
+    return {file, "--context", "staging", "--image", cluster_->provide_own_image()};
+}
+
+std::string RunningShop::kubectl(Words words) const {
+    words.insert(words.begin(), {lab::tool("kubectl"), "--cache-dir", folder_.path() / "kubectl"});
+    if (words[3] != "config") words.insert(words.begin() + 1, {"--namespace", "shop"});
+    return output_of({words, {{"KUBECONFIG", cluster_->kubeconfig()}}});
+}
+
+std::string RunningShop::sql(const std::string& query) const {
+    return std::string(
+        trim(kubectl({"exec", "postgres-0", "--", "psql", "-U", "postgres", "-d", "shop", "-Atc", query})));
+}
+
+json::value RunningShop::snapshot() const {
+    json::object objects;
+    const auto listed = json::parse(kubectl(
+        {"get", "-o", "json",
+         "services,statefulsets,deployments,jobs,configmaps,secrets,leases,roles,rolebindings,serviceaccounts"}));
+    for (const auto& object : array_at(listed, "/items")) {
+        const auto kind = text_at(object, "/kind");
+        objects[kind + "/" + text_at(object, "/metadata/name")] =
+            kind == "Service" || kind == "StatefulSet" ? value_at(object, "/spec") : nullptr;
+    }
+    objects["own pods"] = kubectl({"get", "pods", "-l", "peakproof.dev/role", "-o", "name"});
+    try {
+        objects["database"] =
+            sql("select datconnlimit, current_setting('max_connections'), (select count(*) from pg_file_settings) from "
+                "pg_database where datname = 'shop'");
+    } catch (const std::runtime_error& restarting) {
+        objects["database"] = restarting.what();
+    }
+    return objects;
+}
+
+json::value RunningShop::settled_snapshot() const {
+    json::value taken;
+    const auto settled = [&] {
+        taken = snapshot();
+        return !json::serialize(taken).contains("/peakproof-") && !text_at(taken, "/database").contains("exited");
+    };
+    REQUIRE(wait_for(settled, 2min, interruption(), 500ms));
+    return taken;
+}
+
+void RunningShop::await_snapshot(const json::value& wanted) const {
+    wait_for([&] { return snapshot() == wanted; }, 2min, interruption(), 500ms);
+    REQUIRE(pretty(snapshot()) == pretty(wanted));
+}
+
+}  // namespace peakproof::e2e

@@ -1,0 +1,73 @@
+#include <boost/scope/scope_exit.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "tests/e2e/running_shop.hpp"
+
+using namespace peakproof;
+using namespace peakproof::e2e;
+using Catch::Matchers::ContainsSubstring;
+
+namespace {
+
+const std::string throttled_load = R"(
+load: {models: {http: {url: "http://model-gateway/suggest"}, rate: [{hold: 40/s, until: faults_done}]}}
+faults: [{throttle: {service: model-gateway, rate: 1/s}, for: 5m}]
+checks: [{http_slo: {load: models, p99: 4s, shed: 100%}}]
+)";
+
+std::string output_of_run(const std::string& scenario, const Words& flags, int exit_code) {
+    auto arguments = RunningShop::shared().run_of(scenario);
+    arguments.append_range(flags);
+    Rehearsal run(arguments);
+    run.expect_exit(exit_code);
+    return run.output();
+}
+
+}  // namespace
+
+TEST_CASE("a refused run and a dry run change nothing", "[attached]") {
+    const auto& shop = RunningShop::shared();
+    const auto before = shop.settled_snapshot();
+    CHECK_THAT(output_of_run(throttled_load, {"--dry-run"}, 0),
+               ContainsSubstring("point the Service model-gateway at the gateway") && ContainsSubstring("create Job"));
+    CHECK_THAT(output_of_run(throttled_load, {"--set", "load.models.http.url=http://api.other/"}, 3),
+               ContainsSubstring("allow_hosts"));
+    CHECK_THAT(output_of_run(throttled_load, {"--set", "faults.throttle.service=model-gatway"}, 3),
+               ContainsSubstring("did you mean 'model-gateway'?"));
+    {
+        shop.kubectl({"label", "namespace", "shop", "peakproof.dev/rehearsals-"});
+        const boost::scope::scope_exit opt_in(
+            [&] { shop.kubectl({"label", "namespace", "shop", "peakproof.dev/rehearsals=allowed"}); });
+        CHECK_THAT(output_of_run(throttled_load, {}, 3), ContainsSubstring("has not opted in"));
+    }
+    CHECK(shop.snapshot() == before);
+}
+
+TEST_CASE("the guard rail stops a run by default, and peakproof's pods are restricted", "[attached]") {
+    const auto& shop = RunningShop::shared();
+    const auto before = shop.settled_snapshot();
+    shop.kubectl({"label", "namespace", "shop", "pod-security.kubernetes.io/enforce=restricted"});
+    const boost::scope::scope_exit relax(
+        [&] { shop.kubectl({"label", "namespace", "shop", "pod-security.kubernetes.io/enforce-"}); });
+    CHECK_THAT(output_of_run(throttled_load, {}, 2), ContainsSubstring("abort_when"));
+    shop.await_snapshot(before);
+}
+
+TEST_CASE("a wrong password ends the run with the server's reason, and is not shown", "[attached][slow]") {
+    const auto output =
+        output_of_run(throttled_load, {"--set", "databases.orders.url=postgres://monitor:MARKED@postgres/shop"}, 4);
+    CHECK_THAT(output, ContainsSubstring("password authentication failed") && !ContainsSubstring("MARKED"));
+}
+
+TEST_CASE("max_connections is shrunk through a restart, and put back", "[attached][slow]") {
+    const auto before = RunningShop::shared().settled_snapshot();
+    Rehearsal run(RunningShop::shared().run_of(R"(
+load: {models: {http: {url: "http://model-gateway/suggest"}, rate: [{hold: 20/s, until: faults_done}]}}
+faults: [{shrink_connections: {database: orders, to: 300, form: restart}, for: 3s}]
+checks: [{http_slo: {load: models, p99: 4s}}]
+)"));
+    run.expect_exit(0);
+    CHECK(std::ranges::contains(run.history().all<DatabaseLimits>(), 300, &DatabaseLimits::max_connections));
+    RunningShop::shared().await_snapshot(before);
+}
