@@ -133,6 +133,11 @@ void create_cgroup(const Cgroup& cgroup) {
     }
 }
 
+void favour_cgroup(const Cgroup& cgroup) {
+    for (const auto& each : cgroup)
+        try_to_set(each.folder + (each.unified() ? "/cpu.weight" : "/cpu.shares"), each.unified() ? "1600" : "16384");
+}
+
 void join_cgroup(const Cgroup& cgroup) {
     for (const auto& each : cgroup) set(each.folder + "/cgroup.procs", "0");
 }

@@ -50,6 +50,7 @@ public:
         const auto cgroup = child_of(own_hierarchies(), home_.name);
         write_file(cgroup_record(), pretty(to_json(cgroup)));
         create_cgroup(cgroup);
+        favour_cgroup(cgroup);
         const auto control = child_of(cgroup, "control-plane");
         create_cgroup(control);
         const ApiRelay relay;

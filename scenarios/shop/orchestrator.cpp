@@ -1,6 +1,8 @@
 #include <ctime>
+#include <semaphore>
 
 #include <boost/json.hpp>
+#include <boost/scope/scope_exit.hpp>
 
 #include "clients/http.hpp"
 #include "scenarios/shop/pool.hpp"
@@ -28,6 +30,9 @@ public:
     bool can_serve() const { return pool_.filled() && Clock::now() >= warm_at_; }
 
     http::Response plan() {
+        // Without this an overloaded pod thrashes between ever more threads, and never recovers.
+        if (!slots_.try_acquire_for(1s)) return {503, "busy\n"};
+        const boost::scope::scope_exit release([&] { slots_.release(); });
         compute_for(cpu_per_request_);
         const auto rows = pool_.query("select name from plans where id = $1", {std::to_string(requests_++ % 100)});
         const auto suggestion = ask_model();
@@ -51,6 +56,7 @@ private:
     const Duration cpu_per_request_ = duration_setting("CPU_PER_REQUEST", "1ms");
     const http::Call model_call_{.url = text_setting("GATEWAY_URL"),
                                  .timeout = duration_setting("GATEWAY_TIMEOUT", "250ms")};
+    std::counting_semaphore<> slots_{4};
     http::Client client_;
     Pool pool_{"orchestrator"};
     std::atomic<unsigned> requests_ = 0;
