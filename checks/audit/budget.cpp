@@ -1,0 +1,243 @@
+#include "checks/audit/budget.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "checks/audit/names.hpp"
+#include "checks/audit/servers.hpp"
+#include "support/text.hpp"
+
+namespace peakproof::audit {
+namespace {
+
+void take_given(Budget& budget, const DatabaseFacts& facts) {
+    if (facts.max_connections)
+        budget.max_connections = {facts.max_connections, Origin::given, "", budget.max_connections.where};
+    if (facts.reserved) budget.reserved = {facts.reserved, Origin::given, "", budget.reserved.where};
+}
+
+void take_annotations(Budget& budget, const Object& object) {
+    take_given(budget, {.max_connections = object.annotation("max-connections").count_or({}),
+                        .reserved = object.annotation("reserved").count_or({})});
+}
+
+/// Opens an account for each server, and enters each pool in the right one.
+class Ledger {
+public:
+    explicit Ledger(const Model& model) : model_(model) {
+        for (const auto& workload : model.workloads) namespaces_.insert(workload.object->name_space);
+        for (const auto* cluster : model.inventory.of_kind("Cluster")) open_cluster(*cluster);
+        for (const auto& workload : model.workloads) open_server(workload);
+    }
+
+    std::vector<Budget> settle() && {
+        const PoolFinder finder(model_);
+        for (const auto& workload : model_.workloads) {
+            for (auto& pool : finder.pools_of(workload)) place(workload, std::move(pool));
+        }
+        for (auto* account : pooler_accounts_) {
+            auto pool = account->pooler->server_pool();
+            const auto& workload = account->pooler->workload();
+            account->budget.server_connections =
+                times(workload.min_replicas, times(pool.size.value, pool.processes.value));
+            place(workload, std::move(pool), true);
+        }
+        for (auto& [workload, pool] : unplaced_) assume_database(*workload, pool);
+        take_options();
+        std::vector<Budget> budgets;
+        for (auto& account : accounts_) {
+            if (!account.budget.rows.empty()) add_up(budgets.emplace_back(std::move(account.budget)), model_);
+        }
+        std::ranges::stable_partition(budgets, [](const Budget& budget) { return !budget.is_pooler; });
+        return budgets;
+    }
+
+private:
+    struct Account {
+        Budget budget;
+        std::optional<Pooler> pooler;
+    };
+    using Place = std::pair<std::string, std::string>;  ///< Namespace and name; no namespace outside the cluster.
+
+    Account& open(const Place& place, Budget limits) {
+        limits.name = namespaces_.size() > 1 && !place.first.empty() ? place.second + "." + place.first : place.second;
+        auto& account = accounts_.emplace_back(std::move(limits));
+        by_place_.emplace(place, &account);
+        return account;
+    }
+
+    void add_host(Account& account, const Place& place) {
+        by_place_[place] = &account;
+        account.budget.hosts.push_back(place.second);
+    }
+
+    void open_cluster(const Object& cluster) {
+        auto limits = cloud_native_limits(cluster);
+        take_annotations(limits, cluster);
+        auto& primary = open({cluster.name_space, cluster.name}, limits);
+        for (const auto* service : {"-rw", "-r"}) add_host(primary, {cluster.name_space, cluster.name + service});
+        by_place_[{cluster.name_space, "Secret " + cluster.name + "-app"}] = &primary;
+        nearby_[cluster.name_space].insert(&primary);
+        // One replica may be left to serve all the readers.
+        const Place readers{cluster.name_space, cluster.name + "-ro"};
+        add_host(open(readers, limits), readers);
+    }
+
+    void open_server(const Workload& workload) {
+        const auto& name_space = workload.object->name_space;
+        for (const auto& instance : cloud_sql_instances(workload)) {
+            const Place place{name_space, instance["name"].text_or(workload.name())};
+            if (!by_place_.contains(place)) nearby_[name_space].insert(&open(place, cloud_sql_limits(instance)));
+        }
+        auto pooler = Pooler::in(workload);
+        if (!pooler && workload.postgres_server() == nullptr) return;
+        auto& account =
+            open({name_space, workload.name()}, pooler ? pooler->client_limits() : postgres_limits(workload));
+        for (const auto* service : workload.services) add_host(account, {name_space, service->name});
+        if (!workload.services.empty() || workload.containers.size() < 2) nearby_[name_space].insert(&account);
+        if (!pooler) return take_annotations(account.budget, *workload.object);
+        account.pooler = std::move(pooler);
+        pooler_accounts_.push_back(&account);
+        pooler_in_[&workload] = &*account.pooler;
+    }
+
+    static std::vector<Field> cloud_sql_instances(const Workload& workload) {
+        return workload.is("Application") ? workload.object->spec().at("gcp.sqlInstances").items()
+                                          : std::vector<Field>();
+    }
+
+    // Reads NAME, NAME.NAMESPACE[.svc…] and POD.NAME[.NAMESPACE.svc…].
+    Place place_of(const std::string& host, const std::string& name_space) const {
+        auto labels = split(host, '.');
+        const auto suffix = std::ranges::find(labels, "svc");
+        const bool is_qualified = suffix != labels.end();
+        labels.erase(suffix, labels.end());
+        if (labels.size() == 1) return {name_space, labels[0]};
+        if (labels.size() > 1 && (is_qualified || namespaces_.contains(labels.back())))
+            return {labels.back(), labels[labels.size() - 2]};
+        if (labels.size() == 2 && by_place_.contains({name_space, labels[1]})) return {name_space, labels[1]};
+        return {"", host};
+    }
+
+    Account& account_at(const std::string& host, const Workload& client, const Variable& variable) {
+        auto place = place_of(host, client.object->name_space);
+        if (const auto* service = model_.inventory.find("Service", place.first, place.second)) {
+            if (const auto external = service->spec()["externalName"]; external.given())
+                place = place_of(lower(external.text()), place.first);
+        }
+        if (const auto known = by_place_.find(place); known != by_place_.end()) return *known->second;
+        auto& account = open(place, unknown_limits(variable.where.file ? variable.where : client.object->root.where()));
+        if (variable.is_secret()) {
+            account.budget.name = variable.from.name + "/" + variable.from.key;
+        } else {
+            account.budget.hosts.push_back(host);
+        }
+        return account;
+    }
+
+    void place(const Workload& workload, Pool pool, bool is_poolers_own = false) {
+        const auto& name_space = workload.object->name_space;
+        auto& [address, variable] = pool.source;
+        if (!workload.facts.database.empty()) {
+            const auto named = model_.options.databases.find(workload.facts.database);
+            const bool has_host = named != model_.options.databases.end() && !named->second.host.empty();
+            address.host = has_host ? named->second.host : workload.facts.database;
+            variable.from = {};
+        }
+        if (!address.host.empty()) return enter(account_at(address.host, workload, variable), workload, pool);
+        if (const auto own = pooler_in_.find(&workload); own != pooler_in_.end() && !is_poolers_own)
+            return own->second->add_client(workload, address);
+        if (const auto by_secret = by_place_.find({name_space, variable.from.title()}); by_secret != by_place_.end())
+            return enter(*by_secret->second, workload, pool);
+        const auto instances = cloud_sql_instances(workload);
+        for (const auto& instance : instances)
+            enter(*by_place_.at({name_space, instance["name"].text_or(workload.name())}), workload, pool);
+        if (instances.empty()) unplaced_.emplace_back(&workload, std::move(pool));
+    }
+
+    // The namespace's only database, or else one that all such clients share: either way the sum errs high.
+    void assume_database(const Workload& workload, const Pool& pool) {
+        const auto& name_space = workload.object->name_space;
+        auto& assumed = assumed_[name_space];
+        if (assumed == nullptr) {
+            const auto& nearby = nearby_[name_space];
+            if (nearby.size() == 1 && !(*nearby.begin())->pooler) {
+                assumed = *nearby.begin();
+            } else {
+                assumed = &open({name_space, "unnamed-db"}, unknown_limits(pool.size.where));
+                for (const auto* account : nearby) {
+                    if (!account->pooler || &account->pooler->workload() != &workload)
+                        assumed->budget.might_be.push_back(account->budget.name);
+                }
+                std::ranges::sort(assumed->budget.might_be);
+            }
+        }
+        enter(*assumed, workload, pool);
+        assumed->budget.rows.back().assumed = true;
+    }
+
+    void enter(Account& account, const Workload& workload, const Pool& pool) {
+        nearby_[workload.object->name_space].insert(&account);
+        if (account.pooler) {
+            account.pooler->add_client(workload, pool.source.address);
+        } else {
+            take_annotations(account.budget, *workload.object);
+        }
+        account.budget.rows.push_back({.workload = workload.name(),
+                                       .workload_index = workload.index,
+                                       .replicas = workload.max_replicas,
+                                       .pool = pool.size,
+                                       .processes = pool.processes,
+                                       .pods = workload.pods()});
+    }
+
+    Account* account_named(const std::string& name) {
+        for (const auto& name_space : namespaces_) {
+            if (const auto found = by_place_.find(place_of(name, name_space)); found != by_place_.end())
+                return found->second;
+        }
+        const auto found =
+            std::ranges::find(accounts_, name, [](const Account& account) { return account.budget.name; });
+        return found != accounts_.end() ? &*found : nullptr;
+    }
+
+    void take_options() {
+        std::vector<std::string> names;
+        for (auto& account : accounts_) {
+            if (account.pooler || account.budget.rows.empty()) continue;
+            take_given(account.budget, model_.options.every_database);
+            names.push_back(account.budget.name);
+        }
+        for (const auto& [name, facts] : model_.options.databases) {
+            auto* account = account_named(facts.host.empty() ? name : facts.host);
+            if (account == nullptr && facts.host.empty())
+                throw BadInput(fmt::format("there is no database named '{}'; {}", name, suggest(name, names)));
+            if (account == nullptr && names.size() == 1 && model_.options.databases.size() == 1) {
+                account = account_named(names.front());
+                if (!account->budget.hosts.empty()) account = nullptr;  // It is known to be somewhere else.
+            }
+            if (account == nullptr) continue;
+            take_given(account->budget, facts);
+            account->budget.name = name;
+        }
+    }
+
+    const Model& model_;
+    std::set<std::string> namespaces_;
+    std::deque<Account> accounts_;
+    std::map<Place, Account*> by_place_;
+    std::map<std::string, std::set<Account*>> nearby_;  ///< What runs in a namespace, or is used from it.
+    std::map<std::string, Account*> assumed_;
+    std::vector<Account*> pooler_accounts_;
+    std::map<const Workload*, Pooler*> pooler_in_;
+    std::vector<std::pair<const Workload*, Pool>> unplaced_;
+};
+
+}  // namespace
+
+std::vector<Budget> work_out_budgets(const Model& model) {
+    return Ledger(model).settle();
+}
+
+}  // namespace peakproof::audit

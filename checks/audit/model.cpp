@@ -1,0 +1,176 @@
+#include "checks/audit/model.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "support/text.hpp"
+
+namespace peakproof::audit {
+namespace {
+
+bool satisfies(const Workload& workload, const Field& expression) {
+    const auto label = workload.labels.find(expression["key"].text());
+    const auto& operation = expression["operator"].text();
+    const auto is_value = [&](const Field& value) { return value.text() == label->second; };
+    const bool found = label != workload.labels.end() &&
+                       (operation.contains("Exist") || std::ranges::any_of(expression["values"].items(), is_value));
+    return found != operation.contains("Not");
+}
+
+/// Finds the workloads that a selector matches without trying them all.
+class LabelIndex {
+public:
+    explicit LabelIndex(std::deque<Workload>& workloads) {
+        for (auto& workload : workloads) {
+            const auto& name_space = workload.object->name_space;
+            buckets_[name_space].push_back(&workload);
+            for (const auto& [key, value] : workload.labels)
+                buckets_[bucket(name_space, key, value)].push_back(&workload);
+        }
+    }
+
+    std::vector<Workload*> matching(const std::string& name_space, const Field& labels, const Field& expressions) {
+        const auto wanted = labels.items();
+        const auto* fewest = &buckets_[name_space];
+        for (const auto& label : wanted) {
+            const auto& candidates = buckets_[bucket(name_space, label.key(), label.text())];
+            if (candidates.size() < fewest->size()) fewest = &candidates;
+        }
+        auto found = *fewest;
+        for (const auto& label : wanted) {
+            std::erase_if(found, [&](const Workload* workload) {
+                const auto own = workload->labels.find(label.key());
+                return own == workload->labels.end() || own->second != label.text();
+            });
+        }
+        for (const auto& expression : expressions.items())
+            std::erase_if(found, [&](const Workload* workload) { return !satisfies(*workload, expression); });
+        return found;
+    }
+
+private:
+    static std::string bucket(const std::string& name_space, const std::string& key, const std::string& value) {
+        return name_space + " " + key + "=" + value;
+    }
+
+    std::map<std::string, std::vector<Workload*>> buckets_;
+};
+
+WorkloadFacts annotated_facts(const Object& object) {
+    return {.pool = object.annotation("pool").count_or({}),
+            .processes = object.annotation("processes").count_or({}),
+            .replicas = object.annotation("replicas").count_or({}),
+            .library = object.annotation("library").text(),
+            .database = object.annotation("database").text()};
+}
+
+void overlay(WorkloadFacts& facts, const WorkloadFacts& over) {
+    if (over.pool) facts.pool = over.pool;
+    if (over.processes) facts.processes = over.processes;
+    if (over.replicas) facts.replicas = over.replicas;
+    if (!over.library.empty()) facts.library = over.library;
+    if (!over.database.empty()) facts.database = over.database;
+}
+
+std::map<std::string, Count> read_partitions(const Inventory& inventory) {
+    std::map<std::string, Count> partitions;
+    // Strimzi leaves an unstated number to the broker.
+    for (const auto* topic : inventory.of_kind("KafkaTopic"))
+        partitions[topic->spec()["topicName"].text_or(topic->name)] = topic->spec()["partitions"].count_or({});
+    for (const auto* topic : inventory.of_kind("Topic"))
+        partitions[topic->name_space + "." + topic->name] = topic->spec().at("config.partitions").count_or({});
+    return partitions;
+}
+
+}  // namespace
+
+Model::Model(const std::vector<yaml::Node>& documents, Options given)
+    : options(std::move(given)), inventory(documents, options.name_space), partitions(read_partitions(inventory)) {
+    for (const auto& object : inventory.all()) {
+        if (auto workload = read_workload(object, inventory)) {
+            workload->index = workloads.size();
+            by_object_[&object] = &workloads.emplace_back(std::move(*workload));
+        }
+        if (auto scaler = read_autoscaler(object)) autoscalers.push_back(std::move(*scaler));
+    }
+    for (const auto& [topic, count] : options.partitions) partitions[topic] = count;
+    attach_autoscalers();
+    attach_selectors();
+    apply_facts();
+}
+
+const Workload* Model::referred_to(const Field& reference, const std::string& name_space) const {
+    const auto kind = reference["kind"].given() ? reference["kind"].text() : "Deployment";
+    const auto* object = inventory.find(kind, name_space, reference["name"].text());
+    if (object == nullptr && kind == "Deployment")  // nais makes a Deployment of the same name.
+        object = inventory.find("Application", name_space, reference["name"].text());
+    return workload_of(object);
+}
+
+const Workload* Model::workload_of(const Object* object) const {
+    const auto found = by_object_.find(object);
+    return found != by_object_.end() ? found->second : nullptr;
+}
+
+void Model::attach_autoscalers() {
+    for (auto& scaler : autoscalers) {
+        const bool is_own = by_object_.contains(scaler.object);
+        scaler.workload = is_own ? by_object_[scaler.object] : referred_to(scaler.target, scaler.object->name_space);
+        if (scaler.workload == nullptr) continue;
+        auto& workload = workloads[scaler.workload->index];
+        const bool is_first = workload.autoscalers.empty();
+        workload.autoscalers.push_back(&scaler);
+        if (is_own && is_first) continue;
+        workload.min_replicas = is_first ? scaler.min : std::min(workload.min_replicas, scaler.min);
+        if (!is_first && larger(workload.max_replicas.value, scaler.max) == workload.max_replicas.value) continue;
+        const auto spec = scaler.object->spec();
+        const auto max = scaler.object->kind == "ScaledObject" ? spec["maxReplicaCount"] : spec["maxReplicas"];
+        workload.max_replicas = figure_of(is_own ? spec.at("replicas.max") : max, scaler.max,
+                                          fmt::format("the maximum of {}", scaler.object->title()));
+    }
+}
+
+void Model::attach_selectors() {
+    LabelIndex index(workloads);
+    for (const auto& object : inventory.all()) {
+        const bool is_service = object.kind == "Service";
+        if (!is_service && object.kind != "PodDisruptionBudget") continue;
+        const auto selector = object.spec()["selector"];
+        auto& matches = selected[&object];
+        if (!selector.given() || selector.unknown() || (is_service && selector.items().empty())) continue;
+        const auto found =
+            is_service ? index.matching(object.name_space, selector, {})
+                       : index.matching(object.name_space, selector["matchLabels"], selector["matchExpressions"]);
+        for (auto* workload : found) {
+            (is_service ? workload->services : workload->disruption_budgets).push_back(&object);
+            matches.push_back(workload);
+        }
+    }
+}
+
+void Model::apply_facts() {
+    std::set<std::string> names;
+    for (auto& workload : workloads) {
+        workload.facts = annotated_facts(*workload.object);
+        for (const auto& name : {workload.name(), workload.object->name_space + "/" + workload.name()}) {
+            names.insert(name);
+            if (const auto given = options.workloads.find(name); given != options.workloads.end())
+                overlay(workload.facts, given->second);
+        }
+        if (workload.is("DaemonSet") && !workload.facts.replicas) workload.facts.replicas = options.nodes;
+        if (!workload.facts.replicas) continue;
+        workload.max_replicas = {workload.facts.replicas, Origin::given, "", workload.max_replicas.where};
+        if (workload.autoscalers.empty()) workload.min_replicas = workload.facts.replicas;
+    }
+    for (const auto& [name, facts] : options.workloads) {
+        if (names.contains(name)) continue;
+        std::vector<std::string> known;
+        known.reserve(workloads.size());
+        for (const auto& workload : workloads) known.push_back(workload.name());
+        throw BadInput(fmt::format("there is no workload named '{}'; {}", name, suggest(name, known)));
+    }
+}
+
+}  // namespace peakproof::audit

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "checks/audit/container.hpp"
+#include "checks/audit/options.hpp"
+#include "checks/audit/report.hpp"
+
+namespace peakproof::audit {
+
+struct Workload;
+
+/// How pods are replaced.
+struct Strategy {
+    std::string type;
+    std::string max_surge = "0";
+    std::string max_unavailable;
+    bool replaces_terminating = false;  ///< A new pod starts while the old one still holds its connections.
+    yaml::Location where;
+
+    Demand pods_at(Count replicas) const;
+};
+
+struct Metric {
+    std::string name;       ///< "cpu", a metric's name, or a KEDA trigger's type.
+    std::string container;  ///< Where it reads one container alone.
+    std::string target_type;
+    std::string target;
+    std::string topic;  ///< Where it is the lag of a Kafka consumer group.
+    std::string group;
+    Field field;
+    Field settings;        ///< A KEDA trigger's metadata.
+    bool per_pod = false;  ///< A custom metric that each pod reports.
+
+    bool is_resource() const { return name == "cpu" || name == "memory"; }
+};
+
+/// An HPA, a ScaledObject, or the scaling of a nais Application.
+struct Autoscaler {
+    const Object* object = nullptr;
+    Field target;                        ///< Its scaleTargetRef.
+    const Workload* workload = nullptr;  ///< Null if that is not among the objects.
+    Count min, max;
+    yaml::Location max_where;
+    std::vector<Metric> metrics;
+    Field behavior;
+};
+
+struct Workload {
+    const Object* object = nullptr;
+    std::size_t index = 0;
+    WorkloadFacts facts;  ///< From options and annotations.
+    Field pod;            ///< The pod's spec; absent where an operator makes it.
+    std::map<std::string, std::string> labels;
+    std::vector<Container> containers;
+    Count grace_period;
+    Count min_replicas;
+    Figure max_replicas;
+    Strategy strategy;
+    std::vector<const Autoscaler*> autoscalers;
+    std::vector<const Object*> services;
+    std::vector<const Object*> disruption_budgets;
+
+    const std::string& name() const { return object->name; }
+    bool is(std::string_view kind) const { return object->kind == kind; }
+    Demand pods() const { return strategy.pods_at(max_replicas.value); }
+    std::optional<bool> has_readiness_probe() const;
+    bool takes_traffic() const;  ///< Through a load-balanced Service.
+    const Container* postgres_server() const;
+    const Container* redis_server() const;
+    bool is_data_store() const { return postgres_server() != nullptr || redis_server() != nullptr; }
+};
+
+/// One environment's workloads, tied to their autoscalers, Services and disruption budgets. It refers to `documents`.
+class Model {
+public:
+    Model(const std::vector<yaml::Node>& documents, Options given);
+    Model(const Model&) = delete;
+    Model& operator=(const Model&) = delete;
+
+    Options options;
+    Inventory inventory;
+    std::deque<Workload> workloads;
+    std::deque<Autoscaler> autoscalers;
+    std::map<const Object*, std::vector<const Workload*>> selected;  ///< By each Service and disruption budget.
+    std::map<std::string, Count> partitions;                         ///< By topic.
+
+    /// The workload that a reference with a kind and a name, such as a scaleTargetRef, points at.
+    const Workload* referred_to(const Field& reference, const std::string& name_space) const;
+    const Workload* workload_of(const Object* object) const;
+
+private:
+    void attach_autoscalers();
+    void attach_selectors();
+    void apply_facts();
+
+    std::map<const Object*, Workload*> by_object_;
+};
+
+/// Unset for an object of another kind.
+std::optional<Workload> read_workload(const Object& object, const Inventory& inventory);
+std::optional<Autoscaler> read_autoscaler(const Object& object);
+
+/// A count that a manifest states, or else leaves to `fallback`.
+Figure figure_of(const Field& field, Count fallback, const std::string& note);
+
+}  // namespace peakproof::audit

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "checks/audit/names.hpp"
+#include "checks/audit/pools.hpp"
+
+namespace peakproof::audit {
+
+/// The size that a pool has when nothing sets it. `library` may be empty: the container's variables then tell it.
+/// Throws BadInput on a library that it does not know.
+Figure default_pool(const Container& container, const DataSource& source, const std::string& library);
+
+/// What SQLAlchemy opens beyond its pool size; 0 for any other library.
+Figure pool_overflow(const Container& container, const DataSource& source, const std::string& library);
+
+/// A variable's value as a count, or why that is unknown.
+Figure figure_from(const Variable& variable);
+
+/// The first variable whose name ends in one of these.
+const Variable* variable_ending(const Container& container, Words endings);
+
+}  // namespace peakproof::audit

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <array>
+
+#include "checks/audit/rules.hpp"
+#include "support/text.hpp"
+
+namespace peakproof::audit {
+namespace {
+
+bool is_zone_key(const Field& key) {
+    return key.text().ends_with("/zone");
+}
+
+// nais writes its own disruption budget and spread.
+bool serves_from_several_pods(const Workload& workload, std::int64_t least) {
+    return workload.takes_traffic() && workload.pod.given() && !workload.is("DaemonSet") &&
+           workload.min_replicas >= least;
+}
+
+void budget_selects_nothing(const Subject& subject, Reporter& reporter) {
+    for (const auto* budget : subject.model.inventory.of_kind("PodDisruptionBudget")) {
+        const auto selector = budget->spec()["selector"];
+        if (!subject.model.selected.at(budget).empty() || selector.unknown() || selector["matchLabels"].unknown() ||
+            std::ranges::any_of(selector["matchLabels"].items(), &Field::unknown))
+            continue;
+        reporter.add(budget, nullptr, selector.where(),
+                     fmt::format("{} selects no pod in these manifests, so it protects none of them.", budget->title()),
+                     "Make its selector match the labels of the workload's pod template.");
+    }
+}
+
+void budget_blocks_drains(const Subject& subject, Reporter& reporter) {
+    for (const auto* budget : subject.model.inventory.of_kind("PodDisruptionBudget")) {
+        const auto& workloads = subject.model.selected.at(budget);
+        Count pods = 0;
+        for (const auto* workload : workloads) pods = plus(pods, larger(workload->min_replicas, 1));
+        const auto most_down = budget->spec()["maxUnavailable"];
+        const auto limit = most_down.given() ? most_down : budget->spec()["minAvailable"];
+        const auto count = portion(limit.portion_or(""), pods, Round::up);
+        if (pods.value_or(0) == 0 || !(most_down.given() ? count == 0 : count >= pods)) continue;
+        reporter.add(
+            budget, workloads.front(), limit.where(),
+            fmt::format("With {}: {} and {} running, {} allows no eviction. A node drain or upgrade hangs until it "
+                        "times out.",
+                        limit.key(), limit.text(), counted(*pods, "pod"), budget->title()),
+            "Use maxUnavailable: 1, or keep one more replica.");
+    }
+}
+
+void overlapping_budgets(const Workload& workload, Reporter& reporter) {
+    const auto& budgets = workload.disruption_budgets;
+    if (budgets.size() < 2) return;
+    reporter.add(budgets[1], &workload, budgets[1]->root.where(),
+                 fmt::format("{} and {} both select the pods of {}. The API refuses to evict such a pod at all.",
+                             budgets[0]->title(), budgets[1]->title(), workload.name()),
+                 "Narrow the selectors, so that each pod has one budget.");
+}
+
+void no_disruption_budget(const Workload& workload, Reporter& reporter) {
+    if (!serves_from_several_pods(workload, 2) || !workload.disruption_budgets.empty()) return;
+    reporter.add(workload, workload.object->root.where(),
+                 fmt::format("No PodDisruptionBudget here covers {}, so draining nodes can evict all its pods at once.",
+                             workload.name()),
+                 "Add one with maxUnavailable: 1.");
+}
+
+Field only_zone(const Field& pod) {
+    for (const auto& label : pod["nodeSelector"].items()) {
+        if (label.key().ends_with("/zone")) return label;
+    }
+    const auto terms =
+        pod.at("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms").items();
+    if (terms.size() != 1) return {};
+    for (const auto& test : terms[0]["matchExpressions"].items()) {
+        const auto values = test["values"].items();
+        if (is_zone_key(test["key"]) && test["operator"].text() == "In" && values.size() == 1) return values[0];
+    }
+    return {};
+}
+
+void one_zone(const Workload& workload, Reporter& reporter) {
+    const auto zone = only_zone(workload.pod);
+    if (!serves_from_several_pods(workload, 2) || !zone.given()) return;
+    reporter.add(workload, zone.where(),
+                 fmt::format("Every pod of {} must run in {}, so that zone's failure is an outage.", workload.name(),
+                             zone.text()),
+                 "Allow several zones, and spread over topology.kubernetes.io/zone.");
+}
+
+bool mentions_zones(const Field& field) {
+    if (field.unknown() || !field.text().empty()) return field.unknown() || is_zone_key(field);
+    return std::ranges::any_of(field.items(), mentions_zones);
+}
+
+void no_zone_spread(const Workload& workload, Reporter& reporter) {
+    const auto& pod = workload.pod;
+    if (!serves_from_several_pods(workload, 3) || only_zone(pod).given() ||
+        mentions_zones(pod["topologySpreadConstraints"]) || mentions_zones(pod.at("affinity.podAntiAffinity")))
+        return;
+    reporter.add(
+        workload, pod.where(),
+        fmt::format("Nothing holds the pods of {} to an even spread over zones, so one zone's failure may take "
+                    "most of them.",
+                    workload.name()),
+        "Add a topologySpreadConstraint on topology.kubernetes.io/zone.");
+}
+
+}  // namespace
+
+std::span<const Rule> disruption_rules() {
+    static constexpr auto rules = std::to_array<Rule>({
+        {"pdb-selects-nothing", Severity::warning, budget_selects_nothing, "A disruption budget selects no pod."},
+        {"pdb-blocks-drains", Severity::warning, budget_blocks_drains,
+         "A disruption budget allows no eviction at minimum replicas."},
+        {"pdb-overlap", Severity::warning, each_workload<overlapping_budgets>, "Two disruption budgets share pods."},
+        {"no-pdb", Severity::note, each_workload<no_disruption_budget>,
+         "Two or more pods behind a Service have no disruption budget."},
+        {"one-zone", Severity::warning, each_workload<one_zone>, "Pods behind a Service are pinned to one zone."},
+        {"no-zone-spread", Severity::note, each_workload<no_zone_spread>,
+         "Three or more pods behind a Service are not spread over zones."},
+    });
+    return rules;
+}
+
+}  // namespace peakproof::audit

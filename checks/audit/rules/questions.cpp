@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/ranges.h>
+
+#include "checks/audit/rules.hpp"
+
+namespace peakproof::audit {
+namespace {
+
+void unknown_pools(const Budget& budget, const Model& model, Reporter& reporter) {
+    for (const auto& row : budget.rows) {
+        const auto& workload = model.workloads[row.workload_index];
+        if (row.pods.terminating == 0) continue;
+        if (!row.pool.value) {
+            reporter.add(workload, row.pool.where,
+                         fmt::format("The pool size of {} is unknown: {}.{}", row.workload, row.pool.note,
+                                     row.safe_pool ? fmt::format(" Up to {} would fit.", *row.safe_pool) : ""),
+                         fmt::format("Pass --pool {}=N, or annotate it with peakproof.dev/pool.", row.workload));
+        }
+        if (!row.processes.value) {
+            reporter.add(
+                workload, row.processes.where,
+                fmt::format("The processes in a pod of {} are unknown: {}.", row.workload, row.processes.note),
+                fmt::format("Pass --processes {}=N, or annotate it with peakproof.dev/processes.", row.workload));
+        }
+    }
+}
+
+void unknown_limit(const Budget& budget, const Model& /*model*/, Reporter& reporter) {
+    if (budget.usable || !budget.might_be.empty()) return;
+    const auto& missing = budget.max_connections.value ? budget.reserved : budget.max_connections;
+    const std::string flag = budget.max_connections.value ? "reserved" : "max-connections";
+    reporter.add(nullptr, nullptr, missing.where,
+                 fmt::format("The connection limit of {} is unknown: {}.", budget.name, missing.note),
+                 budget.is_pooler ? fmt::format("Give databases.{}.max_connections in a --config file.", budget.name)
+                                  : fmt::format("Pass --{0} N, or annotate a client with peakproof.dev/{0}.", flag));
+}
+
+void unknown_database(const Budget& budget, const Model& model, Reporter& reporter) {
+    constexpr std::size_t most_named = 5;
+    if (budget.might_be.empty()) return;
+    for (const auto& row : budget.rows) {
+        reporter.add(model.workloads[row.workload_index], row.pool.where,
+                     fmt::format("Nothing says which database {} uses. It might be {}.", row.workload,
+                                 fmt::join(budget.might_be | std::views::take(most_named), " or ")),
+                     fmt::format("Pass --database {}=NAME, or annotate it with peakproof.dev/database.", row.workload));
+    }
+}
+
+void unknown_replicas(const Subject& subject, Reporter& reporter) {
+    for (const auto& workload : subject.model.workloads) {
+        const bool uses_database = subject.uses_database[workload.index];
+        if (!workload.max_replicas.value && (uses_database || !workload.is("DaemonSet"))) {
+            reporter.add(
+                workload, workload.max_replicas.where,
+                fmt::format("The replicas of {} are unknown: {}.", workload.name(), workload.max_replicas.note),
+                workload.is("DaemonSet")
+                    ? "Pass --nodes N."
+                    : fmt::format("Audit the filled-in manifest, or pass --replicas {}=N.", workload.name()));
+        } else if (uses_database && !workload.pods().surge) {
+            reporter.add(workload, workload.strategy.where,
+                         fmt::format("The surge of {} is a placeholder.", workload.name()),
+                         "Audit the filled-in manifest.");
+        }
+    }
+    for (const auto& scaler : subject.model.autoscalers) {
+        if (scaler.workload != nullptr || !scaler.target["name"].unknown()) continue;
+        reporter.add(scaler.object, nullptr, scaler.target.where(),
+                     fmt::format("What {} scales is a placeholder.", scaler.object->title()),
+                     "Audit the filled-in manifest.");
+    }
+}
+
+// A login nearly always comes from a Secret, so a missing ConfigMap alone hides no database.
+void unread_environment(const Subject& subject, Reporter& reporter) {
+    for (const auto& workload : subject.model.workloads) {
+        if (subject.uses_database[workload.index] || workload.facts.pool == 0 || workload.is_data_store() ||
+            workload.max_replicas.value == 0)
+            continue;
+        for (const auto& container : workload.containers) {
+            const auto unread = std::ranges::find_if(container.unread_env,
+                                                     [](const Reference& from) { return from.kind != "ConfigMap"; });
+            if (unread == container.unread_env.end()) continue;
+            reporter.add(
+                workload, container.where,
+                fmt::format("{} takes variables from {}, which is not among the manifests, so it may use a "
+                            "database that no budget counts.",
+                            workload.name(), unread->title()),
+                fmt::format("Pass --pool {}=N, with 0 if it uses none, or annotate it with peakproof.dev/pool.",
+                            workload.name()));
+            break;
+        }
+    }
+}
+
+void no_clients(const Subject& subject, Reporter& reporter) {
+    const auto& model = subject.model;
+    const auto uses_none = [](const Workload& workload) { return workload.facts.pool == 0; };
+    if (std::ranges::all_of(model.workloads, uses_none)) return;
+    const auto ask = [&](std::string message) {
+        reporter.add(
+            model.workloads.front().object, nullptr, {}, std::move(message),
+            "Name each client with --pool WORKLOAD=N, and with --database WORKLOAD=NAME if there are several.");
+    };
+    if (model.options.every_database.max_connections && subject.budgets.empty())
+        ask("A connection limit is given, and no workload shows a sign of using a database.");
+    for (const auto& [name, facts] : model.options.databases) {
+        if (!std::ranges::contains(subject.budgets, name, &Budget::name))
+            ask(fmt::format("No workload is known to use the database {}.", name));
+    }
+}
+
+void no_workloads(const Subject& subject, Reporter& reporter) {
+    if (!subject.model.workloads.empty()) return;
+    const auto& objects = subject.model.inventory.all();
+    reporter.add(objects.empty() ? nullptr : &objects.front(), nullptr, {},
+                 "There is no workload of a kind that the audit reads.", "Point it at the workloads' manifests too.");
+}
+
+}  // namespace
+
+std::span<const Rule> question_rules() {
+    using enum Standing;
+    static constexpr auto rules = std::to_array<Rule>({
+        {"unknown-pool", Severity::warning, each_budget<unknown_pools>, "A client's pool size is unknown.", question},
+        {"unknown-limit", Severity::warning, each_budget<unknown_limit>, "A database's limit is unknown.", question},
+        {"unknown-database", Severity::warning, each_budget<unknown_database>,
+         "A client could be using any of several databases.", question},
+        {"unknown-replicas", Severity::warning, unknown_replicas, "A workload's most pods are unknown.", question},
+        {"unread-environment", Severity::warning, unread_environment,
+         "A Secret or a template hides whether a workload uses a database.", question},
+        {"no-clients", Severity::warning, no_clients, "A database is given, and no client of it is found.", question},
+        {"no-workloads", Severity::warning, no_workloads, "There is nothing to audit.", question},
+    });
+    return rules;
+}
+
+}  // namespace peakproof::audit

@@ -1,0 +1,177 @@
+#include <algorithm>
+
+#include "checks/audit/model.hpp"
+#include "checks/audit/names.hpp"
+#include "support/yaml_template.hpp"
+
+namespace peakproof::audit {
+namespace {
+
+Strategy rolling(const std::string& type, const Field& limits, std::string_view surge, std::string_view unavailable) {
+    return {type, limits["maxSurge"].portion_or(surge), limits["maxUnavailable"].portion_or(unavailable), true,
+            limits.where()};
+}
+
+Strategy deployment_strategy(const Field& strategy, std::string_view unavailable) {
+    const auto type = strategy["type"];
+    if (type.text() == "Recreate") return {"Recreate", "0", "100%", false, type.where()};
+    if (type.unknown()) return {type.text_or(""), std::string(yaml::unfilled), "", true, type.where()};
+    if (type.given() && type.text() != "RollingUpdate") type.refuse("expected RollingUpdate or Recreate");
+    return rolling("RollingUpdate", strategy["rollingUpdate"], "25%", unavailable);
+}
+
+Strategy argo_strategy(const Field& strategy) {
+    if (strategy["blueGreen"].given()) return {"blueGreen", "100%", "0", true, strategy.where()};
+    if (strategy.at("canary.trafficRouting").given()) return {"routed canary", "100%", "0", true, strategy.where()};
+    return rolling("canary", strategy["canary"], "25%", "25%");
+}
+
+void set_replicas(Workload& workload, const Field& replicas) {
+    workload.max_replicas = figure_of(replicas, 1, replicas.given() ? replicas.key() : "no replicas stated");
+    workload.min_replicas = workload.max_replicas.value;
+}
+
+void set_pod(Workload& workload, const Field& pod_template, const Inventory& inventory) {
+    workload.pod = pod_template["spec"];
+    for (const auto& label : pod_template.at("metadata.labels").items()) workload.labels[label.key()] = label.text();
+    workload.containers = read_containers(workload.pod, workload.object->name_space, inventory);
+    workload.grace_period = workload.pod["terminationGracePeriodSeconds"].count_or(30);
+}
+
+void read_deployment(Workload& workload, const Field& spec, const Inventory& inventory) {
+    set_replicas(workload, spec["replicas"]);
+    set_pod(workload, spec["template"], inventory);
+    workload.strategy = deployment_strategy(spec["strategy"], "25%");
+}
+
+void read_stateful_set(Workload& workload, const Field& spec, const Inventory& inventory) {
+    set_replicas(workload, spec["replicas"]);
+    set_pod(workload, spec["template"], inventory);
+    workload.strategy = {spec.at("updateStrategy.type").text_or("RollingUpdate"), "0", "1", false, spec.where()};
+}
+
+void read_daemon_set(Workload& workload, const Field& spec, const Inventory& inventory) {
+    workload.max_replicas = {.note = "it runs one pod a node", .where = spec.where()};
+    if (const auto scheduled = workload.object->root.at("status.desiredNumberScheduled"); scheduled.given())
+        workload.max_replicas = figure_of(scheduled, {}, "nodes");
+    workload.min_replicas = workload.max_replicas.value;
+    set_pod(workload, spec["template"], inventory);
+    workload.strategy = rolling("RollingUpdate", spec.at("updateStrategy.rollingUpdate"), "0", "1");
+    workload.strategy.replaces_terminating = portion(workload.strategy.max_surge, 1, Round::up) != 0;
+}
+
+void read_job(Workload& workload, const Field& spec, const Inventory& inventory) {
+    set_replicas(workload, spec["parallelism"]);
+    if (exceeds(workload.min_replicas, spec["completions"].count_or({}))) set_replicas(workload, spec["completions"]);
+    set_pod(workload, spec["template"], inventory);
+    workload.strategy = {"none", "0", "", spec["podReplacementPolicy"].text() != "Failed", spec.where()};
+}
+
+void read_cron_job(Workload& workload, const Field& spec, const Inventory& inventory) {
+    read_job(workload, spec.at("jobTemplate.spec"), inventory);
+    workload.min_replicas = 0;
+    workload.strategy.type = spec["concurrencyPolicy"].text_or("Allow");
+    workload.strategy.replaces_terminating |= workload.strategy.type != "Forbid";
+}
+
+void read_rollout(Workload& workload, const Field& spec, const Inventory& inventory) {
+    set_replicas(workload, spec["replicas"]);
+    workload.strategy = argo_strategy(spec["strategy"]);
+    if (!spec["workloadRef"].given()) return set_pod(workload, spec["template"], inventory);
+    const auto& name = spec.at("workloadRef.name").text();
+    if (const auto* lender = inventory.find("Deployment", workload.object->name_space, name))
+        return set_pod(workload, lender->spec()["template"], inventory);
+    const Probe unknown_probe;
+    workload.containers.push_back({.where = spec["workloadRef"].where(),
+                                   .unread_env = {{"Deployment", name}},
+                                   .readiness = unknown_probe,
+                                   .pre_stop = {.sleep = {}}});
+}
+
+void read_application(Workload& workload, const Field& spec, const Inventory& inventory) {
+    workload.min_replicas = spec.at("replicas.min").count_or(2);
+    workload.max_replicas = figure_of(spec.at("replicas.max"), 4, "nais replicas.max");
+    if (spec.at("replicas.disableAutoScaling").text() == "true" || workload.max_replicas.value == 0)
+        workload.max_replicas = figure_of(spec.at("replicas.min"), 2, "nais replicas.min");
+    workload.labels = {{"app", workload.name()}};
+    workload.containers = {read_nais_container(*workload.object, inventory)};
+    workload.grace_period = spec["terminationGracePeriodSeconds"].count_or(30);
+    workload.strategy = deployment_strategy(spec["strategy"], "0");
+}
+
+void read_pooler(Workload& workload, const Field& spec, const Inventory& /*inventory*/) {
+    set_replicas(workload, spec["instances"]);
+    workload.labels = {{"cnpg.io/poolerName", workload.name()}};
+    workload.strategy = deployment_strategy(spec["deploymentStrategy"], "25%");
+}
+
+// An image of a server also runs its command-line clients.
+const Container* server_among(const Workload& workload, Words images, Words programs) {
+    if (!workload.is("Deployment") && !workload.is("StatefulSet")) return nullptr;
+    for (const auto& container : workload.containers) {
+        if (!one_of(container.program(), images)) continue;
+        const auto& words = container.words;
+        const auto starts_server = [&](const std::string& word) { return Name(word).ends_with(programs); };
+        if (std::ranges::contains(words, "--sentinel")) continue;
+        if (words.empty() || words[0].starts_with('-') || std::ranges::any_of(words, starts_server)) return &container;
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+Figure figure_of(const Field& field, Count fallback, const std::string& note) {
+    const auto value = field.count_or(fallback);
+    if (field.unknown()) return {{}, Origin::unknown, note + " is a placeholder", field.where()};
+    if (!value) return {{}, Origin::unknown, note, field.where()};
+    return {value, field.given() ? Origin::stated : Origin::by_default, note, field.where()};
+}
+
+// No rollout makes more than one new pod for each replica, but all the old ones may still be terminating by then.
+Demand Strategy::pods_at(Count replicas) const {
+    if (!replicas) return {{}, {}, {}};
+    const auto extra = portion(max_surge, replicas, Round::up);
+    const auto surge = plus(replicas, exceeds(extra, replicas) ? replicas : extra);
+    return {replicas, surge, replaces_terminating ? times(replicas, 2) : surge};
+}
+
+std::optional<bool> Workload::has_readiness_probe() const {
+    bool unknown = containers.empty();
+    for (const auto& container : containers) {
+        if (container.readiness && !container.readiness->handler.empty()) return true;
+        unknown |= container.readiness.has_value();
+    }
+    return unknown ? std::nullopt : std::optional(false);
+}
+
+bool Workload::takes_traffic() const {
+    // nais gives every Application a Service, so look for someone who may call it.
+    if (is("Application"))
+        return object->spec()["ingresses"].given() || object->spec().at("accessPolicy.inbound.rules").given();
+    return std::ranges::any_of(services,
+                               [](const Object* service) { return service->spec()["clusterIP"].text() != "None"; });
+}
+
+const Container* Workload::postgres_server() const {
+    return server_among(*this, {"postgres", "postgresql", "postgis", "timescaledb", "timescaledb-ha", "pgvector"},
+                        {"postgres", "entrypointsh"});
+}
+
+const Container* Workload::redis_server() const {
+    return server_among(*this, {"redis", "valkey"}, {"redisserver", "valkeyserver"});
+}
+
+std::optional<Workload> read_workload(const Object& object, const Inventory& inventory) {
+    static const std::map<std::string_view, void (*)(Workload&, const Field&, const Inventory&)> readers{
+        {"Deployment", read_deployment},   {"StatefulSet", read_stateful_set},
+        {"DaemonSet", read_daemon_set},    {"Job", read_job},
+        {"CronJob", read_cron_job},        {"Rollout", read_rollout},
+        {"Application", read_application}, {"Pooler", read_pooler}};
+    const auto reader = readers.find(object.kind);
+    if (reader == readers.end()) return {};
+    Workload workload{.object = &object};
+    reader->second(workload, object.spec(), inventory);
+    return workload;
+}
+
+}  // namespace peakproof::audit
