@@ -20,6 +20,7 @@ foreach(folder
     harness/agent
     harness/undo
     harness/faults
+    harness/manifests
     harness/report
     harness/conductor
     harness/cli

@@ -3,6 +3,7 @@ peakproof_library(cli LINKS
   conductor
   generators
   lab
+  manifests
   support
 )
 target_compile_definitions(cli PUBLIC CLI11_COMPILE PEAKPROOF_VERSION="${PROJECT_VERSION}")

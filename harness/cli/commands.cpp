@@ -6,6 +6,9 @@ Command run_command;
 Command validate_command;
 Command judge_command;
 Command schema_command;
+Command audit_command;
+Command drift_command;
+Command init_command;
 Command recover_command;
 Command agent_command;
 Command guardian_command;
@@ -21,6 +24,9 @@ Command metrics_server_command;
 std::vector<CommandEntry> commands() {
     return {
         {"run", "Rehearse a scenario, and give the verdict.", run_command},
+        {"audit", "Work out connection budgets and lint manifests, with no cluster.", audit_command},
+        {"drift", "Compare the effective configuration of two environments.", drift_command},
+        {"init", "Write a first scenario from manifests.", init_command},
         {"validate", "List every problem in a scenario. Touches nothing.", validate_command},
         {"judge", "Judge a stored run again.", judge_command},
         {"recover", "Take back what a dead run left in a namespace.", recover_command},

@@ -2,6 +2,14 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: orchestrator
+  annotations:
+    # What `peakproof init` cannot work out for itself.
+    peakproof.dev/params: pool=5, readiness=/ready
+    peakproof.dev/program: peakproof-shop
+    peakproof.dev/load-path: /plan
+    peakproof.dev/peak-rate: 600/s
+    peakproof.dev/pod-header: x-pod
+    ignore.peakproof.dev/replicas-beside-autoscaler: It is applied once, and should not wait for the HPA to start.
 spec:
   replicas: 10
   selector:

@@ -24,10 +24,22 @@ data:
     grant select, insert on orders to shop;
     grant select on orders to monitor;
 ---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: postgres-logins
+stringData:
+  monitor: postgres://monitor:monitor-secret@postgres/shop
+  canary: postgres://canary:canary-secret@postgres/shop
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: postgres
+  annotations:
+    peakproof.dev/reserved: "30"
+    peakproof.dev/monitor-secret: postgres-logins/monitor
+    peakproof.dev/canary-secret: postgres-logins/canary
 spec:
   serviceName: postgres
   replicas: 1

@@ -2,6 +2,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: worker
+  annotations:
+    peakproof.dev/params: drop_share=0%
 spec:
   replicas: 4
   selector:
