@@ -106,6 +106,7 @@ json::array owners_json(const Ledger& ledger, const Demand& demand) {
             item["busiest"] = owner.busiest > 0 ? json::value(owner.busiest) : json::value();
             item["max_replicas"] = owner.workload->max_replicas();
             item["pods"] = to_json(term->pods);
+            item["pods_in_all"] = term->pods.total();
         }
         owners.push_back(std::move(item));
     }
@@ -166,6 +167,9 @@ private:
         });
         const auto& ledger = *worst.ledger;
         const auto demand = greatest_demand(ledger);
+        const auto& fullest = *std::ranges::max_element(ledger.counts, {}, [&](const ConnectionCount& count) {
+            return ledger.period_at(count.at) != nullptr ? count.used : -1;
+        });
         auto result = worst.gravity() > 0 || refusals.when ? failure(history, worst, refusals, demand)
                                                            : success(workloads, ledgers, worst, refusals);
         result.evidence = {{"limit", ledger.limit_name},
@@ -174,7 +178,10 @@ private:
                            {"usable", worst.usable()},
                            {"headroom", 1 - worst.share},
                            {"held_by_terminating", ledger.most(&ConnectionCount::terminating)},
+                           {"most_held", fullest.used},
+                           {"usable_when_most_held", ledger.period_at(fullest.at)->usable},
                            {"wanted", demand.wanted()},
+                           {"usable_when_wanted", demand.period->usable},
                            {"clients", owners_json(ledger, demand)},
                            {"workload", nullptr},
                            {"safe_pool", nullptr}};

@@ -140,6 +140,10 @@ public:
         result.question = "Do users get quick, correct answers throughout?";
         result.evidence["load"] = load_;
         result.evidence["requests"] = sum_of(seconds, &LoadWindow::scheduled);
+        for (std::size_t index = 0; index < percentiles.size(); ++index) {
+            if (const auto limit = limits_.latency[index])
+                result.evidence[fmt::format("{}_limit_s", percentiles[index].key)] = seconds_json(limit);
+        }
         result.evidence["window_s"] = seconds_json(window_);
         result.evidence["objectives"] = evidence_of(run.history, findings);
         return result;

@@ -135,6 +135,11 @@ private:
         result.evidence["load_rose_at_s"] = offset_json(history, climb.rose);
         result.evidence["metric_showed_at_s"] = offset_json(history, climb.metric_showed);
         result.evidence["decided_at_s"] = offset_json(history, climb.decided);
+        const auto asked = std::ranges::find_if(workload.autoscaler, [&](const auto* state) {
+            return state->at >= climb.rose && state->desired >= climb.to;
+        });
+        result.evidence["asked_at_s"] =
+            asked != workload.autoscaler.end() ? offset_json(history, (*asked)->at) : json::value();
         result.evidence["ready_at_s"] = offset_json(history, climb.reached);
         result.evidence["took_s"] = climb.reached ? seconds_json(*climb.reached - climb.rose) : json::value();
         return result;

@@ -29,11 +29,11 @@ struct Waiver {
 
 /// A figure to compare between runs. Higher is worse.
 struct Measure {
-    enum class Unit { count, seconds, share };
+    enum class Unit { seconds, share };
 
     std::string name;
     double value = 0;
-    Unit unit = Unit::count;
+    Unit unit = Unit::seconds;
     double noise = 0;  ///< A change no larger than this means nothing.
 };
 

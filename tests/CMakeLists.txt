@@ -23,6 +23,7 @@ target_link_libraries(stories PUBLIC report)
 
 peakproof_tests(unit/support LINKS support)
 peakproof_tests(unit/checks LINKS stories)
+peakproof_tests(unit/report LINKS stories)
 peakproof_tests(unit/metrics LINKS lab)
 peakproof_tests(integration/http_server LINKS lab)
 peakproof_tests(integration/metrics LINKS fixtures)

@@ -1,6 +1,6 @@
 #include "checks/facts/backlog.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 namespace {
 
 using kafka::PartitionLag;
@@ -58,4 +58,4 @@ bool caught_up(const LagSample& later, const LagSample& target) {
     });
 }
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

@@ -6,7 +6,7 @@
 
 #include "checks/facts/timeline.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 
 /// A consumer group's lag on one topic, over all partitions.
 struct Lag {
@@ -36,4 +36,4 @@ Backlog backlog_of(const History& history, const std::string& group, const std::
 /// Whether all that `target` held had been committed by `later`.
 bool caught_up(const LagSample& later, const LagSample& target);
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

@@ -5,7 +5,7 @@
 
 #include <fmt/ranges.h>
 
-namespace peakproof {
+namespace peakproof::inline facts {
 namespace {
 
 std::int64_t scaled(std::int64_t count, double factor) {
@@ -174,4 +174,4 @@ std::int64_t safe_pool(const std::vector<Ledger>& ledgers, const Workload& workl
     return std::max<std::int64_t>(0, safe);
 }
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

@@ -5,7 +5,7 @@
 
 #include "checks/facts/connections.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 
 /// The connections that pods would hold with every pool full, against those usable.
 struct Demand {
@@ -39,4 +39,4 @@ const ConnectionOwner* largest_owner(const Ledger& ledger);
 /// rollout in which no old pod has gone before the last new one starts. It may be zero.
 std::int64_t safe_pool(const std::vector<Ledger>& ledgers, const Workload& workload, Share headroom);
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace peakproof {
+namespace peakproof::inline facts {
 namespace {
 
 // A pod may connect before the watch shows its address, and its sessions may outlast it.
@@ -267,4 +267,4 @@ std::vector<Ledger> ledgers_of(const Run& run, const Workloads& workloads, const
     return ledgers;
 }
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

@@ -7,7 +7,7 @@
 #include "checks/facts/workloads.hpp"
 #include "checks/verdict.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 
 /// A stretch of the run under one limit.
 struct LimitPeriod {
@@ -53,4 +53,4 @@ struct Ledger {
 /// The server's comes first. Empty if its limits were never read.
 std::vector<Ledger> ledgers_of(const Run& run, const Workloads& workloads, const std::string& database);
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

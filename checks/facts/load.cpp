@@ -4,7 +4,7 @@
 
 #include "support/text.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 namespace {
 
 constexpr Duration on_time = 1s;
@@ -148,4 +148,4 @@ void excuse(CheckResult& result, const Strain& strain) {
     result.evidence["host_stall_s"] = seconds_json(strain.stall);
 }
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

@@ -6,7 +6,7 @@
 
 #include "checks/verdict.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 
 /// One second of a load, over all agents and tags. It points into the history.
 struct LoadSecond {
@@ -59,4 +59,4 @@ Strain strain_during(const History& history, Span span, std::span<const LoadSeco
 /// Makes a failure inconclusive, since the strain could explain it.
 void excuse(CheckResult& result, const Strain& strain);
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace peakproof {
+namespace peakproof::inline facts {
 namespace {
 
 constexpr Duration clock_slack = 250ms;
@@ -103,4 +103,4 @@ Opening opening_of(const Pod& pod, bool sampled, std::span<const Pod* const> pee
     return opening;
 }
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

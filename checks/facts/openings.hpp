@@ -6,7 +6,7 @@
 #include "checks/facts/load.hpp"
 #include "checks/facts/workloads.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 
 /// How a pod answered when it had just reported Ready.
 struct Opening {
@@ -26,4 +26,4 @@ struct Opening {
 /// By one kind of evidence: requests sent straight to pods, or the load's response header.
 Opening opening_of(const Pod& pod, bool sampled, std::span<const Pod* const> peers, std::span<const LoadSecond> load);
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

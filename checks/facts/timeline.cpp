@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace peakproof {
+namespace peakproof::inline facts {
 
 Span timeline(const History& history) {
     const Duration end = history.began(Phase::cleanup).value_or(history.end());
@@ -31,4 +31,4 @@ std::optional<Span> fault_span(const History& history, const std::string& fault)
     return span;
 }
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

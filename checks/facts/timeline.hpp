@@ -8,7 +8,7 @@
 
 #include "harness/history/history.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 
 struct Span {
     Duration from{};
@@ -51,4 +51,4 @@ inline double ratio(std::int64_t part, std::int64_t whole) {
     return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
 }
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

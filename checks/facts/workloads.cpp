@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace peakproof {
+namespace peakproof::inline facts {
 namespace {
 
 bool reached(const std::optional<Duration>& step, Duration at) {
@@ -162,4 +162,4 @@ std::vector<const Pod*> pods_behind(const History& history, const Workloads& wor
     return pods;
 }
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

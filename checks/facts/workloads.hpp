@@ -7,7 +7,7 @@
 
 #include "checks/facts/timeline.hpp"
 
-namespace peakproof {
+namespace peakproof::inline facts {
 
 struct Answers {
     double ok = 0;
@@ -61,4 +61,4 @@ Workloads workloads_of(const History& history);
 /// The pods that have stood behind a Service.
 std::vector<const Pod*> pods_behind(const History& history, const Workloads& workloads, const std::string& service);
 
-}  // namespace peakproof
+}  // namespace peakproof::inline facts

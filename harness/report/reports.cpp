@@ -1,23 +1,35 @@
 #include "harness/report/reports.hpp"
 
+#include "harness/report/formats.hpp"
 #include "harness/report/wording.hpp"
 
 namespace peakproof {
 namespace {
 
 json::value text_or_null(const std::string& text) {
-    return text.empty() ? json::value() : json::value(report::printable(text));
+    return text.empty() ? json::value() : json::value(text);
+}
+
+// JSON must be valid UTF-8, and `jq -r` prints its strings to a terminal.
+json::value all_printable(json::value value) {
+    if (value.is_string()) return json::value(report::printable(value.get_string()));
+    if (auto* items = value.if_array()) {
+        for (auto& item : *items) item = all_printable(std::move(item));
+    }
+    if (!value.is_object()) return value;
+    json::object members;
+    for (auto& member : value.get_object())
+        members[report::printable(member.key())] = all_printable(std::move(member.value()));
+    return members;
 }
 
 json::object check_json(const History& history, const CheckResult& check) {
-    json::array details;
-    for (const auto& detail : check.details) details.push_back(text_or_null(detail));
     return {{"name", check.name},
             {"type", check.type},
             {"status", name_of(check.status)},
             {"cause", text_or_null(check.cause)},
             {"summary", text_or_null(check.summary)},
-            {"details", details},
+            {"details", to_json(check.details)},
             {"fix", text_or_null(check.fix)},
             {"at_s", check.when ? offset_json(history, check.when->from) : json::value()},
             {"waived", check.waived},
@@ -59,9 +71,7 @@ json::object verdict_json(const Run& run, const Verdict& verdict) {
     }
     const auto& stored = run.history.header.scenario;
     return {{"format", 1},
-            {"verdict", verdict.decision == Decision::go      ? "go"
-                        : verdict.decision == Decision::no_go ? "no-go"
-                                                              : "inconclusive"},
+            {"verdict", report::decision_code(verdict.decision)},
             {"scenario", run.scenario.name},
             {"variant", text_or_null(stored.variant)},
             {"overrides", to_json(stored.overrides)},
@@ -74,8 +84,12 @@ json::object verdict_json(const Run& run, const Verdict& verdict) {
 
 }  // namespace
 
-void write_reports(const Run& run, const Verdict& verdict, const fs::path& folder, const std::string& suffix) {
-    write_file(folder / ("verdict" + suffix + ".json"), pretty(verdict_json(run, verdict)));
+void write_reports(const Run& run, const Verdict& verdict, const fs::path& folder, const std::string& suffix,
+                   const Comparison* baseline) {
+    write_file(folder / ("verdict" + suffix + ".json"), pretty(all_printable(verdict_json(run, verdict))));
+    write_file(folder / ("junit" + suffix + ".xml"), report::junit(run, verdict));
+    write_file(folder / ("report" + suffix + ".md"), report::markdown(run, verdict, baseline));
+    write_file(folder / ("report" + suffix + ".html"), report::html_page(run, verdict, baseline));
 }
 
 }  // namespace peakproof

@@ -25,9 +25,7 @@ std::string terminal_summary(const Run& run, const Verdict& verdict, bool colour
         const auto style = check.status == Status::pass ? green : check.blocks() ? red : yellow;
         out += fmt::format("{} {}  {}\n", paint(style, status_mark(check)), paint("1", printable(check.name)),
                            printable(check.summary));
-        for (const auto& detail : check.details) out += fmt::format("    {}\n", printable(detail));
-        if (check.waiver) out += fmt::format("    {}\n", printable(waiver_words(check)));
-        if (!check.fix.empty()) out += fmt::format("    Fix: {}\n", printable(check.fix));
+        for (const auto& line : lines_under(check)) out += fmt::format("    {}\n", printable(line));
     }
     return out;
 }

@@ -31,6 +31,18 @@ std::string_view decision_word(Decision decision) {
     return decision == Decision::go ? "GO" : decision == Decision::no_go ? "NO-GO" : "INCONCLUSIVE";
 }
 
+std::string_view decision_code(Decision decision) {
+    return decision == Decision::go ? "go" : decision == Decision::no_go ? "no-go" : "inconclusive";
+}
+
+std::string_view meaning(const Verdict& verdict) {
+    if (verdict.decision == Decision::no_go) return "The system did not hold through the rehearsed peak.";
+    if (verdict.decision == Decision::inconclusive) return "This rehearsal cannot say whether the system would hold.";
+    const bool waived = std::ranges::any_of(verdict.checks, &CheckResult::waived);
+    return waived ? "The system held through the rehearsed peak, apart from what is waived."
+                  : "The system held through the rehearsed peak.";
+}
+
 std::string_view status_mark(const CheckResult& check) {
     if (check.status == Status::fail) return check.waived ? "!" : "✗";
     return check.status == Status::pass ? "✓" : "?";
@@ -81,6 +93,35 @@ std::string waiver_words(const CheckResult& check) {
                                    : check.blocks() ? "Its waiver expired on"
                                                     : "Has an unused waiver, until";
     return fmt::format("{} {}: {}", state, check.waiver->expires, check.waiver->reason);
+}
+
+std::vector<std::string> lines_under(const CheckResult& check) {
+    auto lines = check.details;
+    if (check.waiver) lines.push_back(waiver_words(check));
+    if (!check.fix.empty()) lines.push_back("Fix: " + check.fix);
+    return lines;
+}
+
+std::string comparison_words(const Comparison& comparison) {
+    const auto worse = std::ranges::count(comparison.results, Change::Direction::worse, &Change::direction);
+    if (worse > 0) return fmt::format("{} since {}", counted(worse, "regression"), comparison.baseline);
+    if (comparison.conclusive) return "No regression since " + comparison.baseline;
+    return fmt::format("Not comparable with {}: one of the runs is INCONCLUSIVE", comparison.baseline);
+}
+
+std::string date_of(const Header& header) {
+    auto date = header.started.substr(0, 16);
+    std::ranges::replace(date, 'T', ' ');
+    return date + " UTC";
+}
+
+std::map<std::string, std::set<std::string>> images(const History& history) {
+    std::map<std::string, std::set<std::string>> digests;
+    for (const auto& pod : history.all<PodState>()) {
+        if (pod.harness || pod.image_digests.empty()) continue;
+        digests[pod.workload.empty() ? pod.name : pod.workload].insert_range(pod.image_digests);
+    }
+    return digests;
 }
 
 }  // namespace peakproof::report

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "checks/verdict.hpp"
+#include "harness/report/comparison.hpp"
 
 namespace peakproof::report {
 
@@ -11,6 +12,9 @@ namespace peakproof::report {
 std::string printable(std::string_view text);
 
 std::string_view decision_word(Decision decision);  ///< "NO-GO"
+std::string_view decision_code(Decision decision);  ///< "no-go"
+/// The decision in a sentence, for someone who does not know the tool.
+std::string_view meaning(const Verdict& verdict);
 std::string_view status_mark(const CheckResult& check);
 
 /// "month-end (as-launched, pool=7)"
@@ -23,5 +27,12 @@ std::string tally(const Verdict& verdict);
 std::vector<std::string> differences(const History& history);
 /// Empty for a check with no waiver.
 std::string waiver_words(const CheckResult& check);
+/// Its details, waiver and fix.
+std::vector<std::string> lines_under(const CheckResult& check);
+std::string comparison_words(const Comparison& comparison);
+/// "2030-01-31 09:00 UTC"
+std::string date_of(const Header& header);
+/// The image digests that each workload ran.
+std::map<std::string, std::set<std::string>> images(const History& history);
 
 }  // namespace peakproof::report

@@ -1,0 +1,235 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "checks/facts/backlog.hpp"
+#include "checks/facts/connections.hpp"
+#include "checks/facts/load.hpp"
+#include "harness/report/formats.hpp"
+#include "harness/report/wording.hpp"
+
+namespace peakproof::report {
+namespace {
+
+constexpr std::int64_t most_points = 1500;
+constexpr std::size_t most_owners = 6;
+
+/// One value a step. Where a step holds several, the worse is kept, so thinning loses no spike.
+class Series {
+public:
+    enum class Keep { highest, lowest };
+
+    Series(Span whole, Duration step, Keep keep)
+        : whole_(whole), step_(step), keep_(keep), values_(place_of(whole.to) + 1) {}
+
+    std::size_t place_of(Duration at) const {
+        return static_cast<std::size_t>((std::clamp(at, whole_.from, whole_.to) - whole_.from) / step_);
+    }
+
+    void put(Duration at, double value) { keep_at(place_of(at), value); }
+
+    /// For a state, which lasts until the next is given.
+    void hold(Duration at, std::optional<double> value) {
+        at = std::max(at, whole_.from);
+        if (held_ && at > since_) {
+            for (auto place = place_of(since_); place <= place_of(at - 1us); ++place) keep_at(place, *held_);
+        }
+        since_ = at;
+        held_ = value;
+    }
+
+    /// `role` picks the colour and the line.
+    json::object finish(const std::string& label, std::string_view role) {
+        hold(whole_.to + 1us, std::nullopt);
+        json::array values;
+        for (const auto& value : values_)
+            values.push_back(value ? json::value(std::llround(*value * 1000)) : json::value());
+        return {{"label", printable(label)}, {"role", role}, {"thousandths", std::move(values)}};
+    }
+
+private:
+    void keep_at(std::size_t place, double value) {
+        auto& kept = values_[place];
+        kept = keep_ == Keep::highest ? std::max(kept.value_or(value), value) : std::min(kept.value_or(value), value);
+    }
+
+    Span whole_;
+    Duration step_;
+    Keep keep_;
+    std::vector<std::optional<double>> values_;
+    Duration since_{};
+    std::optional<double> held_;
+};
+
+class Charts {
+public:
+    Charts(const Run& run, const Verdict& verdict, const Workloads& workloads)
+        : run_(run), verdict_(verdict), workloads_(workloads) {}
+
+    json::object draw() {
+        for (const auto& [name, load] : run_.scenario.load) {
+            if (load.http) traffic(name, true);
+        }
+        for (const auto& [name, workload] : workloads_) pods(workload);
+        for (const auto& [name, database] : run_.scenario.databases) connections(name);
+        for (const auto& [name, load] : run_.scenario.load) {
+            if (load.kafka) traffic(name, false);
+        }
+        for (const auto& [group, topic] : run_.scenario.needs.lags) lag(group, topic);
+        json::array faults;
+        for (const auto& fault : verdict_.faults) {
+            const auto span = fault_span(run_.history, fault.name);
+            if (span)
+                faults.push_back(json::object{
+                    {"name", printable(fault.name)}, {"from", offset(span->from)}, {"to", offset(span->to)}});
+        }
+        return {{"step", to_seconds(step_)}, {"faults", faults}, {"charts", std::move(charts_)}};
+    }
+
+private:
+    json::value offset(Duration at) const { return offset_json(run_.history, at); }
+    Series highest() const { return {whole_, step_, Series::Keep::highest}; }
+    Series lowest() const { return {whole_, step_, Series::Keep::lowest}; }
+
+    void add(const std::string& title, std::string_view unit, json::array series) {
+        charts_.push_back(json::object{{"title", printable(title)}, {"unit", unit}, {"series", std::move(series)}});
+    }
+
+    void add_limit(json::array& series, const std::string& label, std::optional<double> seconds, double scale) const {
+        if (!seconds) return;
+        auto line = lowest();
+        line.hold(whole_.from, *seconds * scale);
+        series.push_back(line.finish(label, "limit"));
+    }
+
+    /// The strictest of a limit that checks give in their evidence about one thing.
+    std::optional<double> limit_for(std::string_view key, const std::string& name, std::string_view limit_key) const {
+        std::optional<double> strictest;
+        for (const auto& check : verdict_.checks) {
+            const auto* about = check.evidence.if_contains(key);
+            const auto* limit = check.evidence.if_contains(limit_key);
+            if (about == nullptr || *about != json::string_view(name) || limit == nullptr || !limit->is_double())
+                continue;
+            strictest = std::min(strictest.value_or(limit->get_double()), limit->get_double());
+        }
+        return strictest;
+    }
+
+    void traffic(const std::string& load, bool http) {
+        auto offered = highest();
+        auto completed = lowest();
+        auto failed = highest();
+        auto median = highest();
+        auto p99 = highest();
+        for (const auto& second : load_seconds(run_.history, load)) {
+            const auto total = merged({&second, 1});
+            const Duration at = second.start + 500ms;
+            offered.put(at, static_cast<double>(total.scheduled));
+            completed.put(at, static_cast<double>(total.completed));
+            failed.put(at, static_cast<double>(total.failed));
+            if (total.scheduled == 0) continue;
+            median.put(at, to_milliseconds(total.latency.percentile(50)));
+            p99.put(at, to_milliseconds(total.latency.percentile(99)));
+        }
+        add(fmt::format("{}: {} a second", load, http ? "requests" : "messages"), "",
+            {offered.finish("offered", "wanted"), completed.finish(http ? "completed" : "delivered", "main"),
+             failed.finish("failed", "bad")});
+        if (!http) return;
+        json::array latency{median.finish("p50", "second"), p99.finish("p99", "main")};
+        add_limit(latency, "p99 limit", limit_for("load", load, "p99_limit_s"), 1000);
+        add(load + ": latency", "ms", std::move(latency));
+    }
+
+    void pods(const Workload& workload) {
+        const auto changes = workload.changes(whole_);
+        if (changes.size() == 1 && workload.autoscaler.empty()) return;
+        auto desired = highest();
+        auto running = highest();
+        auto ready = lowest();
+        auto terminating = highest();
+        for (const auto* state : workload.states) {
+            desired.hold(state->at, state->desired);
+            ready.hold(state->at, state->ready);
+        }
+        for (const Duration at : changes) {
+            const auto census = workload.census(at);
+            running.hold(at, census.total());
+            terminating.hold(at, census.terminating);
+        }
+        add(workload.name + ": pods", "",
+            {desired.finish("desired", "wanted"), running.finish("running", "second"), ready.finish("Ready", "main"),
+             terminating.finish("terminating", "warning")});
+    }
+
+    // A stack must come from one instant, so each step shows the count in it that was highest.
+    std::vector<const ConnectionCount*> fullest_counts(const Ledger& ledger) const {
+        const auto grid = highest();
+        std::vector<const ConnectionCount*> fullest(grid.place_of(whole_.to) + 1);
+        for (std::size_t index = 0; index < ledger.counts.size(); ++index) {
+            const auto& count = ledger.counts[index];
+            const Duration until =
+                index + 1 < ledger.counts.size() ? std::max(count.at, ledger.counts[index + 1].at - 1us) : whole_.to;
+            for (auto place = grid.place_of(count.at); place <= grid.place_of(until); ++place) {
+                if (fullest[place] == nullptr || count.used > fullest[place]->used) fullest[place] = &count;
+            }
+        }
+        return fullest;
+    }
+
+    void connections(const std::string& database) {
+        const auto ledgers = ledgers_of(run_, workloads_, database);
+        if (ledgers.empty()) return;
+        const auto& server = ledgers.front();
+        const auto fullest = fullest_counts(server);
+        auto order = std::views::iota(0UZ, server.owners.size()) | std::ranges::to<std::vector>();
+        std::ranges::stable_sort(order, std::greater(), [&](std::size_t owner) { return server.owners[owner].peak; });
+        json::array series;
+        for (std::size_t rank = 0; rank < std::min(order.size(), most_owners); ++rank) {
+            const bool rest = rank + 1 == most_owners && order.size() > most_owners;
+            auto held = highest();
+            for (std::size_t place = 0; place < fullest.size(); ++place) {
+                std::int64_t sessions = 0;
+                for (const auto owner : std::span(order).subspan(rank, rest ? std::dynamic_extent : 1)) {
+                    sessions += owner < fullest[place]->by_owner.size() ? fullest[place]->by_owner[owner] : 0;
+                }
+                held.put(whole_.from + step_ * static_cast<std::int64_t>(place), static_cast<double>(sessions));
+            }
+            series.push_back(held.finish(rest ? "others" : server.owners[order[rank]].name, "stack"));
+        }
+        auto usable = lowest();
+        for (const auto& ledger : ledgers) {
+            if (!ledger.shared) continue;
+            for (const auto& period : ledger.periods) {
+                usable.hold(period.span.from, period.usable);
+                usable.hold(period.span.to, std::nullopt);
+            }
+        }
+        series.push_back(usable.finish("usable", "limit"));
+        add(database + ": database connections", "", std::move(series));
+    }
+
+    void lag(const std::string& group, const std::string& topic) {
+        auto age = highest();
+        for (const auto& lag : backlog_of(run_.history, group, topic).lags) {
+            age.hold(lag.at, lag.known ? std::optional(to_seconds(lag.age)) : std::nullopt);
+        }
+        json::array series{age.finish("oldest waiting message", "main")};
+        add_limit(series, "limit", limit_for("group", group, "limit_s"), 1);
+        add(fmt::format("{}: lag on {}", group, topic), "s", std::move(series));
+    }
+
+    const Run& run_;
+    const Verdict& verdict_;
+    const Workloads& workloads_;
+    const Span whole_ = timeline(run_.history);
+    const Duration step_ = 1s * (whole_.length() / 1s / most_points + 1);
+    json::array charts_;
+};
+
+}  // namespace
+
+json::object chart_data(const Run& run, const Verdict& verdict, const Workloads& workloads) {
+    return Charts(run, verdict, workloads).draw();
+}
+
+}  // namespace peakproof::report

@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include "harness/report/sections.hpp"
+#include "harness/report/wording.hpp"
+
+namespace peakproof::report {
+namespace {
+
+using Tone = Row::Tone;
+
+std::string count_or_dash(std::optional<std::int64_t> count) {
+    return count ? format_count(*count) : "–";
+}
+
+Section changes(const Comparison& comparison) {
+    Section section{"Against the baseline", comparison_words(comparison), {"What changed", "Baseline", "This run"}};
+    for (const auto* list : {&comparison.results, &comparison.settings}) {
+        for (const auto& change : *list) {
+            const auto tone = change.direction == Change::Direction::worse    ? Tone::bad
+                              : change.direction == Change::Direction::better ? Tone::good
+                                                                              : Tone::plain;
+            section.rows.push_back({{change.what, change.before, change.after}, tone});
+        }
+    }
+    return section;
+}
+
+std::optional<Duration> offset_in(const CheckResult& check, std::string_view key) {
+    const auto* value = check.evidence.if_contains(key);
+    return value != nullptr && value->is_number() ? std::optional(from_seconds(value->to_number<double>()))
+                                                  : std::nullopt;
+}
+
+Section scale_up(const CheckResult& check, const Verdict& verdict) {
+    const json::value evidence = check.evidence;
+    Section section{"Where scale-up time went: " + text_at(evidence, "/workload"), "", {"Step", "At", "Took"}};
+    const Duration rose = *offset_in(check, "load_rose_at_s");
+    Duration previous = rose;
+    const auto step = [&](const std::string& what, std::optional<Duration> at) {
+        if (!at)
+            return section.rows.push_back(
+                {{what, "never", "–"}, check.status == Status::fail ? Tone::bad : Tone::plain});
+        const Span took{std::min(previous, *at), *at};
+        section.rows.push_back(
+            {{what, format_moment(*at), took.length() < 100ms ? "–" : format_duration(took.length())},
+             Tone::plain,
+             took});
+        previous = std::max(previous, *at);
+    };
+    step("Load rose", rose);
+    step("The autoscaler's metric showed it", offset_in(check, "metric_showed_at_s"));
+    step("The autoscaler first added pods", offset_in(check, "decided_at_s"));
+    const auto pods = count_or_dash(integer_at(evidence, "/to"));
+    step(fmt::format("It had asked for {} pods", pods), offset_in(check, "asked_at_s"));
+    step(fmt::format("{} pods were Ready", pods), offset_in(check, "ready_at_s"));
+    for (const auto& other : verdict.checks) {
+        const auto drained = offset_in(other, "drained_at_s");
+        if (drained > previous)
+            step(fmt::format("The backlog on {} had drained", text_at(other.evidence, "/topic")), drained);
+    }
+    return section;
+}
+
+Row budget_row(const json::value& client, const PredictedBudget* predicted) {
+    const auto name = text_at(client, "/name");
+    PredictedBudget::Workload expected;
+    if (predicted != nullptr) {
+        const auto found = std::ranges::find(predicted->workloads, name, &PredictedBudget::Workload::name);
+        if (found != predicted->workloads.end()) expected = *found;
+    }
+    const auto product = [](std::optional<std::int64_t> pods, std::optional<std::int64_t> pool) {
+        return pods && pool ? fmt::format("{} × {} = {}", *pods, *pool, format_count(*pods * *pool)) : "–";
+    };
+    return {{name, product(expected.peak_pods, expected.pool), product(expected.surge_pods, expected.pool),
+             product(expected.terminating_pods, expected.pool),
+             product(integer_at(client, "/pods_in_all"), integer_at(client, "/pool")),
+             count_or_dash(integer_at(client, "/peak"))}};
+}
+
+Section budget(const History& history, const CheckResult& check) {
+    const json::value evidence = check.evidence;
+    const auto database = text_at(evidence, "/database");
+    const auto& predictions = history.all<PredictedBudget>();
+    const auto found = std::ranges::find(predictions, database, &PredictedBudget::database);
+    const PredictedBudget* predicted = found != predictions.end() ? &*found : nullptr;
+    Section section{"Connection budget: " + database,
+                    "Pods × connections a pod. Predictions come from the manifests; the rest was measured.",
+                    {"Client", "Predicted at the peak", "With a deploy's surge", "With terminating pods",
+                     "Pods that ran wanted", "Most held"}};
+    for (const auto& client : array_at(evidence, "/clients")) section.rows.push_back(budget_row(client, predicted));
+    const auto expected = predicted != nullptr ? *predicted : PredictedBudget{};
+    const auto usable = count_or_dash(expected.usable);
+    section.rows.push_back({{"All at once", count_or_dash(expected.peak), count_or_dash(expected.surge),
+                             count_or_dash(expected.terminating), count_or_dash(integer_at(evidence, "/wanted")),
+                             count_or_dash(integer_at(evidence, "/most_held"))},
+                            check.status == Status::fail ? Tone::bad : Tone::plain});
+    section.rows.push_back(
+        {{"Usable", usable, usable, usable, count_or_dash(integer_at(evidence, "/usable_when_wanted")),
+          count_or_dash(integer_at(evidence, "/usable_when_most_held"))}});
+    if (predicted != nullptr) return section;
+    section.note = "Pods × connections a pod, as measured. The manifests gave no prediction.";
+    section.head.erase(section.head.begin() + 1, section.head.begin() + 4);
+    for (auto& row : section.rows) row.cells.erase(row.cells.begin() + 1, row.cells.begin() + 4);
+    return section;
+}
+
+}  // namespace
+
+std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Comparison* baseline) {
+    std::vector<Section> sections;
+    if (baseline != nullptr) sections.push_back(changes(*baseline));
+    for (const auto& check : verdict.checks) {
+        if (check.evidence.contains("load_rose_at_s")) sections.push_back(scale_up(check, verdict));
+        if (check.evidence.contains("clients")) sections.push_back(budget(run.history, check));
+    }
+    return sections;
+}
+
+}  // namespace peakproof::report

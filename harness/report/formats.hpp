@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "checks/facts/workloads.hpp"
+#include "checks/verdict.hpp"
+#include "harness/report/comparison.hpp"
+#include "harness/report/markup.hpp"
+
+namespace peakproof::report {
+
+std::string html_page(const Run& run, const Verdict& verdict, const Comparison* baseline);
+std::string markdown(const Run& run, const Verdict& verdict, const Comparison* baseline);
+std::string junit(const Run& run, const Verdict& verdict);
+
+// Parts of the page.
+
+/// What page/report.js draws, in the types that it declares.
+json::object chart_data(const Run& run, const Verdict& verdict, const Workloads& workloads);
+Markup pod_lanes(const History& history, const Workloads& workloads);
+Markup crashes(const History& history);
+/// Places an element along its parent, as `part` lies in `whole`.
+Markup position_style(Span part, Span whole);
+
+}  // namespace peakproof::report

@@ -1,0 +1,131 @@
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+
+#include "harness/report/assets.hpp"
+#include "harness/report/formats.hpp"
+#include "harness/report/sections.hpp"
+#include "harness/report/wording.hpp"
+
+namespace peakproof::report {
+namespace {
+
+Markup paragraph(const char* kind, const std::string& text) {
+    return text.empty() ? Markup() : Markup::of(R"(<p class="{}">{}</p>)", {kind, text});
+}
+
+const char* tone_class(const Row& row) {
+    return row.tone == Row::Tone::bad ? "bad" : row.tone == Row::Tone::good ? "good" : "";
+}
+
+Markup facts(const std::vector<Row>& rows) {
+    Markup items;
+    for (const auto& row : rows) {
+        items += Markup::of(R"(<div class="{}"><dt>{}</dt><dd>{}</dd></div>)",
+                            {tone_class(row), row.cells.at(0), row.cells.at(1)});
+    }
+    return Markup::of("<dl>{}</dl>", {items});
+}
+
+Markup table(const Section& section) {
+    std::optional<Span> extent;
+    for (const auto& row : section.rows) {
+        if (row.bar) extent = Span{extent.value_or(*row.bar).from, std::max(extent.value_or(*row.bar).to, row.bar->to)};
+    }
+    Markup head;
+    for (const auto& cell : section.head) head += Markup::of("<th>{}</th>", {cell});
+    if (extent) head += Markup::of("<td></td>");
+    Markup body;
+    for (const auto& row : section.rows) {
+        Markup cells;
+        for (const auto& cell : row.cells) cells += Markup::of("<td>{}</td>", {cell});
+        if (row.bar)
+            cells += Markup::of(R"(<td class="bar"><div><i style="{}"></i></div></td>)",
+                                {position_style(*row.bar, *extent)});
+        body += Markup::of(R"(<tr class="{}">{}</tr>)", {tone_class(row), cells});
+    }
+    return Markup::of(R"(<div class="table"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>)",
+                      {head, body});
+}
+
+Markup sections(const std::vector<Section>& all, const char* heading) {
+    Markup out;
+    for (const auto& section : all) {
+        const auto body = section.rows.empty() ? Markup() : section.head.empty() ? facts(section.rows) : table(section);
+        out += Markup::of("<section><{}>{}</{}>{}{}</section>\n",
+                          {heading, section.title, heading, paragraph("note", section.note), body});
+    }
+    return out;
+}
+
+Markup card(const History& history, const CheckResult& check) {
+    const char* answer = check.status == Status::pass ? "Yes" : check.status == Status::fail ? "No" : "Unknown";
+    const auto title = check.question.empty()
+                           ? Markup(check.type == evidence_type ? "Evidence is missing" : "Not judged")
+                           : Markup::of("{} <b>{}</b>", {check.question, answer});
+    Markup link;
+    if (check.when) {
+        link = Markup::of(R"(<a href="#timeline" data-at="{}">See {}</a>)",
+                          {fmt::format("{:.3f}", to_seconds(check.when->from - timeline(history).from)),
+                           moment(history, check.when->from)});
+    }
+    auto body = paragraph("summary", check.summary);
+    for (const auto& detail : check.details) body += paragraph("detail", detail);
+    body += paragraph("waiver", waiver_words(check));
+    if (!check.fix.empty()) body += Markup::of(R"(<p class="fix"><b>What to change</b> {}</p>)", {check.fix});
+    return Markup::of(
+        "<article class=\"{}\"><i "
+        "aria-hidden=\"true\">{}</i><div><header><h3>{}</h3><code>{}</code>{}</header>{}</div></article>\n",
+        {check.waived ? "waived" : name_of(check.status), status_mark(check), title, check.name, link, body});
+}
+
+Markup banner(const Run& run, const Verdict& verdict, const Comparison* baseline) {
+    Markup notices;
+    for (const auto& check : verdict.checks) {
+        if (check.waiver) notices += paragraph("notice", fmt::format("{}. {}", check.name, waiver_words(check)));
+    }
+    if (baseline != nullptr) notices += paragraph("notice", comparison_words(*baseline) + '.');
+    return Markup::of(R"(<header id="verdict" class="{}"><h1><b>{}</b> <span>{}</span></h1><p>{} {}.</p>{}</header>)",
+                      {decision_code(verdict.decision), decision_word(verdict.decision), subject(run), meaning(verdict),
+                       tally(verdict), notices});
+}
+
+Markup timeline_section(const Run& run, const Verdict& verdict, const Workloads& workloads) {
+    if (timeline(run.history).length() <= 0s) return {};
+    // Inside a script element, only '<' can end the text.
+    const auto data = boost::replace_all_copy(json::serialize(chart_data(run, verdict, workloads)), "<", "\\u003c");
+    return Markup::of(R"(<section id="timeline"><h2>Timeline</h2>
+<p class="note">Minutes and seconds from the start of the load. Faults are shaded; a red line marks where a check first failed.
+<span class="screen">Drag to zoom. <button type="button" id="whole-run">Whole run</button></span></p>
+<noscript>The charts need JavaScript.</noscript><div id="charts"></div></section>
+<script type="application/json" id="chart-data">{}</script>)",
+                      {Markup::trusted(data)});
+}
+
+}  // namespace
+
+std::string html_page(const Run& run, const Verdict& verdict, const Comparison* baseline) {
+    const auto workloads = workloads_of(run.history);
+    Markup cards;
+    for (const auto& check : verdict.checks) cards += card(run.history, check);
+    return Markup::of(R"(<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+<title>{}: {}</title><style>{}</style></head>
+<body><main>{}
+<div id="first-screen"><section id="checks">{}</section><aside><h2>What was rehearsed</h2>{}{}</aside></div>
+{}{}{}
+<section id="trust"><h2>How far this run can be trusted</h2>{}{}
+<details><summary>Effective settings</summary><pre>{}</pre></details></section>
+<footer>Made by peakproof from the run's history. Charts by uPlot, © Leon Sorokin, MIT licence.</footer></main>
+<script>{}</script></body></html>
+)",
+                      {decision_word(verdict.decision), subject(run), Markup::trusted(page_style),
+                       banner(run, verdict, baseline), cards, paragraph("note", run.scenario.description),
+                       facts(rehearsal_facts(run, verdict)), timeline_section(run, verdict, workloads),
+                       sections(finding_sections(run, verdict, baseline), "h2"), pod_lanes(run.history, workloads),
+                       sections(trust_sections(run, verdict), "h3"), crashes(run.history),
+                       Markup::lines(pretty(run.history.header.scenario.resolved)), Markup::trusted(page_script)})
+        .str();
+}
+
+}  // namespace peakproof::report

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checks/verdict.hpp"
+#include "harness/report/comparison.hpp"
+
+namespace peakproof::report {
+
+struct Row {
+    enum class Tone { plain, good, bad };
+
+    std::vector<std::string> cells;
+    Tone tone = Tone::plain;
+    std::optional<Span> bar;  ///< Its place on the timeline.
+};
+
+/// What the page and the Markdown both say. A table with no `head` is a list of labelled facts.
+struct Section {
+    std::string title;
+    std::string note;
+    std::vector<std::string> head;
+    std::vector<Row> rows;
+};
+
+/// What was rehearsed, and where.
+std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict);
+
+/// Changes since the baseline, where scale-up time went, and connection budgets.
+std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Comparison* baseline);
+
+/// Why the run can be trusted, what it did not test, and how to repeat it.
+std::vector<Section> trust_sections(const Run& run, const Verdict& verdict);
+
+}  // namespace peakproof::report

@@ -1,0 +1,92 @@
+#include <fmt/ranges.h>
+
+#include "harness/report/formats.hpp"
+#include "harness/report/sections.hpp"
+#include "harness/report/wording.hpp"
+
+namespace peakproof::report {
+namespace {
+
+std::string escaped(std::string_view text) {
+    std::string out;
+    for (const char letter : printable(text)) {
+        if (std::string_view("\\`*_[]<>|&~$#").contains(letter)) out += '\\';
+        out += letter;
+    }
+    return out;
+}
+
+std::string table(const std::vector<std::string>& head, const std::vector<Row>& rows) {
+    const auto line = [](std::vector<std::string> cells, bool bold) {
+        for (auto& cell : cells) cell = bold && !cell.empty() ? fmt::format("**{}**", escaped(cell)) : escaped(cell);
+        return fmt::format("| {} |\n", fmt::join(cells, " | "));
+    };
+    if (rows.empty()) return "";
+    const auto columns = rows.front().cells.size();
+    auto out = line(head.empty() ? std::vector<std::string>(columns) : head, false) +
+               line(std::vector<std::string>(columns, "---"), false);
+    for (const auto& row : rows) out += line(row.cells, row.tone == Row::Tone::bad);
+    return out + '\n';
+}
+
+std::string sections_text(const std::vector<Section>& sections) {
+    std::string out;
+    for (const auto& section : sections) {
+        out += fmt::format("### {}\n\n", escaped(section.title));
+        if (!section.note.empty()) out += escaped(section.note) + "\n\n";
+        out += table(section.head, section.rows);
+    }
+    return out;
+}
+
+Markup test_case(const Run& run, const CheckResult& check) {
+    const auto text = Markup::lines(fmt::format("{}\n{}", check.summary, fmt::join(lines_under(check), "\n")));
+    auto outcome = Markup::of("<system-out>{}</system-out>", {text});
+    if (check.waived) {
+        outcome = Markup::of(R"(<skipped message="{}"/>{})", {waiver_words(check), outcome});
+    } else if (check.status != Status::pass) {
+        // Not `skipped`, which CI systems show as green.
+        const char* element = check.status == Status::fail ? "failure" : "error";
+        outcome =
+            Markup::of(R"(<{} type="{}" message="{}">{}</{}>)", {element, check.cause, check.summary, text, element});
+    }
+    return Markup::of("    <testcase classname=\"{}\" name=\"{}\" time=\"0\">{}</testcase>\n",
+                      {subject(run), check.name, outcome});
+}
+
+}  // namespace
+
+std::string markdown(const Run& run, const Verdict& verdict, const Comparison* baseline) {
+    auto out = fmt::format("## {}: {}\n\n{} {}.\n\n", decision_word(verdict.decision), escaped(subject(run)),
+                           meaning(verdict), tally(verdict));
+    for (const auto& check : verdict.checks) {
+        out += fmt::format("- {} **{}** {}\n", status_mark(check), escaped(check.name), escaped(check.summary));
+        for (const auto& line : lines_under(check)) out += fmt::format("  - {}\n", escaped(line));
+    }
+    out += '\n' + table({}, rehearsal_facts(run, verdict)) + sections_text(finding_sections(run, verdict, baseline));
+    return out + fmt::format("<details><summary>How far this run can be trusted</summary>\n\n{}</details>\n",
+                             sections_text(trust_sections(run, verdict)));
+}
+
+std::string junit(const Run& run, const Verdict& verdict) {
+    Markup cases;
+    for (const auto& check : verdict.checks) cases += test_case(run, check);
+    const auto count = [&](const auto& matches) {
+        return std::to_string(std::ranges::count_if(verdict.checks, matches));
+    };
+    const auto totals =
+        Markup::of(R"(name="{}" tests="{}" failures="{}" errors="{}" time="{}")",
+                   {subject(run), std::to_string(verdict.checks.size()), count(&CheckResult::blocks),
+                    count([](const CheckResult& check) { return check.status == Status::inconclusive; }),
+                    fmt::format("{:.3f}", to_seconds(run.history.end()))});
+    return Markup::of(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites {}>
+  <testsuite {} skipped="{}" timestamp="{}">
+{}  </testsuite>
+</testsuites>
+)",
+                      {totals, totals, count(&CheckResult::waived), run.history.header.started.substr(0, 19), cases})
+        .str();
+}
+
+}  // namespace peakproof::report

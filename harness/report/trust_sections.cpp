@@ -1,0 +1,180 @@
+#include <fmt/ranges.h>
+
+#include "checks/check_types.hpp"
+#include "checks/evidence.hpp"
+#include "checks/facts/load.hpp"
+#include "harness/report/sections.hpp"
+#include "harness/report/wording.hpp"
+#include "support/text.hpp"
+
+namespace peakproof::report {
+namespace {
+
+using Tone = Row::Tone;
+
+std::string listed(const std::vector<std::string>& items, std::string_view otherwise) {
+    return items.empty() ? std::string(otherwise) : fmt::to_string(fmt::join(items, "; "));
+}
+
+Tone tone_of(const Verdict& verdict, const std::string& evidence) {
+    return std::ranges::contains(verdict.checks, evidence, &CheckResult::name) ? Tone::bad : Tone::plain;
+}
+
+std::string peak_rate(const History& history, const std::string& load) {
+    std::int64_t peak = 0;
+    for (const auto& second : load_seconds(history, load)) peak = std::max(peak, second.sum(&LoadWindow::scheduled));
+    return format_count(peak);
+}
+
+Section loads(const Run& run, const Verdict& verdict) {
+    Section section{
+        "Load delivered",
+        "Latency counts from when each request was due.",
+        {"Load", "Peak a second", "Scheduled", "Sent", "Failed", "p50", "p99", "Slowest", "Generator late by"}};
+    for (const auto& [name, total] : verdict.load) {
+        const auto time = [&](Duration value) { return total.scheduled > 0 ? format_duration(value) : "–"; };
+        section.rows.push_back(
+            {{name, peak_rate(run.history, name), format_count(total.scheduled), format_count(total.sent),
+              format_count(total.failed), time(total.latency.percentile(50)), time(total.latency.percentile(99)),
+              time(total.latency.max()), time(total.lateness.max())},
+             tone_of(verdict, "load/" + name)});
+    }
+    return section;
+}
+
+Section faults(const Run& run, const Verdict& verdict) {
+    Section section{"Faults", "", {"Fault", "Applied", "Undone", "Seen to work"}};
+    const auto when = [&](std::optional<Duration> at) { return at ? moment(run.history, *at) : "never"; };
+    for (const auto& fault : verdict.faults) {
+        auto seen = fault.missed;
+        if (fault.observed) seen.insert(seen.begin(), fault.effect.empty() ? "yes" : fault.effect);
+        section.rows.push_back({{fault.name, when(fault.applied), when(fault.reverted), listed(seen, "no")},
+                                tone_of(verdict, "fault/" + fault.name)});
+    }
+    return section;
+}
+
+Row host(const History& history) {
+    std::int64_t samples = 0;
+    std::int64_t saturated = 0;
+    Duration stall{};
+    const Span whole = timeline(history);
+    for (const auto& sample : history.all<HostSample>()) {
+        if (!whole.contains(sample.at)) continue;
+        ++samples;
+        saturated += sample.cpu_busy >= 0.95 ? 1 : 0;
+        stall = std::max(stall, sample.longest_stall);
+    }
+    if (samples == 0) return {{"Load host", "not measured"}};
+    return {{"Load host", fmt::format("CPU saturated for {} of the run; longest stall {}",
+                                      format_share(ratio(saturated, samples)), format_duration(stall))}};
+}
+
+Section watching(const Run& run) {
+    const auto& history = run.history;
+    std::set<std::string> observers;
+    for (const auto& coverage : history.all<Coverage>()) observers.insert(coverage.observer);
+    std::vector<std::string> steady;
+    std::vector<std::string> blind;
+    for (const auto& observer : observers) (blind_spot(history, observer) ? blind : steady).push_back(observer);
+    const auto& gaps = history.all<Gap>();
+    Section section{.title = "Observation", .rows = {{{"Watched throughout", listed(steady, "nothing")}}}};
+    if (!blind.empty()) section.rows.push_back({{"Blind for a time", listed(blind, "")}, Tone::bad});
+    section.rows.push_back({{"Events lost", gaps.empty() ? "none" : counted(std::ssize(gaps), "gap")},
+                            gaps.empty() ? Tone::plain : Tone::bad});
+    section.rows.push_back(host(history));
+    return section;
+}
+
+template <class Entries>
+std::vector<std::string> types_of(const Entries& entries) {
+    std::set<std::string> types;
+    for (const auto& entry : entries) types.insert(entry.type);
+    return {types.begin(), types.end()};
+}
+
+Section untested(const Run& run, const Verdict& verdict) {
+    Section section{.title = "What this run did not test"};
+    for (const auto& difference : differences(run.history)) section.rows.push_back({{"Unlike production", difference}});
+    if (!run.scenario.production)
+        section.rows.push_back({{"Production's settings", "not compared: the scenario names no production manifests"}});
+    const auto checked = types_of(run.scenario.checks);
+    for (const auto& type : check_types()) {
+        if (!std::ranges::contains(checked, type.name))
+            section.rows.push_back({{"No " + type.name + " check", "Not shown: " + type.summary}});
+    }
+    for (const auto& check : verdict.checks) {
+        if (check.status == Status::inconclusive && check.type != evidence_type)
+            section.rows.push_back({{check.name, check.summary}});
+    }
+    const auto kinds = types_of(run.scenario.faults);
+    section.rows.push_back(
+        {{"Other trouble", kinds.empty() ? "no fault was rehearsed"
+                                         : fmt::format("no fault but {} was rehearsed", fmt::join(kinds, ", "))}});
+    if (const auto load = load_span(run.history)) {
+        section.rows.push_back(
+            {{"A longer or higher peak", fmt::format("load lasted {}", format_duration(load->length()))}});
+    }
+    return section;
+}
+
+Section provenance(const Run& run) {
+    const auto& header = run.history.header;
+    const auto command =
+        header.command.contains("--seed") ? header.command : fmt::format("{} --seed {}", header.command, header.seed);
+    Section section{.title = "Repeating it", .rows = {{{"Command", command}}, {{"peakproof", header.version}}}};
+    for (const auto& facts : run.history.all<ClusterFacts>()) {
+        section.rows.push_back({{"Kubernetes", fmt::format("{}, {}, namespace {}", facts.version,
+                                                           counted(facts.nodes, "node"), facts.name_space)}});
+    }
+    std::vector<std::string> params;
+    for (const auto& [name, value] : header.scenario.params) params.push_back(fmt::format("{}={}", name, value));
+    if (!params.empty()) section.rows.push_back({{"Params", listed(params, "")}});
+    for (const auto& [workload, digests] : images(run.history))
+        section.rows.push_back({{workload, fmt::to_string(fmt::join(digests, ", "))}});
+    return section;
+}
+
+// Enough of each digest to tell builds apart, with the workloads that share it.
+std::string short_images(const History& history) {
+    std::map<std::string, std::vector<std::string>> users;
+    for (const auto& [workload, digests] : images(history)) {
+        for (const auto& digest : digests) users[digest.substr(digest.rfind(':') + 1, 12)].push_back(workload);
+    }
+    std::vector<std::string> parts;
+    for (const auto& [digest, workloads] : users)
+        parts.push_back(fmt::format("{} {}", fmt::join(workloads, ", "), digest));
+    return listed(parts, "none seen");
+}
+
+}  // namespace
+
+std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict) {
+    std::vector<std::string> loads;
+    for (const auto& [name, load] : run.scenario.load) {
+        loads.push_back(fmt::format("{}, up to {} {} a second", name, peak_rate(run.history, name),
+                                    load.kafka ? "messages" : "requests"));
+    }
+    std::vector<std::string> faults;
+    for (const auto& fault : verdict.faults) {
+        faults.push_back(fault.applied ? fmt::format("{} at {}", fault.name, moment(run.history, *fault.applied))
+                                       : fault.name + " never fired");
+    }
+    const auto where = place(run.history);
+    return {{{"When",
+              fmt::format("{}, for {}", date_of(run.history.header), format_duration(timeline(run.history).length()))}},
+            {{"Cluster", where.empty() ? "none came up" : where}},
+            {{"Load", listed(loads, "none")}},
+            {{"Faults", listed(faults, "none")}},
+            {{"Images", short_images(run.history)}},
+            {{"Unlike production", listed(differences(run.history), "no difference is known")}}};
+}
+
+std::vector<Section> trust_sections(const Run& run, const Verdict& verdict) {
+    std::vector<Section> sections{loads(run, verdict), faults(run, verdict), watching(run), untested(run, verdict),
+                                  provenance(run)};
+    std::erase_if(sections, [](const Section& section) { return section.rows.empty(); });
+    return sections;
+}
+
+}  // namespace peakproof::report

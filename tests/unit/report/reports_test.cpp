@@ -1,0 +1,221 @@
+#include "harness/report/reports.hpp"
+
+#include <random>
+
+#include <boost/property_tree/xml_parser.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "harness/report/formats.hpp"
+#include "harness/report/wording.hpp"
+#include "support/process.hpp"
+#include "tests/stories/story.hpp"
+
+using namespace peakproof;
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::StartsWith;
+
+namespace {
+
+struct Written {
+    explicit Written(Story story, const Comparison* baseline = nullptr) {
+        const auto verdict = story.judge();
+        write_reports(story.run(), verdict, folder.path(), "", baseline);
+        terminal = terminal_summary(story.run(), verdict, false);
+    }
+
+    std::string operator[](const std::string& name) const { return read_file(folder.path() / name); }
+
+    boost::property_tree::ptree suite() const {
+        boost::property_tree::ptree tree;
+        boost::property_tree::read_xml((folder.path() / "junit.xml").string(), tree);
+        return tree.get_child("testsuites.testsuite");
+    }
+
+    TemporaryDirectory folder;
+    std::string terminal;
+};
+
+const std::string markup = R"(</script></pre>"'><img src=x class=intruder><!-- ]]> {} | [a](b) `)";
+const std::string awkward = markup + "\x1b[2J\r\n\u202E\xff";
+
+Story awkward_story() {
+    auto story = month_end(20, true);
+    story.scenario.name = story.scenario.description = story.history.header.command = awkward;
+    story.history.header.scenario.overrides[awkward] = story.history.header.scenario.params[awkward] = awkward;
+    story.scenario.checks[0].name = story.scenario.faults[0].name = awkward;
+    story.fault(awkward, {30s, 45s});
+    story.pod({.started = 5s, .pool = 1, .workload = awkward});
+    story.add(9s, PodLog{awkward, "first line\n" + awkward});
+    story.add(9s, ClusterEvent{awkward, awkward, awkward, awkward});
+    story.add(9s, Drift{awkward, awkward, awkward, awkward, true});
+    story.add(9s, Gap{awkward, 31s, awkward});
+    return story;
+}
+
+Comparison compared(Story before, Story after) {
+    const auto earlier = before.judge();
+    return compare(before.run(), earlier, after.run(), after.judge());
+}
+
+}  // namespace
+
+TEST_CASE("verdict.json keeps its contract") {
+    const auto verdict = json::parse(Written(month_end(20, true))["verdict.json"]);
+    CHECK(integer_at(verdict, "/format") == 1);
+    CHECK(text_at(verdict, "/verdict") == "no-go");
+    CHECK(text_at(verdict, "/checks/0/status") == "fail");
+    CHECK(text_at(verdict, "/checks/0/cause") == "connections_exhausted");
+    CHECK(text_at(verdict, "/checks/0/evidence/workload") == "web");
+    CHECK(verdict.at_pointer("/checks/4/cause").is_null());
+    CHECK(verdict.at_pointer("/checks/4/fix").is_null());
+    CHECK(verdict.at_pointer("/faults/1") == json::object{{"name", "rolling_deploy"},
+                                                          {"type", "rolling_deploy"},
+                                                          {"applied", true},
+                                                          {"observed", true},
+                                                          {"reverted", true}});
+    CHECK(integer_at(verdict, "/load/0/ok") == 1000);
+    CHECK(verdict.at_pointer("/load/0/latency_ms/p50").to_number<double>() > 4.9);
+}
+
+TEST_CASE("the headline names the run, and how it was unlike production") {
+    auto story = month_end(20, true);
+    story.history.header.scenario.variant = "as-launched";
+    story.history.header.scenario.overrides = {{"pool", "20"}};
+    story.add(-20s, ClusterFacts{.kind = "kind", .differences = {"the HPA decides every 5 s"}});
+    const Written written(story);
+    CHECK_THAT(written.terminal,
+               StartsWith("NO-GO  month-end (as-launched, pool=20) on kind   3 of 5 checks failed\n"
+                          "Unlike production: the HPA decides every 5 s.\n\n✗ db_connections  orders ran out at 0:4"));
+    CHECK_THAT(written["report.md"], ContainsSubstring("| web | 24 × 20 = 480 | 30 × 20 = 600 | 48 × 20 = 960 |"));
+    CHECK(written.suite().get<int>("<xmlattr>.failures") == 3);
+}
+
+TEST_CASE("a run that never began still has every report, and is not green") {
+    Story story("{http_slo: {load: shoppers}}");
+    const History empty{};
+    const Run run{story.scenario, empty};
+    const TemporaryDirectory folder;
+    write_reports(run, judge(run), folder.path(), "-set-1");
+    CHECK(json::parse(read_file(folder.path() / "verdict-set-1.json")).at_pointer("/load/0/latency_ms/p99").is_null());
+    CHECK_THAT(read_file(folder.path() / "junit-set-1.xml"), ContainsSubstring(R"(<error type="history_cut_short")"));
+    CHECK_THAT(read_file(folder.path() / "report-set-1.html"), ContainsSubstring("<b>INCONCLUSIVE</b>"));
+}
+
+TEST_CASE("a waiver shows beside the verdict") {
+    const Written written(
+        Story("{http_slo: {load: shoppers}}, {http_slo: {load: shoppers, p99: 1ms, waiver: {reason: new index due, "
+              "expires: 2030-02-28}}}"));
+    const auto page = written["report.html"];
+    CHECK_THAT(page.substr(0, page.find("</header>")), ContainsSubstring("Waived until 2030-02-28: new index due"));
+    CHECK_THAT(written.terminal, StartsWith("GO  month-end on embedded   1 of 2 checks passed, 1 failure waived"));
+    CHECK(written.suite().get<int>("<xmlattr>.skipped") == 1);
+}
+
+TEST_CASE("text from a cluster stays text in every format") {
+    const Written written(awkward_story());
+    for (const auto& text : {written.terminal, written["report.md"], written["junit.xml"], written["report.html"]}) {
+        CHECK(text.find_first_of("\x1b\r\xff") == std::string::npos);
+        CHECK(!text.contains("\u202E"));
+    }
+    CHECK(!written["report.html"].contains("<img"));
+    CHECK_THAT(written["report.md"],
+               ContainsSubstring(R"(\>\<img src=x class=intruder\>\<!-- \]\]\> {} \| \[a\](b) \`)"));
+    CHECK_THAT(written.suite().get<std::string>("<xmlattr>.name"), StartsWith(markup));
+    CHECK_THAT(text_at(json::parse(written["verdict.json"]), "/scenario"), StartsWith(markup));
+}
+
+TEST_CASE("any bytes become printable UTF-8") {
+    CHECK(report::printable("é\t✓\n𝄞") == "é ✓ 𝄞");
+    std::mt19937 random(1);
+    for (int round = 0; round < 2000; ++round) {
+        std::string bytes(random() % 8, '\0');
+        for (auto& byte : bytes) byte = static_cast<char>(random());
+        const auto clean = report::printable(bytes);
+        REQUIRE(json::parse(json::serialize(json::value(clean))) == json::value(report::printable(clean)));
+    }
+}
+
+TEST_CASE("thinning keeps a spike and a dip that last a second") {
+    Story story("{http_slo: {load: shoppers}}", "", 4000s);
+    story.watched.clear();
+    story.during({2001s, 2002s}, {.failed = 77, .latency = 2s});
+    story.limit(-5s, 400);
+    for (const auto& [at, count] : {std::pair(3001100ms, 333), {3001200ms, 5}}) {
+        story.add(at, ConnectionsChanged{"orders", true, {{"", "shop", "", "shop", count}}});
+    }
+    const auto verdict = story.judge();
+    const json::value data = report::chart_data(story.run(), verdict, {});
+    const auto at = [&](const std::string& series, std::size_t second) {
+        const auto& values = array_at(data, series + "/thousandths");
+        CHECK(values.size() <= 1500);
+        return values.at(second / data.at("step").to_number<std::size_t>()).as_int64() / 1000;
+    };
+    CHECK(at("/charts/0/series/1", 2001) == 23);
+    CHECK(at("/charts/0/series/2", 2001) == 77);
+    CHECK(at("/charts/1/series/1", 2001) >= 2000);
+    CHECK(at("/charts/2/series/0", 3001) == 333);
+    CHECK(at("/charts/2/series/0", 3010) == 5);
+}
+
+TEST_CASE("compare tells a regression from noise") {
+    const auto with_latency = [](Duration latency) {
+        Story story("{http_slo: {load: shoppers}}");
+        story.during({0s, 60s}, {.latency = latency});
+        return story;
+    };
+    CHECK(compared(with_latency(4ms), with_latency(12ms)).results.empty());
+    CHECK(compared(with_latency(1000ms), with_latency(1200ms)).results.empty());
+    CHECK(exit_code(compared(with_latency(1000ms), with_latency(1300ms))) == ExitCode::no_go);
+    CHECK(exit_code(compared(with_latency(1300ms), with_latency(1000ms))) == ExitCode::go);
+    auto unfinished = with_latency(1300ms);
+    unfinished.ending.reset();
+    CHECK(exit_code(compared(with_latency(1000ms), unfinished)) == ExitCode::inconclusive);
+
+    auto launched = month_end(20, true);
+    launched.history.header.scenario.params["pool"] = "20";
+    const auto comparison = compared(month_end(5, false), launched);
+    CHECK_THAT(terminal_summary(comparison),
+               ContainsSubstring("params.pool  none → 20") &&
+                   ContainsSubstring("✗ db_connections  pass → fail (connections_exhausted)"));
+    CHECK_THAT(Written(launched, &comparison)["report.md"], ContainsSubstring("| **verdict** | **GO** | **NO-GO** |"));
+}
+
+TEST_CASE("the page draws, zooms and keeps awkward text as text in Chromium", "[slow]") {
+    const Written written(awkward_story());
+    const std::string listen =
+        "<script>const errors = []; addEventListener('error', (event) => errors.push(event.message));</script>";
+    const std::string probe = R"js(<script>addEventListener("load", () => {
+        const all = (selector) => [...document.querySelectorAll(selector)];
+        const inked = (canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
+        const picture = () => all("canvas").at(-1).toDataURL();
+        const before = picture();
+        all("a[data-at]")[0].click();
+        const found = {errors, intruders: all(".intruder").length, drawn: all("canvas").filter(inked).length, zoomed: picture() !== before,
+            cursors: [...new Set(all(".u-series:first-child .u-value").map((cell) => cell.textContent))],
+            overflows: document.documentElement.scrollWidth > innerWidth, heading: all("h1 span")[0].textContent,
+            titles: all(".u-title").map((title) => title.textContent).join(), log: all("pre")[0].textContent};
+        document.body.textContent = "FOUND" + JSON.stringify(found).replace(/[<>&]/g, (c) => "\\u00" + c.charCodeAt(0).toString(16)) + "END";
+    });</script>)js";
+    auto page = written["report.html"];
+    page.insert(page.find("<title>"), listen);
+    const auto file = written.folder.path() / "probed.html";
+    write_file(file, page + probe);
+    // Chromium will not start its sandbox as root, which CI is.
+    const auto dom = output_of(
+        {.arguments = {"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+                       "--window-size=500,900", "--user-data-dir=" + (written.folder.path() / "profile").string(),
+                       "--dump-dom", "file://" + file.string()}});
+    const auto begin = dom.find("FOUND{");
+    REQUIRE(begin != std::string::npos);
+    const auto found = json::parse(dom.substr(begin + 5, dom.rfind("END") - begin - 5));
+    CHECK(found.at("errors") == json::array{});
+    CHECK(found.at("intruders") == 0);
+    CHECK(found.at("drawn") == 7);
+    CHECK(found.at("zoomed") == true);
+    CHECK(found.at("cursors") == json::array{"0:42"});
+    CHECK(found.at("overflows") == false);
+    CHECK_THAT(text_at(found, "/heading"), StartsWith(markup));
+    CHECK_THAT(text_at(found, "/titles"), ContainsSubstring(markup));
+    CHECK_THAT(text_at(found, "/log"), StartsWith("first line\n" + markup));
+}
