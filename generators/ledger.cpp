@@ -10,7 +10,7 @@ Ledger::Ledger(const LoadContext& context, Duration start, std::vector<std::stri
 void Ledger::open(Entry entry, Duration lateness) {
     auto& own = window(entry);
     ++own.scheduled;
-    own.lateness.record(lateness);
+    own.lateness.record((lateness + 9us) / 10us * 10us);  // Finer figures would only fill the history.
 }
 
 void Ledger::succeed(Entry entry, Duration now, bool after_retry) {

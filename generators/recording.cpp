@@ -45,7 +45,7 @@ RateAtSecond from_csv(std::string_view text) {
             if (rates.contains(parse_time(table.row(index).front()))) throw BadInput("its time comes twice");
             add_row(rates, table.row(index));
         } catch (const BadInput& error) {
-            throw BadInput(fmt::format("row {}: {}", index + 2, error.what()));
+            throw BadInput(fmt::format("row {}: {}; each row is a time, then rates", index + 2, error.what()));
         }
     }
     return rates;

@@ -87,7 +87,7 @@ std::optional<std::string> Summary::shortfall() const {
             rates, format_count(total_.scheduled - total_.sent));
     }
     std::int64_t unreached = 0;
-    for (const auto* name : {"dns", "refused", "unreachable", "tls"})
+    for (const auto* name : {"dns", "refused", "unreachable", "untrusted", "tls"})
         unreached += total_.errors.contains(name) ? total_.errors.at(name) : 0;
     if (unreached == total_.scheduled) return "no load reached the server.";
     return std::nullopt;
@@ -108,6 +108,7 @@ std::string Summary::to_text(std::string_view noun) const {
                                    counted(total_.scheduled, noun), format_duration(length_),
                                    format_rate(achieved_rate()), format_count(total_.ok));
     std::vector<std::string> classes;
+    classes.reserve(total_.errors.size());
     for (const auto& [name, count] : total_.errors) classes.push_back(fmt::format("{} {}", format_count(count), name));
     text += fmt::format("failed    {}{}{}\n", format_count(total_.failed), classes.empty() ? "" : ": ",
                         fmt::join(classes, ", "));

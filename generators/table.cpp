@@ -68,6 +68,11 @@ Table parse_csv(std::string_view text) {
     reader.read_record(table.columns);
     for (auto& column : table.columns) column = std::string(trim(column));
     while (const auto count = reader.read_record(table.cells)) {
+        if (std::ranges::all_of(std::span(table.cells).last(count),
+                                [](const std::string& cell) { return trim(cell).empty(); })) {
+            table.cells.resize(table.cells.size() - count);
+            continue;
+        }
         if (count == table.columns.size()) continue;
         refuse(reader.line(), fmt::format("has {} where the first has {}",
                                           counted(static_cast<std::int64_t>(count), "cell"), table.columns.size()));

@@ -77,30 +77,6 @@ private:
 
 }  // namespace
 
-void Exchange::begin_answer(int code) {
-    status = code;
-    kept_headers.clear();
-    kept_body.clear();
-}
-
-void Exchange::take_header(std::string_view name, std::string_view value) {
-    for (const auto& wanted : wanted_headers) {
-        if (same_name(name, wanted) && kept_headers.size() < most_kept_headers)
-            kept_headers.emplace_back(wanted, value);
-    }
-}
-
-void Exchange::take_body(std::string_view bytes) {
-    if (wants_body) kept_body += bytes.substr(0, longest_kept_body - kept_body.size());
-}
-
-const std::string* Exchange::kept_header(std::string_view name) const {
-    for (const auto& [kept_name, value] : kept_headers) {
-        if (same_name(kept_name, name)) return &value;
-    }
-    return nullptr;
-}
-
 std::unique_ptr<Protocol> make_http1(Protocol::Listener& listener, const Url& url) {
     return std::make_unique<Http1>(listener, url);
 }

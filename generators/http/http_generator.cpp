@@ -19,7 +19,7 @@ constexpr int most_starts_per_turn = 256;
 // Waking for each request costs more than the request itself. From this many between chores (5,000 a second),
 // requests leave together on a grid, and answers are gathered for a moment. Both delays count as latency.
 constexpr std::int64_t busy_starts = 100;
-constexpr Duration grid = 500us;
+constexpr Duration grid = 1ms;
 constexpr Duration longest_gathering = 250us;
 
 /// One arrival, through every step and retry.

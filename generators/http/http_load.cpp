@@ -1,6 +1,7 @@
 #include "generators/http/http_load.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -34,7 +35,7 @@ void check_headers(Fields& fields, const std::map<std::string, std::string>& hea
 
 void Expectation::describe(Fields& fields) {
     fields.optional("status", status, "The statuses that count as success; any 2xx, and 304, by default.");
-    fields.optional("body_contains", body_contains, "Text that the body's first MiB must hold.");
+    fields.optional("body_contains", body_contains, "Text that the body must hold.");
     fields.demand(std::ranges::all_of(status, [](std::int64_t code) { return code >= 100 && code <= 599; }), "status",
                   "expected statuses from 100 to 599");
 }

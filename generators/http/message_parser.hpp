@@ -1,9 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cctype>
 #include <memory>
 #include <string_view>
-
-#include <strings.h>
 
 namespace peakproof::http {
 
@@ -43,7 +43,7 @@ protected:
 
 /// Header names ignore case.
 inline bool same_name(std::string_view one, std::string_view other) {
-    return one.size() == other.size() && ::strncasecmp(one.data(), other.data(), one.size()) == 0;
+    return std::ranges::equal(one, other, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
 }
 
 }  // namespace peakproof::http

@@ -18,6 +18,11 @@ Failure failure_to_connect(int error) {
     return error == ECONNREFUSED ? Failure::refused : Failure::unreachable;
 }
 
+Failure failure_of(net::TlsSession::Status status) {
+    if (status == net::TlsSession::Status::closed) return Failure::none;
+    return status == net::TlsSession::Status::untrusted ? Failure::untrusted : Failure::tls;
+}
+
 std::unique_ptr<net::EventLoop> make_loop(bool try_uring) {
     auto loop = try_uring ? net::make_uring_loop() : nullptr;
     return loop ? std::move(loop) : net::make_epoll_loop();
@@ -47,6 +52,7 @@ public:
         auto& wire = tls_ ? tls_->outgoing : plain;
         if (!wire.empty()) socket->send(wire);
         wire.clear();
+        pool_.refile(*this);
     }
 
     std::unique_ptr<net::Socket> socket;
@@ -73,10 +79,9 @@ private:
         } else if (const auto status =
                        tls_->receive(bytes, [this](std::string_view plain) { protocol->receive(plain); });
                    status != net::TlsSession::Status::open) {
-            return end(status == net::TlsSession::Status::closed ? Failure::none : Failure::tls);
+            return end(failure_of(status));
         }
         flush();
-        pool_.refile(*this);
     }
 
     void on_closed(int error) override {

@@ -1,46 +1,18 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include <boost/describe/enum.hpp>
 
+#include "generators/http/exchange.hpp"
 #include "generators/http/url.hpp"
 
 namespace peakproof::http {
 
-using Header = std::pair<std::string, std::string>;
-
 /// Why no answer came. Each name is an error class in the history.
-BOOST_DEFINE_ENUM_CLASS(Failure, none, dns, refused, unreachable, tls, reset, malformed, timeout, turned_away,
-                        interrupted, not_sent)
-
-/// One request and what has come back of its answer.
-struct Exchange {
-    static constexpr std::size_t longest_kept_body = 1 << 20;
-    static constexpr std::size_t most_kept_headers = 100;
-
-    std::string_view method;
-    std::string target;
-    std::vector<Header> headers;
-    std::string body;
-    std::span<const std::string> wanted_headers;
-    bool wants_body = false;
-
-    int status = 0;
-    std::vector<Header> kept_headers;  ///< Named as in `wanted_headers`.
-    std::string kept_body;
-    std::int32_t stream = 0;
-
-    bool states_length() const { return !body.empty() || method == "POST" || method == "PUT" || method == "PATCH"; }
-    void begin_answer(int code);
-    void take_header(std::string_view name, std::string_view value);
-    void take_body(std::string_view bytes);
-    const std::string* kept_header(std::string_view name) const;
-};
+BOOST_DEFINE_ENUM_CLASS(Failure, none, dns, refused, unreachable, untrusted, tls, reset, malformed, timeout,
+                        turned_away, interrupted, not_sent)
 
 /// The client's end of one connection, from bytes to outcomes. It does no I/O and reads no clock.
 class Protocol {

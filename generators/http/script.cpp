@@ -135,7 +135,6 @@ Script::Step Script::compile(const HttpStep& settings, std::vector<std::string>&
     if (!load_.pod_header.empty()) step.wanted_headers.push_back(load_.pod_header);
     if (load_.retry.attempts > 1) step.wanted_headers.emplace_back("retry-after");
     if (keeps_cookies) step.wanted_headers.emplace_back("set-cookie");
-    step.wants_body = !step.expect.body_contains.empty();
     for (const auto& [name, capture] : settings.capture) {
         if (!std::ranges::contains(captured, name)) captured.push_back(name);
         step.captures.emplace_back(std::ranges::find(captured, name) - captured.begin(), capture);
@@ -169,13 +168,14 @@ void Script::write_request(Exchange& exchange, const Progress& progress, std::st
     if (!bearer.empty()) exchange.headers.emplace_back("Authorization", bearer);
     if (!progress.cookies.empty()) add_cookies(exchange.headers, progress.cookies);
     exchange.wanted_headers = step.wanted_headers;
+    exchange.wanted_text = step.expect.body_contains;
     exchange.wants_body = step.wants_body;
 }
 
 std::string Script::judge(const Exchange& answered, Progress& progress) const {
     const Step& step = step_of(progress);
     if (!is_expected(answered.status, step.expect)) return fmt::format("status_{}", answered.status);
-    if (!answered.kept_body.contains(step.expect.body_contains)) return "wrong_body";
+    if (!answered.found_text) return "wrong_body";
     std::optional<json::value> document;
     for (const auto& [index, capture] : step.captures) {
         auto value = find_capture(capture, answered, document);

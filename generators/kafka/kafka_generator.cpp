@@ -77,13 +77,16 @@ private:
     }
 
     void take_reports(Duration longest) {
-        std::optional<Duration> now;
-        producer_.poll(longest, [&](Duration due, const std::string& error) {
-            if (!now) now = pacer_.now();
-            --outstanding_;
-            if (error.empty() && load_.commit_every) return uncommitted_.push_back(due);
-            settle(due, *now, error);
-        });
+        const auto reports = producer_.poll(longest);
+        const Duration now = pacer_.now();
+        outstanding_ -= std::ssize(reports);
+        for (const auto& [due, error] : reports) {
+            if (error.empty() && load_.commit_every) {
+                uncommitted_.push_back(due);
+            } else {
+                settle(due, now, error);
+            }
+        }
     }
 
     void commit() {

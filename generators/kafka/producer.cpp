@@ -90,7 +90,7 @@ void Producer::await_broker(const std::stop_token& stop) {
             rd_kafka_metadata_destroy(metadata);
             return;
         }
-        poll(100ms, {});
+        poll(100ms);
         if (Clock::now() >= deadline) throw std::runtime_error("cannot reach Kafka: " + last_problem_);
     }
 }
@@ -114,17 +114,19 @@ std::string Producer::send(const Message& message, bool copy_value, Duration due
     return class_of(result);
 }
 
-void Producer::poll(Duration longest, const OnReport& on_report) {
+std::span<const Producer::Report> Producer::poll(Duration longest) {
+    reports_.clear();
     auto wait_ms = static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(longest).count());
     while (const Event event{rd_kafka_queue_poll(events_.get(), std::exchange(wait_ms, 0))}) {
         if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
             while (const auto* report = rd_kafka_event_message_next(event.get())) {
-                on_report(Duration(std::bit_cast<std::int64_t>(report->_private)), class_of(*report));
+                reports_.emplace_back(Duration(std::bit_cast<std::int64_t>(report->_private)), class_of(*report));
             }
         } else if (rd_kafka_event_error(event.get()) != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
             last_problem_ = rd_kafka_event_error_string(event.get());
         }
     }
+    return reports_;
 }
 
 void Producer::give_up() {

@@ -9,7 +9,11 @@ namespace peakproof::kafka {
 /// librdkafka's producer for one topic. Errors are the history's error classes, and empty for success.
 class Producer {
 public:
-    using OnReport = std::function<void(Duration due, const std::string& error)>;
+    struct Report {
+        Duration due;
+        std::string error;
+    };
+
     static constexpr std::string_view queue_full = "queue_full";
 
     /// Returns once a broker has answered; throws if none does.
@@ -17,8 +21,9 @@ public:
 
     /// Unless there is an error, a report with `due` follows.
     std::string send(const Message& message, bool copy_value, Duration due);
-    /// Waits at most `longest` for delivery reports, and hands over all that have come.
-    void poll(Duration longest, const OnReport& on_report);
+    /// Waits at most `longest` for delivery reports, and gives all that have come,
+    /// valid until the next call.
+    std::span<const Report> poll(Duration longest);
     /// Has every outstanding message reported as failed.
     void give_up();
 
@@ -32,6 +37,7 @@ private:
     Handle client_;
     Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
     Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> events_;
+    std::vector<Report> reports_;
     std::string last_problem_ = "no answer";
 };
 

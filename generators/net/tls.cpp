@@ -47,6 +47,8 @@ TlsContext make_tls_context(const http::Transport& trust) {
     SSL_CTX_set_read_ahead(context.get(), 1);
     SSL_CTX_set_verify(context.get(), trust.insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
     if (!trust.ca_pem.empty()) {
+        // As in curl, an intermediate authority is enough.
+        X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.get()), X509_V_FLAG_PARTIAL_CHAIN);
         for (const auto& authority : read_certificates(trust.ca_pem, "ca")) {
             X509_STORE_add_cert(SSL_CTX_get_cert_store(context.get()), authority.get());
         }
@@ -98,8 +100,11 @@ BIO_METHOD* TlsSession::memory_method() {
 TlsSession::Status TlsSession::handshake() {
     ERR_clear_error();
     const int result = SSL_do_handshake(session_.get());
-    if (result != 1)
-        return SSL_get_error(session_.get(), result) == SSL_ERROR_WANT_READ ? Status::open : Status::failed;
+    if (result != 1) {
+        if (SSL_get_error(session_.get(), result) == SSL_ERROR_WANT_READ) return Status::open;
+        return ERR_GET_REASON(ERR_peek_last_error()) == SSL_R_CERTIFICATE_VERIFY_FAILED ? Status::untrusted
+                                                                                        : Status::failed;
+    }
     const unsigned char* protocol = nullptr;
     unsigned length = 0;
     SSL_get0_alpn_selected(session_.get(), &protocol, &length);

@@ -15,7 +15,7 @@ using TlsContext = Owned<SSL_CTX, SSL_CTX_free>;
 /// The client's end of one TLS connection. It does no I/O.
 class TlsSession {
 public:
-    enum class Status { open, closed, failed };
+    enum class Status { open, closed, untrusted, failed };
 
     TlsSession(SSL_CTX* context, const std::string& host, bool http2);
     TlsSession(const TlsSession&) = delete;

@@ -1,6 +1,7 @@
 #include "harness/gateway/conversation.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "harness/gateway/proxy.hpp"
 #include "support/units.hpp"

@@ -71,11 +71,7 @@ public:
     Task<> run() {
         address_ = client_.remote_endpoint().address().to_string();
         gate_.note_client(address_);
-        if (!route_.http) {
-            const auto decision = gate_.admit(Clock::now());
-            if (decision == Gate::Decision::reject) co_return reset();
-            if (decision == Gate::Decision::queue) co_await wait_for_turn();
-        }
+        if (!route_.http && !co_await admit()) co_return reset();
         co_await connect();
         for (auto* socket : {&client_, &server_}) {
             socket->set_option(tcp::no_delay(true));
@@ -105,6 +101,13 @@ private:
         throw boost::system::system_error(error);
     }
 
+    Task<bool> admit() {
+        if (conversation_.unanswered() >= most_unanswered) co_await wait_for_answers();
+        const auto decision = gate_.admit(Clock::now());
+        if (decision == Gate::Decision::queue) co_await wait_for_turn();
+        co_return decision != Gate::Decision::reject;
+    }
+
     Task<> relay_requests() {
         bool refusing = false;
         for (Error error; !error;) {
@@ -113,12 +116,7 @@ private:
             if (length > 0) gate_.note_client(address_);
             for (std::string_view bytes(from_client_.data(), length); !bytes.empty();) {
                 const auto piece = conversation_.from_client(bytes);
-                if (piece.begins_request) {
-                    const auto decision = gate_.admit(Clock::now());
-                    refusing = decision == Gate::Decision::reject;
-                    if (decision == Gate::Decision::queue) co_await wait_for_turn();
-                    if (conversation_.unanswered() >= most_unanswered) co_await wait_for_answers();
-                }
+                if (piece.begins_request) refusing = !co_await admit();
                 if (!refusing) {
                     conversation_.forwarded();
                     if (const auto rest = try_send(server_, bytes.substr(0, piece.length)); !rest.empty())

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "support/descriptor.hpp"
 #include "support/json.hpp"
@@ -15,6 +16,12 @@ namespace {
 
 double efficiency(const Measurement& measurement) {
     return measurement.done / measurement.cpu_seconds;
+}
+
+double cpu_seconds_of_children() {
+    rusage used{};
+    ::getrusage(RUSAGE_CHILDREN, &used);
+    return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) + static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
 }
 
 std::vector<std::size_t> allowed_cores() {
@@ -58,13 +65,13 @@ void move_to(Core core) {
 Measurement measure(std::vector<std::string> arguments, const std::function<void(const std::string&, Measurement&)>& read) {
     const TemporaryDirectory folder;
     const auto usage = folder.path() / "usage";
-    arguments.insert(arguments.begin(), {"time", "--format= %U user %S system %M KiB", "--output", usage});
+    arguments.insert(arguments.begin(), {"time", "--format= %M KiB", "--output", usage});
+    const double cpu_before = cpu_seconds_of_children();
     move_to(Core::measured);
     const auto output = output_of({arguments});
     move_to(Core::serving);
-    const auto used = read_file(usage);
-    Measurement measurement{.cpu_seconds = number_before(used, " user") + number_before(used, " system"),
-                            .peak_mebibytes = number_before(used, " KiB") / 1024};
+    Measurement measurement{.cpu_seconds = cpu_seconds_of_children() - cpu_before,
+                            .peak_mebibytes = number_before(read_file(usage), " KiB") / 1024};
     read(output, measurement);
     return measurement;
 }

@@ -74,9 +74,7 @@ TEST_CASE("large bodies cross in both directions") {
     const http::Server server({}, echo_length);
     auto load = on_either_loop(server.port(), "method: POST\nconnections: 2\ntimeout: 1m");
     load.body.assign(6'000'000, 'b');
-    CHECK(run_http(load, five_at_once).ok == 5);
-    load.body.resize(500'000);
-    load.expect.body_contains = "x 500000";
+    load.expect.body_contains = "x 6000000";
     CHECK(run_http(load, five_at_once).ok == 5);
 }
 
@@ -248,9 +246,14 @@ TEST_CASE("TLS verifies the server by default, and presents a client certificate
     CHECK(errors({authority.certificate, client.certificate, client.key}, "shop.test:8443").empty());
     CHECK(errors({authority.certificate}, "shop.test") == Errors{{"status_403", 5}});
     CHECK(errors({.insecure = true}, "") == Errors{{"status_403", 5}});
-    CHECK(errors({}, "shop.test") == Errors{{"tls", 5}});
-    CHECK(errors({authority.certificate}, "other.test") == Errors{{"tls", 5}});
-    CHECK(errors({authority.certificate}, "") == Errors{{"tls", 5}});
+    CHECK(errors({}, "shop.test") == Errors{{"untrusted", 5}});
+    CHECK(errors({authority.certificate}, "other.test") == Errors{{"untrusted", 5}});
+    CHECK(errors({authority.certificate}, "") == Errors{{"untrusted", 5}});
+    const RawServer not_tls([](Peer& peer) {
+        peer.send(plain_answer);
+        peer.read_until("never");
+    });
+    CHECK(run_http({.url = url_of(not_tls.port(), "https")}, five_at_once).errors == Errors{{"tls", 5}});
     CHECK_THROWS_AS(errors({authority.certificate, client.certificate, identity.key}, ""), BadInput);
 }
 

@@ -19,7 +19,7 @@ struct Wire final : http::Protocol::Listener {
     void on_outcome(http::Exchange& /*exchange*/, Failure failure) override { outcome = failure; }
 
     std::optional<Failure> outcome;
-    http::Exchange exchange{.method = "GET", .target = "/", .wants_body = true};
+    http::Exchange exchange{.method = "GET", .target = "/", .wanted_text = "hello", .wants_body = true};
     std::unique_ptr<http::Protocol> protocol = http::make_http1(*this, {.authority = "shop"});
 };
 
@@ -79,6 +79,7 @@ TEST_CASE("an answer reads the same however it is cut up") {
             REQUIRE(wire.outcome == expected.outcome);
             REQUIRE((wire.protocol->capacity() == 1) == expected.reusable);
             REQUIRE(wire.exchange.kept_body == expected.body);
+            REQUIRE(wire.exchange.found_text == (expected.body == "hello"));
         }
     }
 }
@@ -107,9 +108,9 @@ data: "name\nplain\n\"a/\"\" b\r\nc\""
 }
 
 TEST_CASE("tables read alike however they were saved") {
-    for (const auto* text :
-         {"id,name\n1,Ann\n2.5,\n", "\xEF\xBB\xBF\"id\", name\r\n1,\"Ann\"\r\n\r\n2.5,\"\"", "id;name\r1;Ann\r2.5;",
-          "id\tname\n1\tAnn\n2.5\t\n", "{\"id\": 1, \"name\": \"Ann\"}\r\n\n{\"name\": \"\", \"id\": 2.5}"}) {
+    for (const auto* text : {"id,name\n1,Ann\n2.5,\n", "\xEF\xBB\xBF\"id\", name\r\n1,\"Ann\"\r\n\r\n2.5,\"\"",
+                             "id;name\r1;Ann\r  \r2.5;\r;", "id\tname\n1\tAnn\n2.5\t\n",
+                             "{\"id\": 1, \"name\": \"Ann\"}\r\n\n{\"name\": \"\", \"id\": 2.5}"}) {
         INFO(text);
         CHECK(parse_table(text).columns == Texts{"id", "name"});
         CHECK(parse_table(text).cells == Texts{"1", "Ann", "2.5", ""});
