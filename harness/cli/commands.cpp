@@ -9,6 +9,7 @@ Command schema_command;
 Command audit_command;
 Command drift_command;
 Command init_command;
+Command headroom_command;
 Command recover_command;
 Command agent_command;
 Command guardian_command;
@@ -29,6 +30,7 @@ std::vector<CommandEntry> commands() {
         {"init", "Write a first scenario from manifests.", init_command},
         {"validate", "List every problem in a scenario. Touches nothing.", validate_command},
         {"judge", "Judge a stored run again.", judge_command},
+        {"headroom", "Find the highest multiple of a scenario's load that holds.", headroom_command},
         {"recover", "Take back what a dead run left in a namespace.", recover_command},
         {"schema", "Print the JSON Schema of scenarios, for editors.", schema_command},
         {"load", "Send HTTP load from this machine, with no cluster.", load_command},

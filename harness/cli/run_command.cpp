@@ -28,13 +28,10 @@ void print_changes(const LoadedScenario& loaded, const Site& site) {
 ExitCode run_one(const Options& options, const fs::path& path, const LoadedScenario& loaded, Site& site,
                  const fs::path& folder) {
     const auto outcome = conduct(loaded, catalogue(), site, options.run_options(path, loaded, folder));
-    const auto ending = outcome.ended.ending;
-    if (ending == Ending::failed) fmt::println(stderr, "The run failed: {}", outcome.ended.message);
-    if (outcome.load_began) fmt::println("");
-    const auto verdict = judge_folder(folder, {.print = outcome.load_began || ending == Ending::aborted});
-    if (ending == Ending::interrupted) return ExitCode::interrupted;
-    if (ending == Ending::failed) return outcome.bad_input ? ExitCode::bad_input : ExitCode::harness_failed;
-    return exit_code(verdict);
+    const bool worth_judging = outcome.load_began || outcome.ended.ending == Ending::aborted;
+    const auto failure = failure_code(outcome);
+    if (worth_judging) fmt::println("");
+    return failure.value_or(exit_code(judge_folder(folder, {.print = worth_judging})));
 }
 
 // A failure outranks a doubt, and a run that did not finish outranks both.

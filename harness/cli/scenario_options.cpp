@@ -7,6 +7,7 @@
 #include <fmt/chrono.h>
 
 #include "harness/cli/catalogue.hpp"
+#include "harness/report/wording.hpp"
 
 namespace peakproof::cli {
 namespace {
@@ -23,6 +24,13 @@ std::string shell_word(const std::string& text) {
 std::string file_name_from(std::string name) {
     std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
     return name.substr(0, 100);
+}
+
+std::optional<ExitCode> failure_code(const RunOutcome& outcome) {
+    if (outcome.ended.ending == Ending::interrupted) return ExitCode::interrupted;
+    if (outcome.ended.ending != Ending::failed) return std::nullopt;
+    fmt::println(stderr, "The run failed: {}", report::printable(outcome.ended.message));
+    return outcome.bad_input ? ExitCode::bad_input : ExitCode::harness_failed;
 }
 
 void ScenarioOptions::declare(CLI::App& command) {

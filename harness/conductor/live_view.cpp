@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "harness/conductor/live_figures.hpp"
+#include "harness/report/wording.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof {
@@ -15,11 +16,6 @@ constexpr std::size_t most_panel_lines = 16;
 // A closed pipe must not end a run that has faults to undo.
 void emit(const std::string& text) {
     std::fputs(text.c_str(), stderr);
-}
-
-std::string on_one_line(std::string text) {
-    std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
-    return text;
 }
 
 }  // namespace
@@ -47,7 +43,7 @@ void LiveView::say(const std::string& text) {
     const std::scoped_lock lock(mutex_);
     erase_panel();
     const auto stamp = terminal_ ? format_moment(log_.now()) : format_utc(std::chrono::system_clock::now());
-    emit(fmt::format("{}  {}\n", stamp, on_one_line(secrets_.blank_out(text))));
+    emit(fmt::format("{}  {}\n", stamp, report::printable(secrets_.blank_out(text))));
 }
 
 void LiveView::erase_panel() {
@@ -72,7 +68,7 @@ void LiveView::refresh() {
         panel_lines_ = std::min(lines.size(), most_panel_lines);
         // With wrapping off, the panel's height is its number of lines.
         for (std::size_t row = 0; row < panel_lines_; ++row)
-            emit(fmt::format("\x1b[?7l{}{}\x1b[0m\x1b[?7h\n", row == 0 ? "\x1b[1m" : "  ", on_one_line(lines[row])));
+            emit(fmt::format("\x1b[?7l{}{}\x1b[0m\x1b[?7h\n", row == 0 ? "\x1b[1m" : "  ", report::printable(lines[row])));
     } else if (log_.now() - last_line_ >= plain_line_every) {
         last_line_ = log_.now();
         say(fmt::to_string(fmt::join(lines, " | ")));

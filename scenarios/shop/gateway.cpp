@@ -1,3 +1,4 @@
+#include <atomic>
 #include <thread>
 
 #include "scenarios/shop/roles.hpp"
@@ -8,11 +9,14 @@ namespace peakproof::shop {
 
 void run_gateway() {
     const auto latency = duration_setting("MODEL_LATENCY", "5ms");
-    const auto suggest = [latency] {
+    std::atomic<std::int64_t> served = 0;
+    const auto count = [&] { return http::Response{200, std::to_string(served)}; };
+    const auto suggest = [&] {
+        ++served;
         std::this_thread::sleep_for(latency);
         return http::Response{200, "add a side salad"};
     };
-    Service([] { return true; }, {{"/suggest", suggest}}).serve_until_drained();
+    Service([] { return true; }, {{"/suggest", suggest}, {"/served", count}}).serve_until_drained();
 }
 
 }  // namespace peakproof::shop

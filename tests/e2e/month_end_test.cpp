@@ -49,3 +49,12 @@ TEST_CASE("month-end as launched fails on its pool and its readiness probe", "[m
     CHECK(text_at(run.check("probes_gate_traffic"), "/cause") == "ready_before_serving");
     CHECK_THAT(text_at(run.check("probes_gate_traffic"), "/fix"), ContainsSubstring("/ping"));
 }
+
+TEST_CASE("the pool that a NO-GO recommends gives GO, and twice that does not", "[advice]") {
+    Rehearsal too_large({month_end, "--cluster", provider(), "--set", "pool=20"});
+    too_large.expect_exit(1);
+    const auto advised = integer_at(too_large.check("db_connections"), "/evidence/safe_pool");
+    REQUIRE(advised > 0);
+    Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + std::to_string(*advised)}).expect_exit(0);
+    Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + std::to_string(2 * *advised)}).expect_exit(1);
+}

@@ -14,10 +14,10 @@ std::string provider() {
     return environment_value("PEAKPROOF_KIND_NODE_IMAGE") ? "kind" : "embedded";
 }
 
-Rehearsal::Rehearsal(Words arguments) {
+Rehearsal::Rehearsal(Words arguments, const std::string& command) {
     // A state folder of its own, so that a cluster which the developer keeps is not reused.
     arguments.insert(arguments.begin(), {"/usr/bin/env", "XDG_STATE_HOME=" + folder_.path().string(),
-                                         PEAKPROOF_PROGRAM_DIR "/peakproof", "run", "--out", folder()});
+                                         PEAKPROOF_PROGRAM_DIR "/peakproof", command, "--out", folder()});
     process_.emplace(std::move(arguments), SIGINT);
 }
 

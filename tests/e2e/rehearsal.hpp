@@ -17,7 +17,7 @@ std::string provider();
 /// One `peakproof run` of the real program, begun in the background.
 class Rehearsal {
 public:
-    explicit Rehearsal(Words arguments);
+    explicit Rehearsal(Words arguments, const std::string& command = "run");
 
     void signal(int number) const { process_->signal(number); }
     void await_output(const std::string& text);
@@ -25,6 +25,7 @@ public:
     void expect_exit(int code);
 
     fs::path folder() const { return folder_.path() / "run"; }
+    fs::path state_folder() const { return folder_.path(); }
     std::string output() const { return process_->output(); }
     History history() const;
     json::value verdict() const;

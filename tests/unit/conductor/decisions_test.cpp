@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "harness/conductor/crew_manifests.hpp"
+#include "harness/conductor/headroom_search.hpp"
 #include "harness/conductor/live_figures.hpp"
 #include "harness/conductor/readiness.hpp"
 #include "harness/observers/kubernetes_states.hpp"
@@ -79,4 +80,21 @@ TEST_CASE("a pod is attributed to its Deployment, and scaling is not a rollout")
     CHECK(workload_state("Deployment",
                          json::parse(R"({"spec": {"replicas": 4}, "status": {"replicas": 5, "updatedReplicas": 1}})"))
               .rolling);
+}
+
+TEST_CASE("six trials find any capacity in range to within 10%") {
+    for (int percent = 12; percent < 1000; percent += 7) {
+        const double capacity = percent / 100.0;
+        HeadroomSearch search(10, 6);
+        while (const auto multiple = search.next()) search.add({*multiple, *multiple <= capacity ? Decision::go : Decision::no_go});
+        CHECK(search.trials().size() <= 6);
+        CHECK(search.highest_that_held()->multiple <= capacity);
+        CHECK(search.highest_that_held()->multiple >= 0.9 * capacity);
+    }
+}
+
+TEST_CASE("headroom is only a lower bound where the generator gave out first") {
+    HeadroomSearch search(10, 6);
+    while (const auto multiple = search.next()) search.add({*multiple, *multiple <= 2 ? Decision::go : Decision::inconclusive, "load", "it was late"});
+    CHECK_THAT(search.answer(), ContainsSubstring("at least 1.9") && ContainsSubstring("it was late"));
 }

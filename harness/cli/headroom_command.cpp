@@ -1,0 +1,103 @@
+#include <CLI/ExtraValidators.hpp>
+#include <fmt/format.h>
+
+#include "harness/cli/catalogue.hpp"
+#include "harness/cli/judging.hpp"
+#include "harness/cli/scenario_options.hpp"
+#include "harness/conductor/headroom_search.hpp"
+#include "harness/report/wording.hpp"
+#include "support/waiting.hpp"
+
+namespace peakproof::cli {
+namespace {
+
+constexpr double chart_width = 40;
+
+struct Options : RehearsalOptions {
+    fs::path path;
+    double widest = 10;
+    std::size_t trials = 6;
+};
+
+Overrides scaled_by(double multiple, const LoadedScenario& as_written) {
+    Overrides overrides;
+    for (const auto& load : as_written.resolved["load"].children) {
+        const double own = load["scale"] ? parse_number(load["scale"].text) : 1;
+        overrides[fmt::format("load.{}.scale", load.key)] = fmt::format("{:g}", own * multiple);
+    }
+    return overrides;
+}
+
+Trial trial_of(double multiple, const Verdict& verdict) {
+    Trial trial{multiple, verdict.decision};
+    for (const auto& check : verdict.checks) {
+        if (verdict.decision == Decision::no_go ? !check.blocks() : check.status != Status::inconclusive) continue;
+        trial.check = report::printable(check.name);
+        trial.summary = report::printable(check.summary);
+        break;
+    }
+    return trial;
+}
+
+std::string chart(std::vector<Trial> trials) {
+    std::ranges::sort(trials, {}, &Trial::multiple);
+    std::string text;
+    for (const auto& trial : trials) {
+        std::string bar;
+        for (auto cell = std::lround(chart_width * trial.multiple / trials.back().multiple); cell > 0; --cell) bar += trial.decision == Decision::go ? "█" : "░";
+        text += fmt::format("{:6.2f}×  {:<40}  {} {}\n", trial.multiple, bar, report::decision_word(trial.decision), trial.check);
+    }
+    return text;
+}
+
+void write_results(const HeadroomSearch& search, const fs::path& folder) {
+    json::array trials;
+    for (const auto& trial : search.trials()) trials.push_back({{"multiple", trial.multiple}, {"verdict", report::decision_word(trial.decision)}, {"check", trial.check}, {"summary", trial.summary}});
+    const auto held = search.highest_that_held();
+    const json::object results{{"format", 1},
+                               {"holds_at", held ? json::value(held->multiple) : nullptr},
+                               {"at_least", search.is_lower_bound()},
+                               {"gives_way", search.is_lower_bound() ? nullptr : json::value(search.lowest_that_did_not()->check)},
+                               {"trials", trials}};
+    write_file(folder / "headroom.json", pretty(results));
+}
+
+ExitCode find_headroom(const Options& options) {
+    const auto as_written = options.scenario.read(options.path);
+    const auto folder = options.folder_for(as_written.scenario.name + "-headroom");
+    Site site(options.site);
+    HeadroomSearch search(options.widest, options.trials);
+    catch_interrupts();
+    auto code = ExitCode::go;
+    while (const auto multiple = search.next()) {
+        const auto number = search.trials().size() + 1;
+        fmt::println(stderr, "Trial {}: {:.2f}× the load", number, *multiple);
+        const auto loaded = options.scenario.read(options.path, scaled_by(*multiple, as_written));
+        const auto trial_folder = folder / fmt::format("trial-{}", number);
+        const auto outcome = conduct(loaded, catalogue(), site, options.run_options(options.path, loaded, trial_folder));
+        const auto verdict = judge_folder(trial_folder, {.print = false});
+        if (const auto failure = failure_code(outcome)) {
+            code = *failure;
+            break;
+        }
+        search.add(trial_of(*multiple, verdict));
+        if (number == 1) code = exit_code(verdict);
+    }
+    write_results(search, folder);
+    if (!search.trials().empty()) fmt::println("\n{}\n\n{}\nEach trial's report is under {}", search.answer(), chart(search.trials()), folder.string());
+    return code;
+}
+
+}  // namespace
+
+Action headroom_command(CLI::App& command) {
+    const auto options = std::make_shared<Options>();
+    command.add_option("scenario", options->path, "A file, or a folder that holds scenario.yaml.")->required();
+    options->declare(command);
+    command.remove_option(command.get_option("--keep"));
+    command.add_option("--max", options->widest, "Search below this multiple. Default: 10.")->check(CLI::Range(1.1, 1000.0));
+    command.add_option("--trials", options->trials, "At most this many runs. Default: 6.")->check(CLI::Range(2, 30));
+    return [options] { return find_headroom(*options); };
+}
+
+}  // namespace peakproof::cli

@@ -1,0 +1,2 @@
+resources: [api.yaml]
+images: [{name: api, newName: shop, newTag: dev}]

@@ -1,0 +1,1 @@
+latency: 5ms

@@ -1,0 +1,1 @@
+create table plans as select n as id, 'plan ' || n as name from generate_series(0, 99) as n;
