@@ -44,21 +44,28 @@ std::string chart(std::vector<Trial> trials) {
     std::string text;
     for (const auto& trial : trials) {
         std::string bar;
-        for (auto cell = std::lround(chart_width * trial.multiple / trials.back().multiple); cell > 0; --cell) bar += trial.decision == Decision::go ? "█" : "░";
-        text += fmt::format("{:6.2f}×  {:<40}  {} {}\n", trial.multiple, bar, report::decision_word(trial.decision), trial.check);
+        for (auto cell = std::lround(chart_width * trial.multiple / trials.back().multiple); cell > 0; --cell)
+            bar += trial.decision == Decision::go ? "█" : "░";
+        text += fmt::format("{:6.2f}×  {:<40}  {} {}\n", trial.multiple, bar, report::decision_word(trial.decision),
+                            trial.check);
     }
     return text;
 }
 
 void write_results(const HeadroomSearch& search, const fs::path& folder) {
     json::array trials;
-    for (const auto& trial : search.trials()) trials.push_back({{"multiple", trial.multiple}, {"verdict", report::decision_word(trial.decision)}, {"check", trial.check}, {"summary", trial.summary}});
+    for (const auto& trial : search.trials())
+        trials.push_back({{"multiple", trial.multiple},
+                          {"verdict", report::decision_word(trial.decision)},
+                          {"check", trial.check},
+                          {"summary", trial.summary}});
     const auto held = search.highest_that_held();
-    const json::object results{{"format", 1},
-                               {"holds_at", held ? json::value(held->multiple) : nullptr},
-                               {"at_least", search.is_lower_bound()},
-                               {"gives_way", search.is_lower_bound() ? nullptr : json::value(search.lowest_that_did_not()->check)},
-                               {"trials", trials}};
+    const json::object results{
+        {"format", 1},
+        {"holds_at", held ? json::value(held->multiple) : nullptr},
+        {"at_least", search.is_lower_bound()},
+        {"gives_way", search.is_lower_bound() ? nullptr : json::value(search.lowest_that_did_not()->check)},
+        {"trials", trials}};
     write_file(folder / "headroom.json", pretty(results));
 }
 
@@ -74,7 +81,8 @@ ExitCode find_headroom(const Options& options) {
         fmt::println(stderr, "Trial {}: {:.2f}× the load", number, *multiple);
         const auto loaded = options.scenario.read(options.path, scaled_by(*multiple, as_written));
         const auto trial_folder = folder / fmt::format("trial-{}", number);
-        const auto outcome = conduct(loaded, catalogue(), site, options.run_options(options.path, loaded, trial_folder));
+        const auto outcome =
+            conduct(loaded, catalogue(), site, options.run_options(options.path, loaded, trial_folder));
         const auto verdict = judge_folder(trial_folder, {.print = false});
         if (const auto failure = failure_code(outcome)) {
             code = *failure;
@@ -84,7 +92,9 @@ ExitCode find_headroom(const Options& options) {
         if (number == 1) code = exit_code(verdict);
     }
     write_results(search, folder);
-    if (!search.trials().empty()) fmt::println("\n{}\n\n{}\nEach trial's report is under {}", search.answer(), chart(search.trials()), folder.string());
+    if (!search.trials().empty())
+        fmt::println("\n{}\n\n{}\nEach trial's report is under {}", search.answer(), chart(search.trials()),
+                     folder.string());
     return code;
 }
 
@@ -95,7 +105,8 @@ Action headroom_command(CLI::App& command) {
     command.add_option("scenario", options->path, "A file, or a folder that holds scenario.yaml.")->required();
     options->declare(command);
     command.remove_option(command.get_option("--keep"));
-    command.add_option("--max", options->widest, "Search below this multiple. Default: 10.")->check(CLI::Range(1.1, 1000.0));
+    command.add_option("--max", options->widest, "Search below this multiple. Default: 10.")
+        ->check(CLI::Range(1.1, 1000.0));
     command.add_option("--trials", options->trials, "At most this many runs. Default: 6.")->check(CLI::Range(2, 30));
     return [options] { return find_headroom(*options); };
 }

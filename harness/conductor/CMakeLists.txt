@@ -1,1 +1,1 @@
-peakproof_library(conductor LINKS faults lab report)
+peakproof_library(conductor LINKS faults lab manifests report)

@@ -68,7 +68,8 @@ void LiveView::refresh() {
         panel_lines_ = std::min(lines.size(), most_panel_lines);
         // With wrapping off, the panel's height is its number of lines.
         for (std::size_t row = 0; row < panel_lines_; ++row)
-            emit(fmt::format("\x1b[?7l{}{}\x1b[0m\x1b[?7h\n", row == 0 ? "\x1b[1m" : "  ", report::printable(lines[row])));
+            emit(fmt::format("\x1b[?7l{}{}\x1b[0m\x1b[?7h\n", row == 0 ? "\x1b[1m" : "  ",
+                             report::printable(lines[row])));
     } else if (log_.now() - last_line_ >= plain_line_every) {
         last_line_ = log_.now();
         say(fmt::to_string(fmt::join(lines, " | ")));

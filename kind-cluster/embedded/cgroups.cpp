@@ -133,9 +133,11 @@ void create_cgroup(const Cgroup& cgroup) {
     }
 }
 
-void favour_cgroup(const Cgroup& cgroup) {
-    for (const auto& each : cgroup)
-        try_to_set(each.folder + (each.unified() ? "/cpu.weight" : "/cpu.shares"), each.unified() ? "1600" : "16384");
+void favour_cgroup(const Cgroup& cgroup, int times) {
+    for (const auto& each : cgroup) {
+        try_to_set(each.folder + (each.unified() ? "/cpu.weight" : "/cpu.shares"),
+                   std::to_string(times * (each.unified() ? 100 : 1024)));
+    }
 }
 
 void join_cgroup(const Cgroup& cgroup) {
@@ -166,13 +168,19 @@ void mount_as_root(const Cgroup& cgroup) {
         return;
     }
     mount_new("tmpfs", root);
+    Cgroup daemons;
     for (const auto& each : cgroup) {
         const bool named = each.controllers.starts_with("name=");
         const auto folder = root / each.controllers.substr(named ? 5 : 0);
         mount_new("cgroup", folder, (named ? "none," : "") + each.controllers);
+        daemons.push_back({each.controllers, folder / "system"});
         if (!each.controllers.contains(',')) continue;
         for (const auto& controller : split(each.controllers, ',')) fs::create_symlink(folder, root / controller);
     }
+    // As with systemd's system.slice. Left at the root, each thread of runc would weigh as much as a core's worth of
+    // pods.
+    create_cgroup(daemons);
+    join_cgroup(daemons);
 }
 
 }  // namespace peakproof::lab

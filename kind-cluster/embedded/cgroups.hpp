@@ -29,8 +29,8 @@ Cgroup child_of(const Cgroup& parent, const std::string& name);
 /// Makes a cgroup with all of its parent's controllers. On v2 only a leaf may hold processes, so any in the parent
 /// move to a leaf beneath it, where its limits still hold.
 void create_cgroup(const Cgroup& cgroup);
-/// Sixteen times the usual share of a busy CPU, so that a build beside a rehearsal does not decide its verdict.
-void favour_cgroup(const Cgroup& cgroup);
+/// Gives it this many times its siblings' share of a busy CPU.
+void favour_cgroup(const Cgroup& cgroup, int times);
 void join_cgroup(const Cgroup& cgroup);
 
 /// Waits for its processes to end, then removes it with all beneath it. With the last one gone from a v2 parent, the

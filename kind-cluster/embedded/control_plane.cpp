@@ -138,6 +138,7 @@ void run_control_plane(const ClusterHome& home, const Cgroup& cgroup, const ApiR
     for (int node = 1; node <= home.shape.nodes; ++node) {
         const auto own = child_of(cgroup, layout::node_name(node));
         create_cgroup(own);
+        favour_cgroup(own, 4);  // In production the control plane takes nothing from the pods.
         nodes.emplace_back([&] { run_node(home.shape, node, own); });
     }
     const auto a_node_ended = [&] { return !std::ranges::all_of(nodes, &Sandbox::running); };

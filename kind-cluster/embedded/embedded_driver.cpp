@@ -50,7 +50,7 @@ public:
         const auto cgroup = child_of(own_hierarchies(), home_.name);
         write_file(cgroup_record(), pretty(to_json(cgroup)));
         create_cgroup(cgroup);
-        favour_cgroup(cgroup);
+        favour_cgroup(cgroup, 16);  // A build beside a rehearsal must not decide its verdict.
         const auto control = child_of(cgroup, "control-plane");
         create_cgroup(control);
         const ApiRelay relay;

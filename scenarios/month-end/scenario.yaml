@@ -22,7 +22,7 @@ kafka: {brokers: "kafka:9092"}
 
 load:
   shoppers:
-    http: {url: "http://orchestrator/plan", connection_lifetime: 10s, pod_header: x-pod}
+    http: {url: "http://orchestrator/plan", connection_lifetime: 2s, pod_header: x-pod}
     rate: [{hold: 50/s, for: 5s}, {ramp_to: 300/s, for: 10s}, {hold: 300/s, until: faults_done}]
   orders:
     kafka: {topic: orders, bytes: 300}

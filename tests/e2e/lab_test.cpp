@@ -16,7 +16,9 @@ using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-std::string scenario(const std::string& name) { return source_folder / "tests/e2e/small_app" / (name + ".yaml"); }
+std::string scenario(const std::string& name) {
+    return source_folder / "tests/e2e/small_app" / (name + ".yaml");
+}
 
 }  // namespace
 
@@ -29,21 +31,24 @@ TEST_CASE("a chart, a kustomization and throwaway servers, in two scenarios on o
 
     auto everything = run.output();
     for (const auto& file : fs::recursive_directory_iterator(run.folder())) {
-        if (file.is_regular_file()) everything += output_of({{lab::tool("zstd"), "--decompress", "--force", "--stdout", file.path()}});
+        if (file.is_regular_file())
+            everything += output_of({{lab::tool("zstd"), "--decompress", "--force", "--stdout", file.path()}});
     }
     CHECK(everything.contains("x-token"));
     CHECK_FALSE(everything.contains("MARKED"));
 }
 
 TEST_CASE("with no header, a probe that lies is caught by sampling the pods", "[lab]") {
-    Rehearsal run({scenario("rollout"), "--cluster", provider(), "--set", "readiness=/ping", "--set", "faults.throttle.at=4s"});
+    Rehearsal run(
+        {scenario("rollout"), "--cluster", provider(), "--set", "readiness=/ping", "--set", "faults.throttle.at=4s"});
     run.expect_exit(1);
     CHECK(text_at(run.check("probes_gate_traffic"), "/cause") == "ready_before_serving");
 }
 
 TEST_CASE("three agents on three nodes send what the server counts, on a cluster that is kept", "[lab]") {
     Rehearsal run({scenario("agents"), "--cluster", provider(), "--keep"});
-    const boost::scope::scope_exit remove([&] { run_program({{"peakproof", "cluster", "down"}, {{"XDG_STATE_HOME", run.state_folder()}}}); });
+    const boost::scope::scope_exit remove(
+        [&] { run_program({{"peakproof", "cluster", "down"}, {{"XDG_STATE_HOME", run.state_folder()}}}); });
     run.expect_exit(0);
     std::set<std::string> nodes;
     for (const auto history = run.history(); const auto& pod : history.all<PodState>()) {

@@ -86,7 +86,8 @@ TEST_CASE("six trials find any capacity in range to within 10%") {
     for (int percent = 12; percent < 1000; percent += 7) {
         const double capacity = percent / 100.0;
         HeadroomSearch search(10, 6);
-        while (const auto multiple = search.next()) search.add({*multiple, *multiple <= capacity ? Decision::go : Decision::no_go});
+        while (const auto multiple = search.next())
+            search.add({*multiple, *multiple <= capacity ? Decision::go : Decision::no_go});
         CHECK(search.trials().size() <= 6);
         CHECK(search.highest_that_held()->multiple <= capacity);
         CHECK(search.highest_that_held()->multiple >= 0.9 * capacity);
@@ -95,6 +96,7 @@ TEST_CASE("six trials find any capacity in range to within 10%") {
 
 TEST_CASE("headroom is only a lower bound where the generator gave out first") {
     HeadroomSearch search(10, 6);
-    while (const auto multiple = search.next()) search.add({*multiple, *multiple <= 2 ? Decision::go : Decision::inconclusive, "load", "it was late"});
+    while (const auto multiple = search.next())
+        search.add({*multiple, *multiple <= 2 ? Decision::go : Decision::inconclusive, "load", "it was late"});
     CHECK_THAT(search.answer(), ContainsSubstring("at least 1.9") && ContainsSubstring("it was late"));
 }
