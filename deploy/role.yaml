@@ -21,7 +21,14 @@ rules:
   # For their token and their own, narrower Roles. Add get on a Secret that the scenario reads.
   - {apiGroups: [""], resources: [secrets, serviceaccounts], verbs: [create, patch]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [create, patch]}
-  # The journal of undos, and the heartbeat. The audit lists ConfigMaps for pool sizes.
-  - {apiGroups: [""], resources: [configmaps], verbs: [list, create]}
+  # The journal of undos, and the heartbeat.
+  - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [peakproof-journal], verbs: [get, patch, delete]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [peakproof-journal], verbs: [get, create, patch, delete]}
+  # For the audit that precedes a run.
+  - {apiGroups: [""], resources: [configmaps, limitranges], verbs: [list]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - apiGroups: [argoproj.io, autoscaling.k8s.io, kafka.nais.io, kafka.strimzi.io, keda.sh, nais.io, postgresql.cnpg.io]
+    resources: [applications, clusters, kafkatopics, poolers, rollouts, scaledobjects, topics, verticalpodautoscalers]
+    verbs: [list]

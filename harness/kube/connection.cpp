@@ -116,6 +116,7 @@ auto with_token_file(Credentials base, fs::path file) {
 
 Connection read_kubeconfig(const std::optional<fs::path>& file, const std::string& context) {
     const auto config = merged(file);
+    if (context == "in-cluster" && !config.contexts.contains(context)) return in_cluster();
     const auto& chosen = named(config.contexts, "context", context.empty() ? config.current_context : context);
     const auto& cluster = named(config.clusters, "cluster", chosen["cluster"].text);
     const auto& user = chosen["user"].text.empty() ? chosen["user"] : named(config.users, "user", chosen["user"].text);

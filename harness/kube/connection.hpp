@@ -21,7 +21,8 @@ struct Connection {
     std::function<Credentials(bool rejected)> credentials;
 };
 
-/// Reads `file` alone, or else what kubectl would. An empty `context` takes the current one.
+/// Reads `file` alone, or else what kubectl would. An empty `context` takes the current one,
+/// and "in-cluster", unless the file defines it, the pod's service account.
 Connection read_kubeconfig(const std::optional<fs::path>& file, const std::string& context = {});
 
 Connection in_cluster();
