@@ -46,6 +46,9 @@ private:
                                                .type = std::string(evidence_type)});
     }
 
+    // Then what else is unfinished needs no fix of its own.
+    bool stopped_early() const { return !found_.empty() && found_.front().name == "run"; }
+
     void whole_run() {
         const auto& endings = history_.all<RunEnded>();
         if (endings.empty() || history_.cut_short) {
@@ -55,7 +58,8 @@ private:
                                           : end.ending == Ending::failed ? "the harness failed"
                                                                          : "the run was interrupted";
             add("run", fmt::format("run_{}", name_of(end.ending)),
-                end.message.empty() ? fmt::format("{}.", what) : fmt::format("{}: {}", what, end.message),
+                end.message.empty() || end.ending == Ending::interrupted ? fmt::format("{}.", what)
+                                                                         : fmt::format("{}: {}", what, end.message),
                 end.ending == Ending::interrupted ? "Run again, to the end." : "Remove the cause, and run again.");
         } else if (!history_.began(Phase::load)) {
             add("run", "load_never_began", "the run ended before its load began.", "Run again.");
@@ -73,8 +77,7 @@ private:
             }
         }
         // Someone's own cluster may have traffic of its own, which keeps it above the minimum.
-        const auto& facts = history_.all<ClusterFacts>();
-        const bool shared = !facts.empty() && facts.back().kind == "context";
+        const bool shared = !on_lab(history_);
         for (const auto& [name, state] : states_at<AutoscalerState>(history_, start)) {
             const auto replicas = std::max(state->current, state->desired);
             if (replicas <= std::max<std::int64_t>(state->min, 1) || (shared && replicas < state->max)) continue;
@@ -124,7 +127,7 @@ private:
             add(name, "load_incomplete",
                 fmt::format("its schedule did not run to the end; {} sent{}{}", format_count(total.sent),
                             error.empty() ? "." : ": ", error),
-                "Run again, to the end.");
+                stopped_early() ? "" : "Remove the cause, and run again.");
         } else if (total.ok == 0 || ratio(total.failed - total.shed, total.scheduled) > 0.5) {
             add(name, "load_not_served",
                 fmt::format("only {} of {} succeeded, so the system did little of the work of a peak.",
@@ -151,7 +154,9 @@ private:
         if (!fault.applied) {
             add(name, "fault_not_applied",
                 fmt::format("it never fired{}{}", fault.missed.empty() ? condition_of(trigger) : "", why),
-                "See that its target exists and that its condition can come true while the load lasts.");
+                stopped_early()
+                    ? ""
+                    : "See that its target exists and that its condition can come true while the load lasts.");
         } else if (!fault.reverted) {
             add(name, "fault_not_reverted", "it was applied, but not seen to be undone" + why,
                 "Run 'peakproof recover', and look at its target before running again.");

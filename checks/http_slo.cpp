@@ -17,6 +17,7 @@ struct Percentile {
 
 constexpr std::array<Percentile, 5> percentiles{{{"p50", 50}, {"p90", 90}, {"p95", 95}, {"p99", 99}, {"max", 100}}};
 constexpr double default_errors = 0.01;
+constexpr Duration queueing = 1s;
 
 struct Limits {
     std::array<std::optional<Duration>, percentiles.size()> latency;
@@ -198,21 +199,31 @@ private:
         return finding;
     }
 
-    // Would the window have held without the delay that the rehearsal added? An error answer is never excused.
+    // Would the window have held without the delay that the rehearsal added?
     std::optional<Strain> excuse_for(const Run& run, const Objective& objective,
                                      std::span<const LoadSecond> window) const {
         const Duration timeout = run.scenario.load.at(load_).http->timeout;
         const Span span{window.front().start, window.back().span().to};
-        const auto strain = strain_during(run.history, span.widened(1s, objective.latency.value_or(timeout)), window);
+        const Duration patience = objective.latency.value_or(timeout);
+        auto strain = strain_during(run.history, span.widened(1s, patience), window);
+        bool saturated = false;
         std::int64_t bad = 0;
         for (const auto& second : window) {
-            const bool delayed = objective.latency && strain.explains(*objective.latency, *objective.latency);
-            auto own = delayed ? second.count_above(&LoadWindow::latency, *objective.latency + strain.total())
-                               : objective.bad(second);
+            auto own = objective.bad(second);
+            if (own == 0) continue;
+            strain.saturated = strain_during(run.history, second.span().widened(0s, patience)).saturated;
+            saturated = saturated || strain.saturated;
+            // Starved pods queue, and then answer with errors of their own: they shed, or time out on what they call.
+            if (strain.saturated && (objective.latency || second.count_above(&LoadWindow::latency, queueing) > 0))
+                continue;
+            if (objective.latency && strain.explains(patience, patience)) {
+                own = second.count_above(&LoadWindow::latency, patience + strain.total());
+            }
             if (objective.key != "shed") own -= second.unsent();
             if (objective.key == "errors" && strain.explains_timeouts(timeout)) own -= second.errors("timeout");
             bad += std::max<std::int64_t>(0, own);
         }
+        strain.saturated = saturated;
         return objective.broken_by(bad, sum_of(window, &LoadWindow::scheduled)) ? std::nullopt : std::optional(strain);
     }
 

@@ -252,7 +252,7 @@ private:
                                counted(std::ssize(worst->sample->partitions), "partition")),
             .when = when};
         const auto strain = strain_during(history, {worst->at - worst->age, worst->at});
-        if (!too_many && strain.explains(worst->age, *limits.age)) excuse(result, strain);
+        if (strain.saturated || (!too_many && strain.explains(worst->age, *limits.age))) excuse(result, strain);
         return result;
     }
 
@@ -273,7 +273,7 @@ private:
                            .fix = "Add consumers, up to the number of partitions, or make each message cheaper.",
                            .when = when};
         const auto strain = strain_during(history, when);
-        if (drain.done && strain.explains(when.length(), *drains_within_)) excuse(result, strain);
+        if (strain.saturated || (drain.done && strain.explains(when.length(), *drains_within_))) excuse(result, strain);
         return result;
     }
 

@@ -191,6 +191,8 @@ private:
                            .summary = fmt::format("{} of {} served as soon as Ready", count(Kind::served), new_pods)};
         if (const auto rest = std::ssize(openings) - count(Kind::served); rest > 0) {
             result.summary += fmt::format(", and {} could not be tested", rest);
+            if (!samples(load) && rest > count(Kind::served))
+                result.details.emplace_back("'sample: true' would test every pod.");
         }
         return result;
     }
@@ -239,9 +241,14 @@ private:
             .when = when,
             .condition = "new pods were Ready but not serving"};
         const auto only_timeouts = [&](const Opening& each) {
-            const auto answered = [](const LoadSecond& second) { return second.errors("status_") > 0; };
-            return strain_during(history, each.failing, seconds).explains_timeouts(load.timeout) &&
-                   std::ranges::none_of(seconds_within(seconds, each.failing), answered);
+            const auto had = [&](std::string_view errors) {
+                return std::ranges::any_of(seconds_within(seconds, each.failing),
+                                           [&](const auto& second) { return second.errors(errors) > 0; });
+            };
+            auto strain = strain_during(history, each.failing, seconds);
+            // Any rollout may saturate a small machine.
+            strain.saturated = strain.saturated && had("timeout");
+            return strain.explains_timeouts(load.timeout) && !had("status_");
         };
         if (std::ranges::all_of(failed, only_timeouts)) excuse(result, strain_during(history, when, seconds));
         return result;

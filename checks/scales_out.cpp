@@ -221,7 +221,8 @@ private:
             return result;
         }
         const auto strain = strain_during(run.history, *result.when);
-        if (climb.reached && strain.explains(result.when->length(), within_)) excuse(result, strain);
+        if (strain.saturated || (climb.reached && strain.explains(result.when->length(), within_)))
+            excuse(result, strain);
         return result;
     }
 

@@ -20,6 +20,8 @@ endfunction()
 add_subdirectory(fixtures)
 add_library(stories STATIC stories/story.cpp stories/month_end.cpp)
 target_link_libraries(stories PUBLIC report)
+add_executable(bench-report bench/report/main.cpp)
+target_link_libraries(bench-report PRIVATE stories)
 
 peakproof_tests(unit/support LINKS support)
 peakproof_tests(unit/checks LINKS stories)

@@ -117,6 +117,7 @@ std::optional<Shortfall> find_shortfall(const Run& run, const std::string& load)
 }
 
 std::string Strain::words() const {
+    if (saturated) return "the lab's machine had no CPU to spare";
     if (unsent > 0) return fmt::format("the generator could not send {}", counted(unsent, "request"));
     return lateness > stall ? fmt::format("the generator ran {} late", format_duration(lateness))
                             : fmt::format("the host stalled for {}", format_duration(stall));
@@ -127,11 +128,16 @@ Strain strain_during(const History& history, Span span, std::span<const LoadSeco
     // A stall is reported once it is over, so a long one is stamped long after it began.
     constexpr Duration longest_plausible_stall = 2min;
     const auto& samples = history.all<HostSample>();
+    std::int64_t taken = 0;
+    std::int64_t full = 0;
     for (auto sample = std::ranges::lower_bound(samples, span.from, {}, &Timed<HostSample>::at);
          sample != samples.end() && sample->at <= span.to + longest_plausible_stall; ++sample) {
         if (sample->at - sample->longest_stall - 1s > span.to) continue;
         strain.stall = std::max(strain.stall, sample->longest_stall);
+        ++taken;
+        full += sample->cpu_busy >= saturation ? 1 : 0;
     }
+    strain.saturated = on_lab(history) && ratio(full, taken) >= 0.5;
     for (const auto& second : seconds_within(seconds, span)) {
         strain.unsent += second.unsent();
         for (const auto* window : second.windows) strain.lateness = std::max(strain.lateness, window->lateness.max());
@@ -141,10 +147,13 @@ Strain strain_during(const History& history, Span span, std::span<const LoadSeco
 
 void excuse(CheckResult& result, const Strain& strain) {
     result.status = Status::inconclusive;
-    result.cause = strain.unsent > 0 || strain.lateness > strain.stall ? "generator_late" : "host_starved";
+    const bool late = strain.unsent > 0 || strain.lateness > strain.stall;
+    result.cause = late && !strain.saturated ? "generator_late" : "host_starved";
     result.details.push_back(fmt::format("At that time {}, which could explain it.", strain.words()));
-    result.fix = "Run again on a quieter or larger machine, or with more agents.";
+    result.fix = strain.saturated ? "Run again on a quieter or larger machine, or with less load."
+                                  : "Run again on a quieter or larger machine, or with more agents.";
     result.evidence["generator_lateness_s"] = seconds_json(strain.lateness);
+    result.evidence["host_saturated"] = strain.saturated;
     result.evidence["host_stall_s"] = seconds_json(strain.stall);
 }
 

@@ -39,18 +39,22 @@ struct Shortfall {
 
 std::optional<Shortfall> find_shortfall(const Run& run, const std::string& load);
 
+inline constexpr double saturation = 0.97;  ///< Of all cores.
+
 /// Delay that the rehearsal itself added, rather than the system under test.
 struct Strain {
     Duration lateness{};
     Duration stall{};
     std::int64_t unsent = 0;
+    /// A lab cluster's one machine had no CPU to spare for most of the time, so its pods may have waited on each other.
+    bool saturated = false;
 
     Duration total() const { return lateness + stall; }
     /// Whether it could account for a measurement that is past its limit. Jitter far below the limit never does.
     bool explains(Duration measured, Duration limit) const {
-        return total() >= limit / 10 && measured - total() <= limit;
+        return saturated || (total() >= limit / 10 && measured - total() <= limit);
     }
-    bool explains_timeouts(Duration timeout) const { return total() >= timeout / 2; }
+    bool explains_timeouts(Duration timeout) const { return saturated || total() >= timeout / 2; }
     std::string words() const;
 };
 

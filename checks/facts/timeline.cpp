@@ -9,6 +9,11 @@ Span timeline(const History& history) {
     return {history.began(Phase::load).value_or(end), end};
 }
 
+bool on_lab(const History& history) {
+    const auto& clusters = history.all<ClusterFacts>();
+    return clusters.empty() || clusters.back().kind != "context";
+}
+
 std::string moment(const History& history, Duration at) {
     return format_moment(at - timeline(history).from);
 }

@@ -26,6 +26,9 @@ struct Span {
 /// From the start of the load until the observers stopped.
 Span timeline(const History& history);
 
+/// Whether the cluster was peakproof's own, on one machine.
+bool on_lab(const History& history);
+
 /// As people count: "0:52", from the start of the load.
 std::string moment(const History& history, Duration at);
 

@@ -5,6 +5,7 @@ namespace peakproof::cli {
 Command run_command;
 Command validate_command;
 Command judge_command;
+Command compare_command;
 Command schema_command;
 Command audit_command;
 Command drift_command;
@@ -31,6 +32,7 @@ std::vector<CommandEntry> commands() {
         {"validate", "List every problem in a scenario. Touches nothing.", validate_command},
         {"judge", "Judge a stored run again.", judge_command},
         {"headroom", "Find the highest multiple of a scenario's load that holds.", headroom_command},
+        {"compare", "Say what changed between two runs, and fail on a regression.", compare_command},
         {"recover", "Take back what a dead run left in a namespace.", recover_command},
         {"schema", "Print the JSON Schema of scenarios, for editors.", schema_command},
         {"load", "Send HTTP load from this machine, with no cluster.", load_command},

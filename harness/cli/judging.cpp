@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "harness/cli/catalogue.hpp"
-#include "harness/history/history_file.hpp"
+#include "harness/cli/stored_run.hpp"
 #include "harness/report/reports.hpp"
-#include "harness/scenario/scenario_reader.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {
@@ -22,16 +20,19 @@ std::string unused_suffix(const fs::path& folder) {
 }  // namespace
 
 Verdict judge_folder(const fs::path& folder, const JudgingOptions& options) {
-    auto history = read_history(folder / history_file_name);
-    const auto scenario = reread_scenario(history.header.scenario, options.overrides, catalogue());
-    const Run run{scenario, history};
-    auto verdict = judge(run);
+    const StoredRun stored(folder, options.overrides);
+    const Run run = stored.run();
+    const auto& verdict = stored.verdict;
+    std::optional<Comparison> comparison;
+    if (options.baseline != nullptr)
+        comparison = compare(options.baseline->run(), options.baseline->verdict, run, verdict);
     const auto suffix = options.overrides.empty() ? "" : unused_suffix(folder);
     // First, so that a full disk does not cost the verdict too.
     if (options.print)
         fmt::print("{}",
                    terminal_summary(run, verdict, ::isatty(STDOUT_FILENO) != 0 && !environment_value("NO_COLOR")));
-    write_reports(run, verdict, folder, suffix);
+    if (options.print && comparison) fmt::print("\n{}", terminal_summary(*comparison));
+    write_reports(run, verdict, folder, suffix, comparison ? &*comparison : nullptr);
     if (options.print) fmt::println("\nReport: {}", (folder / fmt::format("report{}.html", suffix)).string());
     return verdict;
 }

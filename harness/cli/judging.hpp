@@ -5,9 +5,12 @@
 
 namespace peakproof::cli {
 
+struct StoredRun;
+
 struct JudgingOptions {
     Overrides overrides;  ///< With any, the reports go beside the original ones.
     bool print = true;
+    const StoredRun* baseline = nullptr;
 };
 
 /// Judges the history in a run's folder, and writes the reports there.

@@ -3,6 +3,7 @@
 #include "harness/cli/catalogue.hpp"
 #include "harness/cli/judging.hpp"
 #include "harness/cli/scenario_options.hpp"
+#include "harness/cli/stored_run.hpp"
 #include "harness/conductor/preflight.hpp"
 #include "support/waiting.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 struct Options : RehearsalOptions {
     std::vector<fs::path> paths;
+    fs::path baseline;
     bool dry_run = false;
 };
 
@@ -26,12 +28,12 @@ void print_changes(const LoadedScenario& loaded, const Site& site) {
 }
 
 ExitCode run_one(const Options& options, const fs::path& path, const LoadedScenario& loaded, Site& site,
-                 const fs::path& folder) {
+                 const fs::path& folder, const StoredRun* baseline) {
     const auto outcome = conduct(loaded, catalogue(), site, options.run_options(path, loaded, folder));
     const bool worth_judging = outcome.load_began || outcome.ended.ending == Ending::aborted;
     const auto failure = failure_code(outcome);
     if (worth_judging) fmt::println("");
-    return failure.value_or(exit_code(judge_folder(folder, {.print = worth_judging})));
+    return failure.value_or(exit_code(judge_folder(folder, {.print = worth_judging, .baseline = baseline})));
 }
 
 // A failure outranks a doubt, and a run that did not finish outranks both.
@@ -75,6 +77,8 @@ ExitCode run_all(const Options& options) {
     std::vector<LoadedScenario> scenarios;
     scenarios.reserve(options.paths.size());
     for (const auto& path : options.paths) scenarios.push_back(options.scenario.read(path));
+    if (!options.baseline.empty() && scenarios.size() > 1) throw BadInput("--baseline goes with one scenario");
+    const auto baseline = options.baseline.empty() ? nullptr : std::make_unique<StoredRun>(options.baseline);
     Site site(options.site);
     if (site.is_lab()) require_one_shape(scenarios);
     if (options.dry_run) {
@@ -91,7 +95,7 @@ ExitCode run_all(const Options& options) {
         runs.push_back(several
                            ? folder / fmt::format("{}-{}", index + 1, file_name_from(scenarios[index].scenario.name))
                            : folder);
-        code = worse(code, run_one(options, options.paths[index], scenarios[index], site, runs.back()));
+        code = worse(code, run_one(options, options.paths[index], scenarios[index], site, runs.back(), baseline.get()));
     }
     if (several) combine(folder, runs, scenarios.size());
     if (const auto kubeconfig = site.kept_kubeconfig()) {
@@ -112,6 +116,8 @@ Action run_command(CLI::App& command) {
         ->required();
     options->declare(command);
     command.footer(catalogue_help);
+    command.add_option("--baseline", options->baseline, "An earlier run's folder, to compare with in the reports.")
+        ->type_name("DIR");
     command.add_flag("--dry-run", options->dry_run, "Print every change that the run would make, and make none.");
     return [options] { return run_all(*options); };
 }

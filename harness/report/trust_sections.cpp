@@ -62,7 +62,7 @@ Row host(const History& history) {
     for (const auto& sample : history.all<HostSample>()) {
         if (!whole.contains(sample.at)) continue;
         ++samples;
-        saturated += sample.cpu_busy >= 0.95 ? 1 : 0;
+        saturated += sample.cpu_busy >= saturation ? 1 : 0;
         stall = std::max(stall, sample.longest_stall);
     }
     if (samples == 0) return {{"Load host", "not measured"}};

@@ -76,6 +76,10 @@ void Story::during(Span span, const Second& second) {
     for (Duration at = span.from; at < span.to; at += 1s) shoppers[at] = second;
 }
 
+void Story::saturate(Span span) {
+    for (Duration at = 1s; at <= length_; at += 1s) add(at, HostSample{span.contains(at) ? 1 : 0.5, 15ms});
+}
+
 void Story::fault(const std::string& name, Span span) {
     add(span.from, FaultEvent{name, FaultStage::applied});
     add(span.from + 1s, FaultEvent{name, FaultStage::observed, "it was seen to take effect"});

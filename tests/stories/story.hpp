@@ -40,6 +40,7 @@ public:
     }
 
     void during(Span span, const Second& second);
+    void saturate(Span span);
     void fault(const std::string& name, Span span);
     void workload(Duration at, std::int64_t desired, bool rolling = false, const std::string& name = "web");
     void autoscaler(Duration at, std::int64_t min, std::int64_t max, std::int64_t desired, double cpu = 80);

@@ -76,7 +76,7 @@ TEST_CASE("db_connections") {
     SECTION("fails on a refusal between samples, however starved the host") {
         add_pods(story, 4, {.pool = 5});
         story.add(9s, LoginsRefused{"orders", RefusalEvidence::server_log, 7, "too many"}),
-            story.add(9s, HostSample{1, 9s});
+            story.add(9s, HostSample{0.9, 9s});
         story.add(9s, LoginsRefused{"orders", RefusalEvidence::canary, 2, "too many"});
         expect(story, Status::fail, "connections_exhausted", "7 logins refused");
     }
@@ -137,7 +137,7 @@ TEST_CASE("probes_gate_traffic, by a response header") {
         }
         SECTION("even with no other pod to compare, and on a starved host") {
             story.answers(fresh, {20500ms, 60s}, Span{20s, 23s});
-            story.during({20s, 23s}, {.failed = 50}), story.add(23s, HostSample{1, 4s});
+            story.during({20s, 23s}, {.failed = 50}), story.add(23s, HostSample{0.9, 4s});
             expect(story, Status::fail, "ready_before_serving", "/ping");
         }
         SECTION("but not for errors that old pods had too") {
@@ -188,7 +188,7 @@ TEST_CASE("probes_gate_traffic, by samples") {
             expect(story, Status::fail, "ready_before_serving", "Add a readiness probe");
         }
         SECTION("unless they may have timed out in a stall") {
-            story.add(24s, HostSample{1, 4s});
+            story.add(24s, HostSample{0.9, 4s});
             expect(story, Status::inconclusive, "host_starved");
         }
         SECTION("or the whole load was failing") {
@@ -214,7 +214,7 @@ TEST_CASE("kafka_lag") {
         story.consume(40), expect(story, Status::fail, "slow_drain", "17 s");
     }
     SECTION("unless a stall explains it") {
-        story.consume(40), story.add(30s, HostSample{1, 3s});
+        story.consume(40), story.add(30s, HostSample{0.9, 3s});
         expect(story, Status::inconclusive, "host_starved");
     }
     SECTION("fails on work that was committed and dropped") {
@@ -294,6 +294,9 @@ TEST_CASE("scales_out") {
         SECTION("unless the load was not delivered") {
             story.during({10s, 60s}, {.lateness = 3s});
             expect(story, Status::inconclusive, "generator_late");
+        }
+        SECTION("or the lab had no CPU to give") {
+            story.saturate({10s, 60s}), expect(story, Status::inconclusive, "host_starved");
         }
         SECTION("or ended too soon") {
             story.shoppers.erase(story.shoppers.find(25s), story.shoppers.end());

@@ -211,24 +211,41 @@ TEST_CASE("http_slo judges every window") {
         story.during({20s, 22s}, {.latency = 900ms, .lateness = 600ms}), cause = "generator_late";
     }
     SECTION("slow, on a stalled host") {
-        story.during({20s, 22s}, {.latency = 900ms}), story.add(21s, HostSample{1, 600ms}), cause = "host_starved";
+        story.during({20s, 22s}, {.latency = 900ms}), story.add(21s, HostSample{0.9, 600ms}), cause = "host_starved";
     }
     SECTION("slow, on a host that is only busy") {
-        story.during({20s, 22s}, {.latency = 510ms}), story.add(21s, HostSample{1, 30ms}), cause = "latency_above_slo";
+        story.during({20s, 22s}, {.latency = 510ms}), story.add(21s, HostSample{0.9, 30ms}),
+            cause = "latency_above_slo";
     }
     SECTION("slow twice, with a stall only once") {
-        story.during({20s, 22s}, {.latency = 900ms}), story.add(21s, HostSample{1, 600ms});
+        story.during({20s, 22s}, {.latency = 900ms}), story.add(21s, HostSample{0.9, 600ms});
         story.during({90s, 92s}, {.latency = 900ms}), cause = "latency_above_slo";
     }
     SECTION("a stall explains time-outs") {
-        story.during({20s, 22s}, {.failed = 50, .error = "timeout"}), story.add(26s, HostSample{1, 6s}),
+        story.during({20s, 22s}, {.failed = 50, .error = "timeout"}), story.add(26s, HostSample{0.9, 6s}),
             cause = "host_starved";
     }
     SECTION("but not a 500") {
-        story.during({20s, 22s}, {.failed = 50}), story.add(26s, HostSample{1, 6s}), cause = "errors_above_slo";
+        story.during({20s, 22s}, {.failed = 50}), story.add(26s, HostSample{0.9, 6s}), cause = "errors_above_slo";
     }
     SECTION("what the generator never sent") {
         story.during({20s, 22s}, {.failed = 10, .error = "not_sent"}), cause = "generator_late";
+    }
+    SECTION("slow, while a lab had no CPU to spare") {
+        story.during({20s, 23s}, {.latency = 3s}), story.saturate({21s, 24s}), cause = "host_starved";
+        SECTION("which explains it") {}
+        SECTION("but not what went on afterwards") {
+            story.during({23s, 27s}, {.latency = 3s}), cause = "latency_above_slo";
+        }
+        SECTION("and the errors of pods that queued") {
+            story.during({20s, 21s}, {.failed = 50, .latency = 2s});
+        }
+        SECTION("but not prompt ones") {
+            story.during({20s, 21s}, {.failed = 50}), cause = "errors_above_slo";
+        }
+        SECTION("nor anything on a real cluster") {
+            story.add(0s, ClusterFacts{"context"}), cause = "latency_above_slo";
+        }
     }
     SECTION("no requests") {
         story.shoppers.clear(), cause = "no_requests";
