@@ -68,6 +68,7 @@ std::optional<Address> parse_address(std::string_view text) {
 }
 
 std::string host_in(std::string_view text) {
+    if (text.substr(0, text.find('/')).contains('@')) return {};
     auto host = lower(trim(text.substr(0, text.find_first_of(":,/"))));
     return host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") == nowhere ? host : "";
 }

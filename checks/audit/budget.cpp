@@ -17,9 +17,14 @@ void take_given(Budget& budget, const DatabaseFacts& facts) {
     if (facts.reserved) budget.reserved = {facts.reserved, Origin::given, "", budget.reserved.where};
 }
 
+// Where several objects speak of one database, the tightest figures hold.
 void take_annotations(Budget& budget, const Object& object) {
-    take_given(budget, {.max_connections = object.annotation("max-connections").count_or({}),
-                        .reserved = object.annotation("reserved").count_or({})});
+    DatabaseFacts facts{.max_connections = object.annotation("max-connections").count_or({}),
+                        .reserved = object.annotation("reserved").count_or({})};
+    if (budget.max_connections.origin == Origin::given && facts.max_connections > budget.max_connections.value)
+        facts.max_connections.reset();
+    if (budget.reserved.origin == Origin::given && facts.reserved < budget.reserved.value) facts.reserved.reset();
+    take_given(budget, facts);
 }
 
 /// Opens an account for each server, and enters each pool in the right one.

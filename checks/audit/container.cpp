@@ -17,13 +17,6 @@ std::string command_line(const Field& command) {
     return line;
 }
 
-std::string port_number(const Field& port, const Field& container) {
-    for (const auto& declared : container["ports"].items()) {
-        if (port.given() && declared["name"].text() == port.text()) return declared["containerPort"].text();
-    }
-    return port.text();
-}
-
 // The API server reads 0 as "not set".
 Probe timed_probe(const Field& probe, std::string_view delay_key, std::string_view timeout_key) {
     const auto setting = [&](std::string_view key, std::int64_t fallback) {
@@ -45,7 +38,7 @@ std::optional<Probe> read_probe(const Field& container, std::string_view key) {
         const auto action = field[handler];
         if (!action.given()) continue;
         probe.handler = handler;
-        probe.port = port_number(action["port"], container);
+        probe.port = port_number(action["port"].text(), container);
         probe.target = probe.handler == "httpGet" ? action["path"].text_or("/")
                                                   : command_line(action["command"]) + action["service"].text();
     }
@@ -166,6 +159,13 @@ std::optional<Variable> Container::server_setting(std::string_view key) const {
         }
     }
     return found;
+}
+
+std::string port_number(const std::string& port, const Field& container) {
+    for (const auto& declared : container["ports"].items()) {
+        if (!port.empty() && declared["name"].text() == port) return declared["containerPort"].text();
+    }
+    return port;
 }
 
 std::vector<Container> read_containers(const Field& pod, const std::string& name_space, const Inventory& inventory) {

@@ -63,6 +63,9 @@ struct Container {
     std::optional<Variable> server_setting(std::string_view key) const;
 };
 
+/// The number behind a port's name, if the container declares it; else `port` as it is.
+std::string port_number(const std::string& port, const Field& container);
+
 /// The containers and native sidecars of a pod spec.
 std::vector<Container> read_containers(const Field& pod, const std::string& name_space, const Inventory& inventory);
 

@@ -80,7 +80,8 @@ public:
         add(Category::other, prefix + "image", container.image);
         add(Category::other, prefix + "command", container.words.empty() ? "the image's" : "(hidden)",
             fmt::format("{}", fmt::join(container.words, " ")));
-        for (const auto& [name, variable] : container.env) add_variable(prefix + "env " + name, variable);
+        for (const auto& [name, variable] : container.env)
+            add_variable(fmt::format("{}env {}", prefix, name), variable);
         if (!container.unread_env.empty()) settings_.unread = container.unread_env.front().title();
     }
 

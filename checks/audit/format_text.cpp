@@ -94,7 +94,8 @@ std::string workloads_text(const std::vector<WorkloadSummary>& workloads) {
     Table table{{"workload", "kind", "replicas", "with surge", "with terminating"}};
     for (const auto& workload : workloads) {
         auto replicas = shown(workload.pods.peak);
-        if (workload.min_replicas != workload.pods.peak) replicas = shown(workload.min_replicas) + " to " + replicas;
+        if (workload.min_replicas != workload.pods.peak)
+            replicas = fmt::format("{} to {}", shown(workload.min_replicas), replicas);
         table.push_back(
             {workload.name, workload.kind, replicas, shown(workload.pods.surge), shown(workload.pods.terminating)});
     }

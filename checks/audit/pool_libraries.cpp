@@ -52,7 +52,8 @@ std::string_view library_in_use(const Container& container, const DataSource& so
 
 // Why a default cannot be trusted here, or empty.
 std::string hidden_setting(const Container& container) {
-    if (!container.unread_env.empty()) return container.unread_env.front().title() + " may set it";
+    if (!container.unread_env.empty())
+        return fmt::format("no variable in sight sets it, and {} cannot be read", container.unread_env.front().title());
     if (container.has_unread_files) return "a mounted file may set it";
     if (container.env.contains("SPRING_APPLICATION_JSON")) return "SPRING_APPLICATION_JSON may set it";
     for (const auto& file : container.mounted_files) {

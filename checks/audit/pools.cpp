@@ -81,7 +81,7 @@ std::optional<Figure> stated_pool(const std::vector<Variable>& settings, const D
     if (!std::ranges::all_of(variables, is_generic)) std::erase_if(variables, is_generic);
     std::optional<Figure> pool;
     for (const auto* variable : variables) {
-        const auto figure = limit_from(*variable);
+        auto figure = limit_from(*variable);
         if (!figure.value) return figure;
         if (pool && is_only_source) {
             pool = sum(*pool, figure);

@@ -45,16 +45,6 @@ std::string todo(std::string_view advice, bool is_needed = true) {
     return is_needed ? fmt::format("  {}{}", todo_mark, advice) : "";
 }
 
-// The readiness path is the one address known to answer. Its query may hold a token.
-std::string probe_path(const Workload& workload) {
-    for (const auto& container : workload.containers) {
-        const auto& probe = container.readiness;
-        if (probe && probe->handler == "httpGet" && !audit::is_placeholder(probe->target))
-            return probe->target.substr(0, probe->target.find('?'));
-    }
-    return "/";
-}
-
 double peak_rate(const Workload& workload) {
     const auto stated = workload.object->annotation("peak-rate");
     try {
@@ -116,6 +106,9 @@ public:
         std::set<std::string> topics;
         for (const auto& [workload, consumer] : found_.consumers) {
             restart_later(*workload);
+            if (consumer.lag != nullptr &&
+                !std::ranges::contains(found_.entry_points, workload, &HttpService::workload))
+                line("checks", "- scales_out: {{workload: {}, within: 2m}}", scalar(workload->name()));
             if (!consumer.group.empty())
                 line("checks", "- kafka_lag: {{group: {}, topic: {}, max: 30s, drains_within: 60s}}",
                      scalar(consumer.group), scalar(consumer.topic));
@@ -182,7 +175,7 @@ private:
         const auto path = workload.object->annotation("load-path");
         const auto header = workload.object->annotation("pod-header");
         const auto url = fmt::format("http://{}{}{}", service.name, service.port == "80" ? "" : ":" + service.port,
-                                     path.given() ? without_credentials(path.text()) : probe_path(workload));
+                                     path.given() ? without_credentials(path.text()) : service.path);
         const auto peak = peak_rate(workload);
         const auto name = scalar(service.name);
         line("load", "{}:", name);

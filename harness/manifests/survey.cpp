@@ -12,9 +12,22 @@ namespace {
 
 using audit::Workload;
 
+// A probe's query may hold a token.
+std::string probed_path(const Workload& workload, std::string port) {
+    for (const auto& container : workload.pod["containers"].items()) port = audit::port_number(port, container);
+    for (const auto& container : workload.containers) {
+        const auto& probe = container.readiness;
+        if (probe && probe->handler == "httpGet" && probe->port == port && !audit::is_placeholder(probe->target))
+            return probe->target.substr(0, probe->target.find('?'));
+    }
+    return "/";
+}
+
 std::optional<HttpService> http_service_of(const Workload& workload) {
     if (workload.is_data_store() || workload.containers.empty() || workload.max_replicas.value == 0) return {};
-    if (workload.is("Application")) return HttpService{&workload, workload.name(), "80"};
+    if (workload.is("Application") && (workload.takes_traffic() || !audit::consumer_in(workload)))
+        return HttpService{&workload, workload.name(), "80",
+                           probed_path(workload, workload.object->spec()["port"].text_or("8080"))};
     const auto asks_by_http = [](const audit::Container& container) {
         return container.readiness && container.readiness->handler == "httpGet";
     };
@@ -25,7 +38,8 @@ std::optional<HttpService> http_service_of(const Workload& workload) {
             if (audit::one_of(port["name"].text(), {"http", "web"}) ||
                 audit::one_of(port["port"].text(), {"80", "8080"}) ||
                 (ports.size() == 1 && std::ranges::any_of(workload.containers, asks_by_http)))
-                return HttpService{&workload, service->name, port["port"].text()};
+                return HttpService{&workload, service->name, port["port"].text(),
+                                   probed_path(workload, port["targetPort"].text_or(port["port"].text()))};
         }
     }
     return {};
@@ -96,7 +110,7 @@ Survey survey(const audit::Model& model, const std::vector<audit::Budget>& budge
     if (found.entry_points.empty() && found.consumers.empty()) {
         const auto& busiest =
             *std::ranges::max_element(model.workloads, {}, [](const Workload& one) { return one.max_replicas.value; });
-        found.entry_points.push_back({&busiest, busiest.name(), "80", false});
+        found.entry_points.push_back({&busiest, busiest.name(), "80", "/", false});
     }
     std::set<std::string> names;
     for (const auto& budget : budgets) {

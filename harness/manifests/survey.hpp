@@ -13,6 +13,7 @@ struct HttpService {
     const audit::Workload* workload = nullptr;
     std::string name;
     std::string port;
+    std::string path = "/";   ///< The one that is known to answer, where one is.
     bool is_declared = true;  ///< Otherwise the manifests hold no Service, and the name is a guess.
 };
 

@@ -36,6 +36,16 @@ void cannot_scale(const Autoscaler& scaler, const Model& /*model*/, Reporter& re
         refuse(scaler.target.where(), "a DaemonSet has no replicas to set", "Scale a Deployment instead.");
     if (const auto policy = scaler.behavior.at("scaleUp.selectPolicy"); policy.text() == "Disabled")
         refuse(policy.where(), "scaling up is disabled", "Remove behavior.scaleUp.selectPolicy.");
+    const auto annotations = scaler.object->root.at("metadata.annotations");
+    if (annotations["autoscaling.keda.sh/paused-replicas"].given() ||
+        annotations["autoscaling.keda.sh/paused"].text() == "true")
+        refuse(annotations.where(), "it is paused", "Remove the annotation before the peak.");
+    for (const auto& metric : scaler.metrics) {
+        if (scaler.workload == nullptr || metric.container.empty() || is_placeholder(metric.container)) continue;
+        const auto may_be_it = [&](const Container& one) { return one.name.empty() || one.name == metric.container; };
+        if (std::ranges::none_of(scaler.workload->containers, may_be_it))
+            refuse(metric.field.where(), "the pod has no container " + metric.container, "Name one of its containers.");
+    }
 }
 
 std::vector<const Container*> containers_read_by(const Metric& metric, const Autoscaler& scaler, const Model& model) {
@@ -142,7 +152,8 @@ void stored_keys(const Autoscaler& scaler, const Model& /*model*/, Reporter& rep
             const Name name(setting.key());
             const bool is_key = name.ends_with(
                 {"password", "secret", "token", "apikey", "accesskey", "accountkey", "appkey", "credentials"});
-            if (setting.text().empty() || !((is_key && !setting.unknown()) || holds_password(setting.text()))) continue;
+            const bool is_stored = (is_key && !setting.unknown()) || holds_password(setting.text());
+            if (setting.text().empty() || !is_stored) continue;
             reporter.add(
                 scaler.object, scaler.workload, setting.where(),
                 fmt::format("{} holds a credential in {}. Anyone who can read the object or the repository has "
@@ -160,7 +171,7 @@ std::span<const Rule> autoscaling_rules() {
         {"target-not-found", Severity::warning, each_autoscaler<missing_target>,
          "An autoscaler's target is not among the manifests."},
         {"cannot-scale", Severity::error, each_autoscaler<cannot_scale>,
-         "An autoscaler's range, target kind or policy rules out scaling."},
+         "An autoscaler's own settings rule out scaling."},
         {"no-request", Severity::error, each_autoscaler<no_request>,
          "A container lacks the request that its autoscaler measures against."},
         {"unreachable-target", Severity::error, each_autoscaler<unreachable_target>,

@@ -21,7 +21,7 @@ std::string way_to_fit(const Budget& budget, const Model& model) {
     if (row.safe_replicas > 0 && (workload.autoscalers.empty() || row.safe_replicas >= workload.min_replicas))
         ways.push_back(fmt::format("hold {} to {}", row.workload, counted(*row.safe_replicas, "replica")));
     if (ways.empty()) ways.emplace_back("shrink the pools");
-    ways.push_back(budget.is_pooler ? "raise max_client_conn" : "put a pooler in transaction mode in front");
+    ways.emplace_back(budget.is_pooler ? "raise max_client_conn" : "put a pooler in transaction mode in front");
     return fmt::format("{}", fmt::join(ways, ", or "));
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/audit/rules.hpp"
+#include "checks/audit/servers.hpp"
 
 namespace peakproof::audit {
 namespace {
@@ -16,7 +17,17 @@ void unknown_pools(const Budget& budget, const Model& model, Reporter& reporter)
             reporter.add(workload, row.pool.where,
                          fmt::format("The pool size of {} is unknown: {}.{}", row.workload, row.pool.note,
                                      row.safe_pool ? fmt::format(" Up to {} would fit.", *row.safe_pool) : ""),
-                         fmt::format("Pass --pool {}=N, or annotate it with peakproof.dev/pool.", row.workload));
+                         fmt::format("Pass --pool {0}=N or --library {0}=NAME, or annotate it with peakproof.dev/pool.",
+                                     row.workload));
+        }
+        if (Pooler::in(workload) && row.processes.origin == Origin::by_default && !row.processes.note.empty() &&
+            !workload.facts.pool) {
+            reporter.add(workload, row.pool.where,
+                         fmt::format("No client of {} is among the manifests. It opens a pool for each pair of user "
+                                     "and database, and is counted for one.",
+                                     row.workload),
+                         fmt::format("Audit its clients with it, or pass the number of pairs as --processes {}=N.",
+                                     row.workload));
         }
         if (!row.processes.value) {
             reporter.add(

@@ -197,6 +197,8 @@ TEST_CASE("a pooler stands between its clients and the server") {
     const auto own = workload({.name = "pg",
                                .image = "edoburu/pgbouncer",
                                .env = variable("DB_HOST", "rds.example.com") + variable("DEFAULT_POOL_SIZE", "30")});
+    CHECK(finds(audit_of(own, limited_to(100)), "unknown-pool"));
+    CHECK(audit_of(own + client("a", 20), limited_to(100)).verdict == ExitCode::go);
     const auto budgets = audit_of(own + service("pg") + client("a", 20)).budgets;
     CHECK(budgets.at(0).name + " " + three(budgets[0].demand) == "rds.example.com 30 60 60");
 }

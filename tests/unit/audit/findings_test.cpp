@@ -134,6 +134,7 @@ std::vector<Case> scaling_cases() {
          workload({.pod = "initContainers: [{name: proxy, restartPolicy: Always}]", .container = cpu}) + to_four,
          workload({.pod = "initContainers: [{name: migrate}]", .container = cpu}) + to_four},
         {"no-request", workload({}) + to_four, workload({.container = "resources: {limits: {cpu: 1}}"}) + to_four},
+        {"cannot-scale", trigger("cpu", "containerName: mian"), trigger("cpu", "containerName: main")},
         {"unreachable-target", capped("1000m") + hpa("maxReplicas: 4, targetCPUUtilizationPercentage: 95"),
          capped("1000m") + to_four},
         {"zero-on-resource", trigger("cpu", ""), trigger("rabbitmq", "")},
