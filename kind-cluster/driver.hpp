@@ -19,6 +19,7 @@ public:
     virtual void host(const std::function<bool()>& wanted) = 0;
     /// In the owner, once there is a kubeconfig: whatever the nodes still need before they can run pods.
     virtual void prepare_nodes(const std::function<void()>& require_running) = 0;
+    virtual void save_logs(const fs::path& folder) = 0;
     /// Removes whatever exists of the cluster outside its folder.
     virtual void demolish() = 0;
     virtual bool runs_without_supervisor() const = 0;
@@ -32,9 +33,10 @@ public:
 };
 
 std::unique_ptr<Driver> embedded_driver(const ClusterHome& home);
+std::unique_ptr<Driver> kind_driver(const ClusterHome& home);
+std::unique_ptr<Driver> driver_for(const ClusterHome& home);
 
-inline std::unique_ptr<Driver> driver_for(const ClusterHome& home) {
-    return embedded_driver(home);
-}
+/// Copies the logs of a cluster that failed to a folder that outlives it, and returns a sentence that says where.
+std::string preserve_logs(const ClusterHome& home);
 
 }  // namespace peakproof::lab

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "harness/kube/client.hpp"
+#include "kind-cluster/container_engine.hpp"
 #include "kind-cluster/driver.hpp"
 #include "kind-cluster/images/recipes.hpp"
+#include "kind-cluster/images/user_archive.hpp"
 #include "kind-cluster/metrics_pod.hpp"
 #include "kind-cluster/prerequisites.hpp"
 #include "kind-cluster/supervisor.hpp"
@@ -51,21 +53,20 @@ public:
           progress_(std::move(progress)) {}
 
     void make_ready() {
-        if (ownership_) boot();
-        const auto image = provide_own_image();
-        const kube::Client client(kube::read_kubeconfig(kubeconfig()));
-        std::string lacking;
-        const auto ready = [&] {
+        try {
+            if (ownership_) boot();
+            await_nodes();
+        } catch (const Interrupted&) {
+            throw;
+        } catch (const std::runtime_error& error) {
+            // A supervisor that has ended has saved the logs itself.
             if (ownership_) ownership_->require_running();
-            lacking = awaited(client, home_.shape.nodes);
-            return lacking.empty();
-        };
-        if (!wait_for(ready, ownership_ ? 3min : 20s, interruption(), 100ms)) {
-            throw std::runtime_error(fmt::format("the cluster {} is not ready: {}{}", name(), lacking,
-                                                 ownership_ ? "" : "\n`peakproof cluster down` removes it."));
+            throw std::runtime_error(
+                fmt::format("the cluster {} is not ready: {}\n{}", name(), error.what(),
+                            ownership_ ? preserve_logs(home_) : "`peakproof cluster down` removes it."));
         }
-        install_metrics_pod(
-            client, {image, home_.shape.metrics_resolution.value_or(15s), driver_->signs_kubelet_certificates()});
+        install_metrics_pod(client(), {provide_own_image(), home_.shape.metrics_resolution.value_or(15s),
+                                       driver_->signs_kubelet_certificates()});
     }
 
     std::string name() const override { return home_.name; }
@@ -84,12 +85,15 @@ public:
         for (const auto& image : names) {
             if (image == own_image_) continue;
             progress_("Loading the image " + image);
-            if (const auto source = sources.find(image); source != sources.end()) {
-                driver_->load(program_image(image, program_of(image, source->second)));
+            const auto source = sources.find(image);
+            if (source != sources.end()) {
+                load_from(source->second, image);
             } else if (image == postgres_image_name) {
                 driver_->load(postgres_image());
             } else if (image == kafka_image_name) {
                 driver_->load(kafka_image());
+            } else {
+                fetch(image);
             }
         }
     }
@@ -112,6 +116,41 @@ private:
         };
         if (!wait_for(has_kubeconfig, 30min)) throw std::runtime_error("the cluster did not start within 30 minutes");
         driver_->prepare_nodes(require_running);
+        provide_own_image();
+    }
+
+    kube::Client client() const { return kube::Client(kube::read_kubeconfig(kubeconfig())); }
+
+    void await_nodes() const {
+        std::string lacking;
+        const auto ready = [&, api = client()] {
+            if (ownership_) ownership_->require_running();
+            lacking = awaited(api, home_.shape.nodes);
+            return lacking.empty();
+        };
+        if (!wait_for(ready, ownership_ ? 3min : 20s, interruption(), 100ms)) throw std::runtime_error(lacking);
+    }
+
+    void load_from(const ImageSource& source, const std::string& image) {
+        if (source.archive.empty()) return driver_->load(program_image(image, program_of(image, source)));
+        const TemporaryDirectory work(home_.folder());
+        unpack_user_archive(source.archive, image, work.path() / "image.tar");
+        driver_->load_archive(work.path() / "image.tar");
+    }
+
+    void fetch(const std::string& image) {
+        const auto engine = ContainerEngine::find();
+        if (engine && !image.contains('@') && engine->has(image)) {
+            const TemporaryDirectory work(home_.folder());
+            engine->save(image, work.path() / "image.tar");
+            return driver_->load_archive(work.path() / "image.tar");
+        }
+        // Whatever Docker Hub has under this name is not ours.
+        if (full_image_name(image).starts_with("docker.io/peakproof/")) {
+            throw BadInput(fmt::format("the image {} has no source: list it under `images`, or use {} or {}", image,
+                                       postgres_image_name, kafka_image_name));
+        }
+        driver_->pull(image);
     }
 
     ClusterHome home_;
@@ -154,7 +193,7 @@ std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape
 }
 
 Provider automatic_provider() {
-    return Provider::embedded;
+    return lab::ContainerEngine::find() ? Provider::kind : Provider::embedded;
 }
 
 }  // namespace peakproof

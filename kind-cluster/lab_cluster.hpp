@@ -27,8 +27,8 @@ public:
     /// How it differs from production, each a short phrase, shortened timings included.
     virtual std::vector<std::string> differences() const = 0;
 
-    /// Puts on every node each named image that is in `sources`, or that peakproof can assemble by itself.
-    /// Paths in `sources` are absolute.
+    /// Puts each named image on every node: from `sources`, whose paths are absolute; else assembled by peakproof; else
+    /// from the local container engine; else from its registry.
     virtual void provide_images(const std::set<std::string>& names,
                                 const std::map<std::string, ImageSource>& sources) = 0;
     /// Puts this very program on every node, and returns the image's name.

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "kind-cluster/container_engine.hpp"
 #include "kind-cluster/embedded/cgroups.hpp"
 #include "kind-cluster/embedded/node.hpp"
 #include "kind-cluster/tools.hpp"
@@ -34,7 +35,12 @@ Prerequisite cgroups() {
 
 }  // namespace
 
-std::vector<Prerequisite> prerequisites(Provider /*provider*/) {
+std::vector<Prerequisite> prerequisites(Provider provider) {
+    if (provider == Provider::kind) {
+        return {pinned("kind"),
+                {"a container engine", ContainerEngine::find().has_value(),
+                 "start Docker or Podman, and see that `docker ps` works for you"}};
+    }
     return {{"root", is_full_root(), "use sudo, or in a container, make it privileged"},
             cgroups(),
             pinned("etcd"),

@@ -4,6 +4,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include "support/waiting.hpp"
+
 namespace peakproof::lab {
 
 Descriptor open_log(const fs::path& file) {
@@ -40,6 +42,10 @@ pid_t spawn_detached(std::vector<std::string> arguments, const Descriptor& log, 
 
 bool has_ended(pid_t child) {
     return ::waitpid(child, nullptr, WNOHANG) != 0;
+}
+
+void await_children(Duration timeout) {
+    wait_for([] { return ::waitpid(-1, nullptr, WNOHANG) < 0; }, timeout, {}, 10ms);
 }
 
 }  // namespace peakproof::lab

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,6 +7,7 @@
 
 #include "support/descriptor.hpp"
 #include "support/files.hpp"
+#include "support/units.hpp"
 
 namespace peakproof::lab {
 
@@ -19,5 +19,8 @@ pid_t spawn_detached(std::vector<std::string> arguments, const Descriptor& log, 
 
 /// Reaps the child if it has ended.
 bool has_ended(pid_t child);
+
+/// Reaps this process's children as they end, for at most this long.
+void await_children(Duration timeout);
 
 }  // namespace peakproof::lab

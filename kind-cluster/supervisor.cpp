@@ -6,12 +6,14 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "kind-cluster/driver.hpp"
 #include "kind-cluster/spawn.hpp"
 #include "kind-cluster/tools.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/waiting.hpp"
 
@@ -39,6 +41,16 @@ void remove_remains(const ClusterHome& home) {
     for (const auto& entry : fs::directory_iterator(home.folder())) {
         if (entry.is_directory()) fs::remove_all(entry);
     }
+}
+
+// A failure, as when the container engine is off, must not stand in the way of other clusters.
+void sweep(const ClusterHome& home) try {
+    remove_remains(home);
+    fs::remove_all(home.folder());
+} catch (const Interrupted&) {
+    throw;
+} catch (const std::runtime_error& error) {
+    fmt::println(stderr, "cannot yet remove what is left of {}: {}", home.name, error.what());
 }
 
 }  // namespace
@@ -71,6 +83,7 @@ void Ownership::require_running() const {
 void supervise(const std::string& name) {
     close_inherited_files();
     ::umask(022);
+    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     ::setenv("PATH", tool_search_path().c_str(), 1);
     catch_interrupts();
     const auto home = ClusterHome::read(name);
@@ -82,10 +95,11 @@ void supervise(const std::string& name) {
         driver->host([&] { return !interruption().stop_requested() && !let_go(); });
         if (home.kept() && driver->runs_without_supervisor() && !interruption().stop_requested()) return;
     } catch (const std::exception& error) {
-        fmt::println(stderr, "{}", error.what());
+        if (!interruption().stop_requested()) fmt::println(stderr, "{}\n{}", error.what(), preserve_logs(home));
     }
+    // What kind had set going must settle before it can all be found.
+    await_children(10s);
     remove_remains(home);
-    while (::wait(nullptr) > 0) continue;
     const auto lock = ClusterHome::lock_all();
     fs::remove_all(home.folder());
 }
@@ -97,8 +111,7 @@ std::vector<ClusterHome> running_clusters() {
         if (home.supervisor() || (home.kept() && driver_for(home)->runs_without_supervisor())) {
             running.push_back(std::move(home));
         } else {
-            remove_remains(home);
-            fs::remove_all(home.folder());
+            sweep(home);
         }
     }
     return running;
@@ -108,10 +121,9 @@ void remove_cluster(const ClusterHome& home) {
     fs::remove(home.folder() / "kept");
     // The id reads as 0 for a supervisor in another PID namespace. It stops once it sees that it is not kept.
     if (const auto supervisor = home.supervisor(); supervisor > 0) ::kill(*supervisor, SIGTERM);
-    if (!wait_for([&] { return !home.supervisor(); }, 5min)) {
-        throw std::runtime_error(fmt::format("{} has not stopped; see {}", home.name, home.folder().string()));
-    }
+    wait_for([&] { return !home.supervisor(); }, 5min);
     running_clusters();
+    if (fs::exists(home.folder())) throw std::runtime_error(home.name + " is still there; try again later");
 }
 
 }  // namespace peakproof::lab

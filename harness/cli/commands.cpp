@@ -20,6 +20,7 @@ Command produce_command;
 Command cluster_command;
 Command cluster_supervisor_command;
 Command doctor_command;
+Command image_command;
 Command lag_command;
 Command metrics_server_command;
 
@@ -39,6 +40,7 @@ std::vector<CommandEntry> commands() {
         {"produce", "Send Kafka messages from this machine, with no cluster.", produce_command},
         {"cluster", "Start, list or remove a lab cluster that runs can reuse.", cluster_command},
         {"doctor", "Say what this machine lacks, and how to get it.", doctor_command},
+        {"image", "Export the image of peakproof's own pods, for you to push.", image_command},
         {"lag", "Show a Kafka consumer group's lag, in messages and in seconds.", lag_command},
         {"agent", "", agent_command},
         {"guardian", "", guardian_command},

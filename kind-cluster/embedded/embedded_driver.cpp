@@ -30,15 +30,28 @@ public:
     }
 
     void load(const Image& image, const fs::path& scratch) const {
-        const auto listed = run({"images", "list", fmt::format("name=={:?}", full_image_name(image.name))});
-        if (listed.contains(manifest_digest(image))) return;
+        if (listing_of(full_image_name(image.name)).contains(manifest_digest(image))) return;
         const auto digests = split(run({"content", "list", "--quiet"}), '\n');
         const TemporaryDirectory work(scratch);
         write_archive(image, work.path() / "image.tar", {digests.begin(), digests.end()});
         run({"images", "import", work.path() / "image.tar"});
     }
 
+    void pull(const std::string& name) const {
+        if (listing_of(name).contains(name)) return;
+        std::vector<std::string> arguments{"images", "pull"};
+        // From containerd 2 on, the daemon downloads unless told otherwise.
+        if (run({"images", "pull", "--help"}).contains("--local")) arguments.emplace_back("--local");
+        if (name.starts_with("localhost:") || name.starts_with("127.0.0.1:")) arguments.emplace_back("--plain-http");
+        arguments.insert(arguments.end(), {"--", name});
+        run(arguments);
+    }
+
 private:
+    std::string listing_of(const std::string& name) const {
+        return run({"images", "list", fmt::format("name=={:?}", name)});
+    }
+
     Descriptor folder_;
 };
 
@@ -59,7 +72,10 @@ public:
             join_cgroup(control);
             run_control_plane(home_, cgroup, relay);
         });
-        while (wanted() && sandbox.running()) sleep_for(100ms, interruption());
+        while (wanted()) {
+            if (!sandbox.running()) throw std::runtime_error("The control plane has ended.");
+            sleep_for(100ms, interruption());
+        }
     }
 
     void prepare_nodes(const std::function<void()>& require_running) override {
@@ -71,6 +87,13 @@ public:
             if (!wait_for(listening, 2min)) throw std::runtime_error("containerd did not start");
         }
         load(pause_image());
+    }
+
+    void save_logs(const fs::path& folder) override {
+        fs::copy(home_.folder() / "log", folder);
+        for (int node = 1; node <= home_.shape.nodes; ++node) {
+            fs::copy(node_folder(node) / "log", folder / layout::node_name(node));
+        }
     }
 
     void demolish() override {
@@ -85,7 +108,10 @@ public:
         on_each_node([&](const ImageStore& store) { store.run({"images", "import", archive}); });
     }
 
-    void pull(const std::string& /*image*/) override {}
+    // ctr downloads on the host, where there is a route out.
+    void pull(const std::string& image) override {
+        on_each_node([&](const ImageStore& store) { store.pull(full_image_name(image)); });
+    }
 
     bool runs_without_supervisor() const override { return false; }
     bool signs_kubelet_certificates() const override { return true; }

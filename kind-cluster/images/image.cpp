@@ -5,6 +5,7 @@
 
 #include "kind-cluster/images/digest.hpp"
 #include "kind-cluster/images/tar_writer.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::lab {
 namespace {
@@ -87,6 +88,23 @@ std::string full_image_name(const std::string& name) {
         path = path.substr(0, std::min(at, path.find(':'))) + path.substr(at);
     }
     return fmt::format("{}/{}{}", registry, path, path.contains(':') ? "" : ":latest");
+}
+
+bool is_image_name(const std::string& name) {
+    const auto full = full_image_name(name);
+    const auto slash = full.find('/');
+    const auto colon = full.rfind(':');
+    const auto is_word = [](std::string_view word, std::string_view more) {
+        const auto plain = [](char letter) {
+            return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
+        };
+        return !word.empty() &&
+               std::ranges::all_of(word, [&](char letter) { return plain(letter) || more.contains(letter); });
+    };
+    const auto parts = split(full.substr(slash + 1, colon - slash - 1), '/');
+    return is_word(full.substr(0, slash), ".-:") && !parts.empty() &&
+           std::ranges::all_of(parts, [&](const auto& part) { return is_word(part, "._-"); }) &&
+           is_word(full.substr(colon + 1), "._-ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
 std::string manifest_digest(const Image& image) {

@@ -25,6 +25,9 @@ std::string architecture();
 /// As container runtimes store it: "redis" is "docker.io/library/redis:latest".
 std::string full_image_name(const std::string& name);
 
+/// Whether an archive can give an image this name: a repository in lower case, and perhaps a tag.
+bool is_image_name(const std::string& name);
+
 /// Changes with anything in the image but its name.
 std::string manifest_digest(const Image& image);
 

@@ -8,7 +8,7 @@
 #include "kind-cluster/spawn.hpp"
 #include "kind-cluster/supervisor.hpp"
 #include "support/error.hpp"
-#include "tests/integration/lab/lab_fixture.hpp"
+#include "tests/integration/lab/own_application.hpp"
 
 namespace peakproof::test {
 namespace {
@@ -111,7 +111,8 @@ void check_postgres(const Kubectl& kubectl) {
 
 TEST_CASE_METHOD(PrivateState, "an embedded cluster runs real workloads, keeps to itself and leaves nothing") {
     const auto settings = host_settings();
-    auto cluster = obtain_cluster(Provider::embedded, {.nodes = 2, .zones = {"east", "west"}, .metrics_resolution = 2s}, quietly);
+    auto cluster =
+        obtain_cluster(Provider::embedded, {.nodes = 2, .zones = {"east", "west"}, .metrics_resolution = 2s}, quietly);
     const Kubectl kubectl{cluster->kubeconfig()};
     cluster->provide_images({"peakproof/postgres:18", "peakproof/kafka:4.1", "packed:1"},
                             {{"packed:1", {lab::tool("psql")}}});
@@ -127,11 +128,14 @@ TEST_CASE_METHOD(PrivateState, "an embedded cluster runs real workloads, keeps t
     CHECK(kubectl.output_of_pod("own", cluster->provide_own_image(), {"--version"}) ==
           trim(peakproof({"--version"}).output));
 
+    check_own_application(*cluster);
+
     kubectl.await("pod/kafka", "condition=Ready");
     CHECK(kubectl.shell("kafka", "cd /var/lib/kafka/data; echo orders* plain*").output ==
           "orders-0 orders-1 orders-2 plain-0 plain-1\n");
 
-    CHECK(wait_for([&] { return run_program(kubectl.command({"top", "pod", "kafka"})).exit_code == 0; }, 1min, {}, 500ms));
+    CHECK(wait_for([&] { return run_program(kubectl.command({"top", "pod", "kafka"})).exit_code == 0; }, 1min, {},
+                   500ms));
 
     const auto home = lab::ClusterHome::read(cluster->name());
     CHECK(host_settings() == settings);

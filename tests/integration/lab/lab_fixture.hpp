@@ -15,9 +15,13 @@ inline ProgramResult peakproof(std::vector<std::string> arguments) {
     return run_program({arguments});
 }
 
-/// Hides the user's own clusters from the test, and removes any that the test keeps.
+/// Hides the user's own clusters and container engine from the test, and removes any cluster that the test keeps.
 struct PrivateState {
-    PrivateState() { ::setenv("XDG_STATE_HOME", folder.path().c_str(), 1); }
+    PrivateState() {
+        ::setenv("XDG_STATE_HOME", folder.path().c_str(), 1);
+        ::setenv("KIND_EXPERIMENTAL_PROVIDER", "docker", 1);
+        ::setenv("DOCKER_HOST", ("unix://" + (folder.path() / "no-engine").string()).c_str(), 1);
+    }
     ~PrivateState() { peakproof({"cluster", "down"}); }
 
     TemporaryDirectory folder;
@@ -43,14 +47,15 @@ struct Kubectl {
     }
 
     void await(const std::string& object, const std::string& state) const {
-        const auto waited = run_program(command({"wait", "--for=create", "--for=" + state, "--timeout=40s", object}));
+        const auto waited = run_program(command({"wait", "--for=create", "--for=" + state, "--timeout=120s", object}));
         if (waited.exit_code == 0) return;
         FAIL(waited.errors << run_program(command({"describe", object})).output
                            << run_program(command({"logs", "--tail=30", object})).output);
     }
 
     /// Starts a pod that must run to its end, and returns what it printed.
-    std::string output_of_pod(const std::string& name, const std::string& image, const std::vector<std::string>& arguments) const {
+    std::string output_of_pod(const std::string& name, const std::string& image,
+                              const std::vector<std::string>& arguments) const {
         std::vector<std::string> run{"run", name, "--image=" + image, "--restart=Never", "--"};
         run.insert(run.end(), arguments.begin(), arguments.end());
         (*this)(run);

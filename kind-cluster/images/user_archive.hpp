@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "support/files.hpp"
+
+namespace peakproof::lab {
+
+/// Copies an archive from `docker save`, or an OCI archive, without its compression.
+/// Throws BadInput unless it holds `image`.
+void unpack_user_archive(const fs::path& source, const std::string& image, const fs::path& target);
+
+}  // namespace peakproof::lab

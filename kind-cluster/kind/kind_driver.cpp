@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include "harness/kube/client.hpp"
+#include "kind-cluster/container_engine.hpp"
+#include "kind-cluster/driver.hpp"
+#include "kind-cluster/kind/kind_config.hpp"
+#include "kind-cluster/tools.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+#include "support/waiting.hpp"
+
+namespace peakproof::lab {
+namespace {
+
+// Built for kind 0.31, and the same Kubernetes as the embedded cluster.
+constexpr const char* stock_node_image =
+    "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48";
+
+bool has_dns(const kube::Client& client) {
+    return integer_at(client.get("/apis/apps/v1/namespaces/kube-system/deployments/coredns"), "/status/readyReplicas") >
+           0;
+}
+
+class KindDriver : public Driver {
+public:
+    explicit KindDriver(ClusterHome home) : home_(std::move(home)) {}
+
+    void host(const std::function<bool()>& wanted) override {
+        const auto config = home_.folder() / "kind.json";
+        write_file(config, pretty(kind_config(home_.shape)));
+        const auto image = environment_value("PEAKPROOF_KIND_NODE_IMAGE").value_or(stock_node_image);
+        // --retain leaves the nodes of a failed start, for their logs.
+        kind({"create", "cluster", "--config", config, "--image", image, "--retain"});
+        write_file(home_.kubeconfig(), kind({"get", "kubeconfig"}), Access::owner_only);
+        while (wanted()) sleep_for(100ms, interruption());
+    }
+
+    void prepare_nodes(const std::function<void()>& require_running) override {
+        const kube::Client client(kube::read_kubeconfig(home_.kubeconfig()));
+        const auto resolving = [&] {
+            require_running();
+            return has_dns(client);
+        };
+        if (!wait_for(resolving, 5min, interruption(), 250ms)) throw std::runtime_error("CoreDNS did not become ready");
+    }
+
+    void save_logs(const fs::path& folder) override { kind({"export", "logs", folder}); }
+    void demolish() override { kind({"delete", "cluster"}); }
+
+    void load(const Image& image) override {
+        const TemporaryDirectory work(home_.folder());
+        write_archive(image, work.path() / "image.tar");
+        load_archive(work.path() / "image.tar");
+    }
+
+    void load_archive(const fs::path& archive) override { kind({"load", "image-archive", archive}); }
+
+    // Through the engine: it has the user's logins, and keeps the image for the next cluster.
+    void pull(const std::string& image) override {
+        // An archive cannot name an image by digest, so the nodes pull those themselves.
+        if (image.contains('@')) return;
+        engine().pull(image);
+        const TemporaryDirectory work(home_.folder());
+        engine().save(image, work.path() / "image.tar");
+        load_archive(work.path() / "image.tar");
+    }
+
+    bool runs_without_supervisor() const override { return true; }
+    bool signs_kubelet_certificates() const override { return false; }
+
+private:
+    const ContainerEngine& engine() {
+        if (!engine_) engine_ = ContainerEngine::find();
+        if (!engine_) throw std::runtime_error("no container engine answers");
+        return *engine_;
+    }
+
+    // kind edits whichever kubeconfig is current, so it always gets one of its own.
+    std::string kind(std::vector<std::string> arguments) {
+        arguments.insert(arguments.begin(), tool("kind"));
+        arguments.insert(arguments.end(), {"--name", home_.name});
+        return output_of({.arguments = std::move(arguments),
+                          .environment = {{"KUBECONFIG", home_.folder() / "kind-kubeconfig"},
+                                          {"KIND_EXPERIMENTAL_PROVIDER", engine().name()}},
+                          .timeout = 25min});
+    }
+
+    ClusterHome home_;
+    std::optional<ContainerEngine> engine_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> kind_driver(const ClusterHome& home) {
+    return std::make_unique<KindDriver>(home);
+}
+
+}  // namespace peakproof::lab

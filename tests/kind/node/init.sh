@@ -1,0 +1,59 @@
+#!/bin/bash
+# Does for a test node what systemd and kindnetd do for a stock one.
+set -u
+
+# The kubelet would otherwise change these for the whole machine.
+shield_kernel_settings() {
+    local name value
+    while read -r name value; do
+        echo "$value" >"/run/${name##*/}"
+        mount --bind "/run/${name##*/}" "/proc/sys/$name" || exit
+    done <<EOF
+vm/overcommit_memory 1
+vm/panic_on_oom 0
+kernel/panic 10
+kernel/panic_on_oops 1
+kernel/keys/root_maxkeys 1000000
+kernel/keys/root_maxbytes 25000000
+EOF
+}
+
+# On cgroup v2, a cgroup that holds processes cannot pass controllers on.
+leave_root_cgroup() {
+    [ -f /sys/fs/cgroup/cgroup.controllers ] || return
+    mkdir /sys/fs/cgroup/init
+    echo $$ >/sys/fs/cgroup/init/cgroup.procs
+    sed 's/[a-z_]\+/+&/g' /sys/fs/cgroup/cgroup.controllers >/sys/fs/cgroup/cgroup.subtree_control
+}
+
+# The node whose address ends in N has the pods of 10.244.N.0/24, so routes need no discovery.
+set_up_pod_network() {
+    local address other
+    address=$(ip -4 -brief address show eth0 | awk '{ sub("/.*", "", $3); print $3 }')
+    for other in {2..20}; do
+        [ "$other" = "${address##*.}" ] || ip route add "10.244.$other.0/24" via "${address%.*}.$other"
+    done
+    mkdir -p /etc/cni/net.d
+    cat >/etc/cni/net.d/pods.conflist <<EOF
+{"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "ptp",
+  "ipam": {"type": "host-local", "subnet": "10.244.${address##*.}.0/24", "routes": [{"dst": "0.0.0.0/0"}]}}]}
+EOF
+}
+
+run_kubelet() {
+    local flags=/var/lib/kubelet/kubeadm-flags.env config=/var/lib/kubelet/config.yaml
+    [ -f $flags ] && [ -f $config ] || return
+    # shellcheck disable=SC2046 # The file holds several arguments.
+    kubelet --config $config --kubeconfig /etc/kubernetes/kubelet.conf \
+        --bootstrap-kubeconfig /etc/kubernetes/bootstrap-kubelet.conf $(cut -d'"' -f2 $flags) \
+        --cgroup-driver cgroupfs --cgroup-root / --oom-score-adj 0 --max-open-files "$(ulimit -Hn)"
+}
+
+mount --make-rshared /
+leave_root_cgroup
+shield_kernel_settings
+set_up_pod_network
+containerd --config /kind/containerd.toml >/var/log/containerd.log 2>&1 &
+ctr --namespace k8s.io images import /kind/images.tar >/dev/null
+echo "Reached target Multi-User System" # kind waits for these words.
+while sleep 0.3; do run_kubelet >>/var/log/kubelet.log 2>&1; done
