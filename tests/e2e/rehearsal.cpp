@@ -5,6 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "harness/history/history_file.hpp"
+#include "kind-cluster/tools.hpp"
 #include "support/text.hpp"
 #include "support/waiting.hpp"
 
@@ -17,7 +18,7 @@ std::string provider() {
 Rehearsal::Rehearsal(Words arguments, const std::string& command) {
     // A state folder of its own, so that a cluster which the developer keeps is not reused.
     arguments.insert(arguments.begin(), {"/usr/bin/env", "XDG_STATE_HOME=" + folder_.path().string(),
-                                         PEAKPROOF_PROGRAM_DIR "/peakproof", command, "--out", folder()});
+                                         lab::peakproof_program(), command, "--out", folder()});
     process_.emplace(std::move(arguments), SIGINT);
 }
 
