@@ -43,7 +43,8 @@ protected:
 
 /// Header names ignore case.
 inline bool same_name(std::string_view one, std::string_view other) {
-    return std::ranges::equal(one, other, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
+    return std::ranges::equal(one, other,
+                              [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
 }
 
 }  // namespace peakproof::http

@@ -37,14 +37,19 @@ std::optional<Trial> HeadroomSearch::lowest_that_did_not() const {
     return found;
 }
 
-bool HeadroomSearch::is_lower_bound() const { return lowest_that_did_not().value_or(Trial()).decision != Decision::no_go; }
+bool HeadroomSearch::is_lower_bound() const {
+    return lowest_that_did_not().value_or(Trial()).decision != Decision::no_go;
+}
 
 std::string HeadroomSearch::answer() const {
     const auto held = highest_that_held();
     const auto broke = lowest_that_did_not();
-    auto text = held ? fmt::format("Holds at {}{:.2f}× the expected peak", is_lower_bound() ? "at least " : "", held->multiple) : "No trial held";
+    auto text =
+        held ? fmt::format("Holds at {}{:.2f}× the expected peak", is_lower_bound() ? "at least " : "", held->multiple)
+             : "No trial held";
     if (!broke) return text + "; nothing gave way.";
-    if (is_lower_bound()) return fmt::format("{}; the trial at {:.2f}× proved nothing: {}", text, broke->multiple, broke->summary);
+    if (is_lower_bound())
+        return fmt::format("{}; the trial at {:.2f}× proved nothing: {}", text, broke->multiple, broke->summary);
     return fmt::format("{}; {} gives way first, at {:.2f}×: {}", text, broke->check, broke->multiple, broke->summary);
 }
 

@@ -31,7 +31,7 @@ load:
 
 faults:
   - {throttle: {service: model-gateway, rate: 100/s}, at: 25s, for: 15s}   # the shop must degrade, not fail
-  - {rolling_deploy: {workloads: [orchestrator, worker]}, when: {replicas: {orchestrator: max}}}
+  - {rolling_deploy: {workloads: [orchestrator, worker], within: 60s}, when: {replicas: {orchestrator: max}}}
   - {shrink_connections: {database: orders, to: 250}, after: rolling_deploy, for: 10s}
 
 checks:

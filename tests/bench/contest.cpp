@@ -21,7 +21,8 @@ double efficiency(const Measurement& measurement) {
 double cpu_seconds_of_children() {
     rusage used{};
     ::getrusage(RUSAGE_CHILDREN, &used);
-    return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) + static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
+    return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
 }
 
 std::vector<std::size_t> allowed_cores() {
@@ -48,7 +49,8 @@ void hold_contest(std::string_view title, int rounds, const std::vector<Entrant>
     for (std::size_t index = 0; index < entrants.size(); ++index) {
         const auto& runs = results[index];
         const auto& median = runs[middle];
-        fmt::println("  {:<20}{:>16}{:>20}{:>8}{:>10}  {}", entrants[index].name, figure(median), figure(runs.front()) + "-" + figure(runs.back()),
+        fmt::println("  {:<20}{:>16}{:>20}{:>8}{:>10}  {}", entrants[index].name, figure(median),
+                     figure(runs.front()) + "-" + figure(runs.back()),
                      index > 0 ? fmt::format("{:.2f}x", efficiency(results[0][middle]) / efficiency(median)) : "",
                      median.peak_mebibytes > 0 ? fmt::format("{:.1f} MiB", median.peak_mebibytes) : "", median.remark);
     }
@@ -62,7 +64,8 @@ void move_to(Core core) {
     checked(::sched_setaffinity(0, sizeof chosen, &chosen), "sched_setaffinity");
 }
 
-Measurement measure(std::vector<std::string> arguments, const std::function<void(const std::string&, Measurement&)>& read) {
+Measurement measure(std::vector<std::string> arguments,
+                    const std::function<void(const std::string&, Measurement&)>& read) {
     const TemporaryDirectory folder;
     const auto usage = folder.path() / "usage";
     arguments.insert(arguments.begin(), {"time", "--format= %M KiB", "--output", usage});
@@ -85,7 +88,8 @@ Measurement measure_peakproof(const std::string& arguments) {
         measurement.done = figure("/ok");
         measurement.remark = fmt::format("{} failed", figure("/failed"));
         if (arguments.contains("--rate max")) return;
-        measurement.remark += fmt::format(", {:.2f}% sent, p99 lateness {} ms", 100 * figure("/sent") / figure("/scheduled"), figure("/lateness_ms/p99"));
+        measurement.remark += fmt::format(", {:.2f}% sent, p99 lateness {} ms",
+                                          100 * figure("/sent") / figure("/scheduled"), figure("/lateness_ms/p99"));
     });
 }
 

@@ -28,7 +28,8 @@ enum class Core { measured, serving };
 void move_to(Core core);
 
 /// Runs a command line on the measured core. `read` fills in `done` from what it printed.
-Measurement measure(std::vector<std::string> arguments, const std::function<void(const std::string&, Measurement&)>& read);
+Measurement measure(std::vector<std::string> arguments,
+                    const std::function<void(const std::string&, Measurement&)>& read);
 
 /// `peakproof ARGUMENTS --json`, where no argument holds a space.
 Measurement measure_peakproof(const std::string& arguments);

@@ -11,13 +11,15 @@
 using namespace peakproof;
 
 int main(int argc, char** argv) try {
-    const std::vector<std::string> known{"http1", "paced", "tls", "http2", "large", "connections", "journey", "gateway", "memory", "kafka-100", "kafka-1024"};
+    const std::vector<std::string> known{"http1",   "paced",   "tls",    "http2",     "large",     "connections",
+                                         "journey", "gateway", "memory", "kafka-100", "kafka-1024"};
     bench::Settings settings;
     std::vector<std::string> chosen;
     for (int index = 1; index < argc; ++index) {
         const std::string word = argv[index];
         if ((word == "--seconds" || word == "--rounds") && index + 1 < argc) {
-            (word == "--seconds" ? settings.seconds : settings.rounds) = static_cast<int>(std::clamp<std::int64_t>(parse_count(argv[++index]), 1, 50));
+            (word == "--seconds" ? settings.seconds : settings.rounds) =
+                static_cast<int>(std::clamp<std::int64_t>(parse_count(argv[++index]), 1, 50));
         } else if (std::ranges::contains(known, word)) {
             chosen.push_back(word);
         } else {
@@ -28,7 +30,8 @@ int main(int argc, char** argv) try {
     net::raise_descriptor_limit();
     bench::move_to(bench::Core::serving);
     fmt::println("Each ratio is the first row's figure over this row's.");
-    for (const auto& name : chosen.empty() ? known : chosen) (name.starts_with("kafka") ? bench::kafka_contest : bench::http_contest)(name, settings);
+    for (const auto& name : chosen.empty() ? known : chosen)
+        (name.starts_with("kafka") ? bench::kafka_contest : bench::http_contest)(name, settings);
     return 0;
 } catch (const std::exception& error) {
     fmt::println(stderr, "{}", error.what());
