@@ -88,10 +88,8 @@ public:
             const auto source = sources.find(image);
             if (source != sources.end()) {
                 load_from(source->second, image);
-            } else if (image == postgres_image_name) {
-                driver_->load(postgres_image());
-            } else if (image == kafka_image_name) {
-                driver_->load(kafka_image());
+            } else if (const auto server = server_image(image)) {
+                driver_->load(*server);
             } else {
                 fetch(image);
             }

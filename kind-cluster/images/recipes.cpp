@@ -28,6 +28,12 @@ Image pause_image() {
             .user = "65535:65535"};
 }
 
+std::optional<Image> server_image(const std::string& name) {
+    if (name == postgres_image_name) return postgres_image();
+    if (name == kafka_image_name) return kafka_image();
+    return std::nullopt;
+}
+
 Image program_image(const std::string& name, const fs::path& program) {
     if (std::ifstream(program).get() == '#') {
         throw BadInput(program.string() + " is a script; only a compiled program can be packed as an image");

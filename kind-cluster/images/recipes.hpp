@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kind-cluster/images/image.hpp"
 
 /// The images that peakproof assembles from this machine's files, with no registry.
@@ -12,6 +14,9 @@ inline constexpr const char* kafka_image_name = "peakproof/kafka:4.1";
 Image pause_image();
 Image postgres_image();
 Image kafka_image();
+
+/// PostgreSQL or Kafka, if that is what `name` names.
+std::optional<Image> server_image(const std::string& name);
 
 /// The program is the entrypoint. It has a layer apart from its libraries, which change far less often.
 Image program_image(const std::string& name, const fs::path& program);

@@ -13,7 +13,7 @@ int main(int /*argc*/, char** argv) {
     catch_interrupts();
     const auto cgroup = child_of(own_hierarchies(), "peakproof-" + random_hex(6));
     create_cgroup(cgroup);
-    favour_cgroup(cgroup);
+    favour_cgroup(cgroup, 16);
     {
         Sandbox sandbox([&] {
             join_cgroup(cgroup);

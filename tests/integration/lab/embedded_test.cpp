@@ -1,10 +1,13 @@
+#include <atomic>
 #include <csignal>
 
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "harness/kube/client.hpp"
+#include "harness/kube/watch.hpp"
 #include "kind-cluster/embedded/cgroups.hpp"
+#include "kind-cluster/images/user_archive.hpp"
 #include "kind-cluster/spawn.hpp"
 #include "kind-cluster/supervisor.hpp"
 #include "support/error.hpp"
@@ -42,6 +45,14 @@ std::string host_settings() {
     return settings + output_of({{lab::tool("ip"), "-brief", "link"}});
 }
 
+pid_t control_plane_process(const LabCluster& cluster, const std::string& program) {
+    const auto cgroup = lab::child_of(lab::own_hierarchies(), cluster.name()).front().folder + "/control-plane";
+    for (const auto& process : split(trim(read_file(cgroup + "/cgroup.procs")), '\n')) {
+        if (read_if_there("/proc/" + process + "/comm") == program + "\n") return std::stoi(process);
+    }
+    throw std::runtime_error(program + " is not running");
+}
+
 void check_credentials(const LabCluster& cluster) {
     const auto is_private = [](const fs::path& path) {
         return (fs::status(path).permissions() & (fs::perms::group_all | fs::perms::others_all)) == fs::perms::none;
@@ -72,8 +83,7 @@ void check_isolation(const Kubectl& kubectl, const LabCluster& cluster) {
     CHECK_FALSE(connects("10.77.0.1 2379"));
     CHECK_FALSE(connects("10.77.0.11 10255"));
 
-    const auto control_plane = lab::child_of(lab::own_hierarchies(), cluster.name()).front().folder + "/control-plane";
-    const auto process = split(read_file(control_plane + "/cgroup.procs"), '\n').front();
+    const auto process = std::to_string(control_plane_process(cluster, "etcd"));
     const auto inside = [&](std::vector<std::string> arguments) {
         arguments.insert(arguments.begin(), {lab::tool("nsenter"), "--net", "--target", process});
         return run_program({.arguments = arguments, .environment = {{"no_proxy", "*"}, {"NO_PROXY", "*"}}});
@@ -188,6 +198,38 @@ TEST_CASE_METHOD(PrivateState, "a cluster goes when its owner's process group is
     REQUIRE(wait_for([&] { return lab::has_ended(owner); }, 1min));
     if (signal == SIGKILL) wait_for([&] { return traces_of(homes[0]).empty(); }, 1min);
     CHECK(traces_of(homes[0]) == std::vector<std::string>{});
+}
+
+TEST_CASE_METHOD(PrivateState, "a killed API server comes back, and a watch goes on and owns up to the gap", "[slow]") {
+    const auto cluster = obtain_cluster(Provider::embedded, {}, quietly);
+    const kube::Client client(kube::read_kubeconfig(cluster->kubeconfig()));
+    std::atomic<bool> seen = false;
+    std::atomic<int> gaps = 0;
+    const kube::Watch watch(client, "/api/v1/namespaces/default/configmaps",
+                            {.on_change =
+                                 [&](const json::value& object, bool) {
+                                     if (text_at(object, "/metadata/name") == "later") seen = true;
+                                 },
+                             .on_gap = [&](Duration, const std::string&) { ++gaps; }});
+    const auto killed = control_plane_process(*cluster, "kube-apiserver");
+    ::kill(killed, SIGKILL);
+
+    const Kubectl kubectl{cluster->kubeconfig()};
+    REQUIRE(wait_for([&] { return run_program(kubectl.command({"get", "--raw", "/readyz"})).exit_code == 0; }, 2min, {},
+                     250ms));
+    CHECK(control_plane_process(*cluster, "kube-apiserver") != killed);
+    kubectl({"create", "configmap", "later"});
+    CHECK(wait_for([&] { return seen && gaps > 0; }, 1min));
+}
+
+TEST_CASE_METHOD(PrivateState, "image exports a built-in image under the user's name for it") {
+    const auto archive = folder.path() / "image.tar";
+    CHECK(peakproof({"image", "--output", archive, "--of", "peakproof/postgres:18", "--tag", "team/db:1"}).output ==
+          "team/db:1\n");
+    CHECK_NOTHROW(lab::unpack_user_archive(archive, "team/db:1", folder.path() / "copy.tar"));
+    CHECK(peakproof({"image", "--output", archive, "--of", "redis"}).exit_code == 3);
+    CHECK(peakproof({"image", "--output", archive, "--tag", "Not A Name"}).exit_code == 3);
+    CHECK(peakproof({"image", "--output", folder.path()}).exit_code == 3);
 }
 
 TEST_CASE_METHOD(PrivateState, "cluster up refuses a bad shape, and doctor names what is missing") {
