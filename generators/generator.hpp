@@ -10,6 +10,8 @@
 
 namespace peakproof {
 
+class Numbering;
+
 /// One of several generators that share a load. Each is given the whole plan and the same seed, and takes its part.
 struct Shard {
     std::int64_t index = 0;
@@ -30,8 +32,9 @@ struct LoadContext {
     std::function<void(LoadWindow)> on_window;
     std::function<void(PodTraffic)> on_pod_traffic;
     Shard shard;
-    bool start_when_ready = false;  ///< Put `start` off until connected or resolved, rather than be late.
-    std::optional<Duration> grace;  ///< After `stop`, give up on what is still in flight after this long.
+    bool start_when_ready = false;   ///< Put `start` off until connected or resolved, rather than be late.
+    std::optional<Duration> grace;   ///< After `stop`, give up on what is still in flight after this long.
+    Numbering* numbering = nullptr;  ///< Told of each Kafka message, where they are to be reconciled.
 };
 
 }  // namespace peakproof

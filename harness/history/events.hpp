@@ -77,7 +77,7 @@ struct Gap {
 
 /// Samples are stored only when they change, so each observer also says, about once a second, that it looked.
 /// Observers are named "postgres/DATABASE", "canary/DATABASE", "log/DATABASE", "count/DATABASE/QUERY",
-/// "lag/GROUP/TOPIC", "pods/SERVICE" and "host".
+/// "lag/GROUP/TOPIC", "pods/SERVICE", "output/LOAD/topic/TOPIC", "output/LOAD/DATABASE/QUERY", "redis/NAME" and "host".
 struct Coverage {
     std::string observer;
     Duration interval;
@@ -280,10 +280,42 @@ struct LagSample {
     std::vector<kafka::PartitionLag> partitions;
 };
 
-using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow,
-                           PodTraffic, LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState,
-                           AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
-                           ConnectionsBusy, LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift>;
+/// What one agent's numbered messages came to in an output. Given only after its load has ended and the output has
+/// been read to the end; each replaces the last.
+struct Reconciled {
+    std::string output;  ///< Its observer's name.
+    std::int64_t agent = 0;
+    Duration load_ended;
+    Duration read_at;  ///< When the read began.
+    std::int64_t acknowledged = 0;
+    std::int64_t missing = 0;  ///< The part of `acknowledged` that was not found.
+    std::int64_t perhaps = 0;  ///< Sent without an acknowledgement, so right to find and right not to.
+    std::int64_t duplicates = 0;
+    std::int64_t unexpected = 0;            ///< Ids that were never sent.
+    std::vector<std::int64_t> missing_ids;  ///< The first few.
+    std::optional<Duration> first_missing_due, last_missing_due;
+    Histogram delay;  ///< From when a message was due to its first copy, where that has a believable time.
+};
+
+// Redis
+
+/// The counters run from the server's start.
+struct RedisState {
+    std::string name;
+    std::int64_t used = 0;   ///< Bytes that count towards the limit.
+    std::int64_t limit = 0;  ///< 0 is none.
+    std::string policy;
+    std::int64_t evicted = 0;
+    std::int64_t refused_writes = 0;
+    std::int64_t rejected_connections = 0;
+    std::int64_t clients = 0;
+};
+
+using Event =
+    std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow, PodTraffic,
+                 LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState, AutoscalerState,
+                 EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged, ConnectionsBusy,
+                 LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled, RedisState>;
 
 struct Record {
     Duration at;

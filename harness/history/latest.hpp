@@ -23,7 +23,8 @@ struct Latest {
     std::map<std::string, AutoscalerState> autoscalers;  ///< By workload.
     std::map<std::string, Coverage> observers;
     std::map<std::string, DatabaseUse> databases;
-    std::map<std::string, LagSample> lags;  ///< By "GROUP/TOPIC".
+    std::map<std::string, LagSample> lags;                                  ///< By "GROUP/TOPIC".
+    std::map<std::pair<std::string, std::int64_t>, Reconciled> reconciled;  ///< By output and agent.
     Duration lag_changed{};
     Duration counts_changed{};
     std::map<std::string, std::deque<LoadWindow>> windows;  ///< By load; the last ten minutes.

@@ -36,7 +36,9 @@ constexpr auto type_names = std::to_array<std::string_view>({"phase",
                                                              "query_count",
                                                              "lag",
                                                              "predicted_budget",
-                                                             "drift"});
+                                                             "drift",
+                                                             "reconciled",
+                                                             "redis"});
 static_assert(type_names.size() == std::variant_size_v<Event>);
 
 }  // namespace

@@ -18,6 +18,20 @@ struct Run;
 struct CheckResult;
 class FaultContext;
 
+/// Where an application leaves the ids of a Kafka load's messages: a topic, or else the rows of a query.
+struct Output {
+    std::string load;
+    std::string topic;
+    std::string database;
+    std::string query;
+    bool timed = false;  ///< The query's second column says when each row was written.
+    Duration within{};   ///< How long after the last message a missing one may still turn up.
+
+    std::string name() const {
+        return "output/" + load + "/" + (query.empty() ? "topic/" + topic : database + "/" + query);
+    }
+};
+
 /// What must be in place for a check or a fault to do its job.
 struct Needs {
     using Pair = std::pair<std::string, std::string>;
@@ -27,13 +41,14 @@ struct Needs {
     std::set<Pair> lags;                    ///< Consumer group and topic.
     std::set<Pair> counts;                  ///< Database, and a query that gives one number.
     std::set<Pair> sampled_services;        ///< Service, and the HTTP load whose request goes straight to its pods.
+    std::map<std::string, Output> outputs;  ///< By name.
     Duration after_faults{};                ///< How long load must go on once the last fault is undone.
     Duration drain{};                       ///< How long, at most, to watch backlogs empty once load has ended.
 };
 
 struct Scenario;
 
-/// The settings of a check or a fault. Names in `refers_to`: database, load, fault, workload, service.
+/// The settings of a check or a fault. Names in `refers_to`: database, redis, load, fault, workload, service.
 class Part {
 public:
     virtual ~Part() = default;
@@ -112,6 +127,20 @@ struct Database {
     void describe(Fields& fields);
 };
 
+struct ThrowawayRedis {
+    std::string maxmemory = "0";
+    std::string policy = "noeviction";
+
+    void describe(Fields& fields);
+};
+
+struct Redis {
+    std::optional<ThrowawayRedis> throwaway;
+    std::string url;
+
+    void describe(Fields& fields);
+};
+
 struct Load {
     std::optional<HttpLoad> http;
     std::optional<KafkaLoad> kafka;
@@ -155,6 +184,7 @@ struct Scenario {
     ClusterShape cluster;
     Duration ready_within = 3min;
     std::map<std::string, Database> databases;
+    std::map<std::string, Redis> redis;
     std::optional<kafka::Settings> kafka;
     std::map<std::string, Load> load;
     std::vector<FaultEntry> faults;
