@@ -13,6 +13,7 @@ dependencies:
   - libcurl=8.23.0
   - librdkafka=2.14.1
   - libpq=18.6
+  - libhiredis=1.3.0
   - yaml-cpp=0.8.0
   - spdlog=1.17.0
   - catch2=3.16.0
@@ -34,5 +35,6 @@ dependencies:
   - etcd=3.4.16
   - coredns=1.8.4
   - postgresql=18.6
+  - redis-server=8.8.0
   - openjdk=25.0.2
   - maven=3.9.16

@@ -17,14 +17,16 @@ conda_client() {
             "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html and try again."
 }
 
-# install_environment FILE PREFIX
+# install_environment FILE PREFIX. Checkouts share a prefix, so it is added to and never made afresh.
 install_environment() {
-    local file=$1 prefix=$2 client
-    cmp -s "$file" "$prefix/installed.yml" && return
+    local file=$1 prefix=$2 action=create client marker
+    marker=$prefix/installed-$(sha256sum <"$file" | cut -c 1-16)
+    [ -e "$marker" ] && return
+    [ -d "$prefix/conda-meta" ] && action=install
     client=$(conda_client)
     echo "dev: installing from conda-forge into $prefix: $(sed -n 's/^  - //p' "$file" | xargs)" >&2
-    "$client" create --yes --quiet --no-rc --prefix "$prefix" --file "$file" >&2
-    cp "$file" "$prefix/installed.yml"
+    "$client" "$action" --yes --quiet --no-rc --prefix "$prefix" --file "$file" >&2
+    touch "$marker"
 }
 
 install_tools() {
