@@ -161,7 +161,8 @@ std::string Connection::quote_identifier(const std::string& name) const {
 bool Connection::alive() const {
     // A server that ends a session sends its reason first, so only a second read meets the end.
     auto* session = state_->session.get();
-    return PQconsumeInput(session) == 1 && PQconsumeInput(session) == 1 && PQstatus(session) == CONNECTION_OK;
+    PQconsumeInput(session);
+    return PQconsumeInput(session) == 1 && PQstatus(session) == CONNECTION_OK;
 }
 
 }  // namespace peakproof::postgres

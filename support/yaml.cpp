@@ -156,6 +156,13 @@ private:
     std::vector<Node> documents_;
 };
 
+std::string_view invisible_cause(std::string_view text) {
+    if (text.contains("\n\t")) return "; the file indents with tabs, and YAML needs spaces";
+    if (text.contains("\u00a0")) return "; the file holds non-breaking spaces";
+    if (text.contains('\r') && !text.contains('\n')) return "; its lines end in a bare CR";
+    return {};
+}
+
 template <class Number, class... Base>
 std::optional<Number> whole_text_as(std::string_view text, Base... base) {
     Number value{};
@@ -199,7 +206,8 @@ std::vector<Node> parse(std::string_view text, const std::string& file_name) {
         YAML::Parser parser(stream);
         while (parser.HandleNextDocument(builder)) continue;
     } catch (const YAML::Exception& error) {
-        throw BadInput(fmt::format("{}:{}: not valid YAML: {}", file_name, error.mark.line + 1, error.msg));
+        throw BadInput(fmt::format("{}:{}: not valid YAML: {}{}", file_name, error.mark.line + 1, error.msg,
+                                   invisible_cause(text)));
     }
     return builder.take_documents();
 }

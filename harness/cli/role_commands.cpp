@@ -14,9 +14,11 @@ Action agent_command(CLI::App& /*command*/) {
     };
 }
 
-Action guardian_command(CLI::App& /*command*/) {
-    return [] {
-        serve_guardian();
+Action guardian_command(CLI::App& command) {
+    const auto journal_uid = std::make_shared<std::string>();
+    command.add_option("journal", *journal_uid)->required();
+    return [journal_uid] {
+        serve_guardian(*journal_uid);
         return ExitCode::go;
     };
 }

@@ -40,7 +40,7 @@ Claim::Claim(kube::Client cluster, const std::string& name_space, RunIdentity ru
 Claim::~Claim() {
     heartbeat_ = {};
     try {
-        if (text_at(cluster_.find(journal_.path()).value_or(nullptr), "/metadata/uid") != run_.journal_uid) return;
+        if (journal_.uid() != run_.journal_uid) return;
         const auto entries = journal_.entries();
         const bool owed = std::ranges::any_of(entries, [](const auto& entry) { return entry.second.conflict.empty(); });
         if (!owed) {

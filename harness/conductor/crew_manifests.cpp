@@ -146,7 +146,7 @@ json::value secret_manifest(const RunIdentity& run, const std::string& token, co
 }
 
 std::vector<json::value> guardian_manifests(const RunIdentity& run) {
-    auto pod = pod_template(run, "guardian", {"guardian"}, "10m");
+    auto pod = pod_template(run, "guardian", {"guardian", run.journal_uid}, "10m");
     pod.at_pointer("/spec/containers/0/env").as_array().push_back(from_secret(run, admin_urls_variable));
     auto manifests = with_account(run, "guardian", guardian_rules, pod);
     manifests.push_back(deployment(run, "guardian", pod));

@@ -33,6 +33,15 @@ std::string require_interception(const Latest& latest, const std::set<std::strin
         "only {}; the rest keep connections from before the run. Put a rolling_deploy of them first", share));
 }
 
+void lift(const PodLine& gateway) {
+    try {
+        gateway.call("throttle");
+    } catch (const kube::ApiError& error) {
+        // A pod that has gone took its throttle with it.
+        if (error.status != 404) throw;
+    }
+}
+
 class ThrottleFault : public Fault {
 public:
     void describe(Fields& fields) override {
@@ -58,7 +67,7 @@ public:
             .per_second = rate_.per_second,
             .burst = burst_.value_or(rate_.per_second > 0 ? std::max(1.0, rate_.per_second / 10) : 0),
             .queue = excess_ == Excess::queue};
-        context.on_revert([line = gateway.line] { line.call("throttle"); });
+        context.on_revert([line = gateway.line] { lift(line); });
         gateway.line.call("take-totals");
         gateway.line.call("throttle", to_json(throttle));
         context.applied(change());

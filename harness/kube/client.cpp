@@ -48,7 +48,11 @@ struct Client::State {
         const auto current = transport;
         lock.unlock();
         if (!credentials.token.empty()) call.headers["authorization"] = "Bearer " + credentials.token;
-        return current->send(call);
+        try {
+            return current->send(call);
+        } catch (const http::TransportError& error) {
+            throw http::TransportError(fmt::format("cannot reach the Kubernetes API: {}", error.what()));
+        }
     }
 };
 

@@ -14,7 +14,7 @@ namespace {
 
 class Guardian {
 public:
-    Guardian() {
+    explicit Guardian(std::string journal_uid) : journal_uid_(std::move(journal_uid)) {
         for (const auto& [database, url] :
              texts_at(json::parse(environment_value(admin_urls_variable).value_or("{}")), ""))
             sessions_.emplace(database, url);
@@ -34,7 +34,8 @@ public:
     }
 
     void watch_over_run() {
-        if (finished_ || !abandoned()) return;
+        // The next run may have begun while this pod is still terminating.
+        if (finished_ || !abandoned() || journal_.uid() != journal_uid_) return;
         journal_.abandon();
         const auto conflicts = undo(std::nullopt);
         for (const auto& conflict : conflicts) spdlog::warn("{}", conflict);
@@ -58,6 +59,7 @@ private:
         return since(renewed_) > heartbeat_timeout;
     }
 
+    std::string journal_uid_;
     kube::Client cluster_{kube::in_cluster()};
     Journal journal_{cluster_, cluster_.default_namespace()};
     std::map<std::string, KeptSession> sessions_;
@@ -70,8 +72,8 @@ private:
 
 }  // namespace
 
-void serve_guardian() {
-    Guardian guardian;
+void serve_guardian(const std::string& journal_uid) {
+    Guardian guardian(journal_uid);
     ControlServer control("guardian", run_token());
     control.on("sql", [&](const json::value& arguments) {
         const auto request = from_json<SqlRequest>(arguments);

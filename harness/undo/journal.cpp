@@ -17,6 +17,10 @@ std::string Journal::lease_path() const {
     return kube::namespaced_path("coordination.k8s.io/v1", name_space_, fmt::format("leases/{}", journal_name));
 }
 
+std::string Journal::uid() const {
+    return text_at(cluster_.find(path()).value_or(nullptr), "/metadata/uid");
+}
+
 void Journal::store(const std::string& key, const Undo& undo) const {
     cluster_.patch(path(), kube::Patch::merge, {{"data", json::object{{key, json::serialize(to_json(undo))}}}});
 }

@@ -16,6 +16,7 @@ public:
 
     std::string path() const;
     std::string lease_path() const;
+    std::string uid() const;  ///< Tells one run's journal from the next. Empty if there is none.
 
     void store(const std::string& key, const Undo& undo) const;
     void erase(const std::string& key) const;

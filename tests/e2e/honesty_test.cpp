@@ -42,7 +42,7 @@ checks:
     run.expect_exit(1);
     INFO(run.output());
     CHECK(text_at(run.check("kafka_lag"), "/status") == "fail");
-    CHECK_THAT(text_at(run.check("kafka_lag"), "/summary"), ContainsSubstring("of 500"));
+    CHECK_THAT(text_at(run.check("kafka_lag"), "/summary"), ContainsSubstring("committed all 500"));
     CHECK(run.check("db_connections").is_object());
     CHECK(text_at(run.check("db_connections"), "/status") != "pass");
 }

@@ -71,3 +71,21 @@ checks: [{http_slo: {load: models, p99: 4s}}]
     CHECK(std::ranges::contains(run.history().all<DatabaseLimits>(), 300, &DatabaseLimits::max_connections));
     RunningShop::shared().await_snapshot(before);
 }
+
+TEST_CASE("the gateway fronts an outside host, once that is allowed", "[attached][slow]") {
+    auto& shop = RunningShop::shared();
+    const std::string host = "model-gateway.shop.svc.cluster.local";
+    shop.kubectl({"create", "service", "externalname", "outside", "--external-name", host, "--tcp", "80:80"});
+    const auto before = shop.settled_snapshot();
+    const std::string scenario = R"(
+abort_when: {errors: 100%}
+load: {models: {http: {url: "http://outside/suggest"}, rate: [{hold: 40/s, until: faults_done}]}}
+faults: [{throttle: {service: outside, rate: 10/s}, at: 2s, for: 3s}]
+checks: [{http_slo: {load: models, p99: 4s, shed: 90%, window: 5s}}]
+)";
+    CHECK_THAT(output_of_run(scenario, {}, 3), ContainsSubstring(host + " is outside"));
+    Rehearsal run(shop.run_of(scenario + "allow_hosts: " + host));
+    run.expect_exit(0);
+    CHECK_THAT(run.history().all<FaultEvent>().at(1).detail, ContainsSubstring("1 of 1 client pod"));
+    shop.await_snapshot(before);
+}
