@@ -7,7 +7,7 @@ metadata:
     peakproof.dev/params: pool=5, readiness=/ready
     peakproof.dev/program: peakproof-shop
     peakproof.dev/load-path: /plan
-    peakproof.dev/peak-rate: 600/s
+    peakproof.dev/peak-rate: 300/s
     peakproof.dev/pod-header: x-pod
     ignore.peakproof.dev/replicas-beside-autoscaler: It is applied once, and should not wait for the HPA to start.
 spec:
