@@ -113,6 +113,16 @@ json::array owners_json(const Ledger& ledger, const Demand& demand) {
     return owners;
 }
 
+json::object budget_json(const Ledger& ledger) {
+    const auto demand = greatest_demand(ledger);
+    return {{"peak", ledger.fullest().used},
+            {"usable", ledger.period_at(ledger.fullest().at)->usable},
+            {"held_by_terminating", ledger.most(&ConnectionCount::terminating)},
+            {"wanted", demand.wanted()},
+            {"usable_when_wanted", demand.period->usable},
+            {"clients", owners_json(ledger, demand)}};
+}
+
 class DbConnections : public Check {
 public:
     void describe(Fields& fields) override {
@@ -165,34 +175,25 @@ private:
         const auto& worst = *std::ranges::max_element(pressures, {}, [](const Pressure& each) {
             return std::tuple(each.gravity(), each.exhausted ? -each.exhausted->from : Duration{}, each.share);
         });
-        const auto& ledger = *worst.ledger;
-        const auto demand = greatest_demand(ledger);
-        const auto& fullest = *std::ranges::max_element(ledger.counts, {}, [&](const ConnectionCount& count) {
-            return ledger.period_at(count.at) != nullptr ? count.used : -1;
-        });
-        auto result = worst.gravity() > 0 || refusals.when ? failure(history, worst, refusals, demand)
-                                                           : success(workloads, ledgers, worst, refusals);
-        result.evidence = {{"limit", ledger.limit_name},
-                           {"peak", worst.tightest->used},
-                           {"peak_at_s", offset_json(history, worst.tightest->at)},
-                           {"usable", worst.usable()},
-                           {"headroom", 1 - worst.share},
-                           {"held_by_terminating", ledger.most(&ConnectionCount::terminating)},
-                           {"most_held", fullest.used},
-                           {"usable_when_most_held", ledger.period_at(fullest.at)->usable},
-                           {"wanted", demand.wanted()},
-                           {"usable_when_wanted", demand.period->usable},
-                           {"clients", owners_json(ledger, demand)},
-                           {"workload", nullptr},
-                           {"safe_pool", nullptr}};
+        auto result = worst.gravity() > 0 || refusals.when ? failure(history, worst, refusals)
+                                                           : success(history, workloads, ledgers, worst, refusals);
+        // The budget is for the whole run, which a limit that a fault imposed does not span.
+        result.evidence = budget_json(worst.ledger->periods.front().imposed ? ledgers.front() : *worst.ledger);
+        result.evidence["tightest"] = {{"limit", worst.ledger->limit_name},
+                                       {"at_s", offset_json(history, worst.tightest->at)},
+                                       {"held", worst.tightest->used},
+                                       {"usable", worst.usable()}};
+        result.evidence["headroom"] = 1 - worst.share;
+        result.evidence["workload"] = nullptr;
+        result.evidence["safe_pool"] = nullptr;
         result.measures = {{"share of usable connections", worst.share, Measure::Unit::share, 0.05}};
-        if (const auto* owner = largest_owner(ledger))
+        if (const auto* owner = largest_owner(*worst.ledger))
             advise(result, *owner, safe_pool(ledgers, *owner->workload, headroom_));
         return result;
     }
 
-    CheckResult failure(const History& history, const Pressure& worst, const Refusals& refusals,
-                        const Demand& demand) const {
+    CheckResult failure(const History& history, const Pressure& worst, const Refusals& refusals) const {
+        const auto demand = greatest_demand(*worst.ledger);
         const Duration start = timeline(history).from;
         auto out = worst.exhausted;
         if (refusals.when) extend(out, *refusals.when);
@@ -215,10 +216,16 @@ private:
         return result;
     }
 
-    CheckResult success(const Workloads& workloads, const std::vector<Ledger>& ledgers, const Pressure& worst,
-                        const Refusals& refusals) const {
-        const auto seen =
-            fmt::format("{} peaked at {} of {} usable connections", database_, worst.tightest->used, worst.usable());
+    CheckResult success(const History& history, const Workloads& workloads, const std::vector<Ledger>& ledgers,
+                        const Pressure& worst, const Refusals& refusals) const {
+        const auto& server = ledgers.front();
+        const auto& peak = server.fullest();
+        auto seen = fmt::format("{} peaked at {} of {} usable connections", database_, peak.used,
+                                server.period_at(peak.at)->usable);
+        if (worst.tightest != &peak) {
+            seen += fmt::format(", and at {} of {} under a lower limit at {}", worst.tightest->used, worst.usable(),
+                                moment(history, worst.tightest->at));
+        }
         for (const auto& ledger : ledgers) {
             const auto projected = demand_at_maximum(ledger, workloads);
             if (!projected || projected->wanted() <= room_in(ledger, *projected->period, headroom_)) continue;

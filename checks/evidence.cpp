@@ -28,7 +28,7 @@ public:
         rest();
         for (const auto& load : verdict.load) delivery(load);
         for (std::size_t index = 0; index < verdict.faults.size(); ++index) {
-            fault(verdict.faults[index], run_.scenario.faults[index].trigger);
+            fault(verdict.faults[index], run_.scenario.faults[index]);
         }
         gaps();
         observers(verdict);
@@ -54,7 +54,7 @@ private:
         if (endings.empty() || history_.cut_short) {
             add("run", "history_cut_short", "the history stops before the end of the run.", "Run again.");
         } else if (const auto& end = endings.back(); end.ending != Ending::completed) {
-            const std::string_view what = end.ending == Ending::aborted  ? "a guard rail stopped the run"
+            const std::string_view what = end.ending == Ending::aborted  ? "the run was stopped"
                                           : end.ending == Ending::failed ? "the harness failed"
                                                                          : "the run was interrupted";
             add("run", fmt::format("run_{}", name_of(end.ending)),
@@ -147,16 +147,19 @@ private:
         return parts.empty() ? "" : fmt::format(" (it waits for {})", fmt::join(parts, " and "));
     }
 
-    void fault(const FaultResult& fault, const Trigger& trigger) {
+    void fault(const FaultResult& fault, const FaultEntry& entry) {
         const auto name = "fault/" + fault.name;
         const auto why = fault.missed.empty() ? "." : fmt::format(": {}", fmt::join(fault.missed, "; "));
         const auto load = load_span(history_);
         if (!fault.applied) {
             add(name, "fault_not_applied",
-                fmt::format("it never fired{}{}", fault.missed.empty() ? condition_of(trigger) : "", why),
+                fmt::format("it never fired{}{}", fault.missed.empty() ? condition_of(entry.trigger) : "", why),
                 stopped_early()
                     ? ""
                     : "See that its target exists and that its condition can come true while the load lasts.");
+        } else if (!fault.reverted && !entry.part->needs_length()) {
+            add(name, "fault_not_settled", "it began, but did not settle" + why,
+                stopped_early() ? "" : "See why the new pods do not become Ready, or the old ones do not leave.");
         } else if (!fault.reverted) {
             add(name, "fault_not_reverted", "it was applied, but not seen to be undone" + why,
                 "Run 'peakproof recover', and look at its target before running again.");

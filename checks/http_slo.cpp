@@ -120,8 +120,7 @@ public:
     }
 
     CheckResult judge(const Run& run) const override {
-        auto seconds = load_seconds(run.history, load_, tag_);
-        std::erase_if(seconds, [](const LoadSecond& second) { return second.sum(&LoadWindow::scheduled) == 0; });
+        const auto seconds = without_idle(load_seconds(run.history, load_, tag_));
         if (seconds.empty()) {
             return {.cause = "no_requests",
                     .summary = fmt::format("{} made no request{}.", load_, tag_ ? " tagged " + *tag_ : ""),

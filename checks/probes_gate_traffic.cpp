@@ -130,7 +130,7 @@ public:
             result.details.push_back(fmt::format("Seen by {}.", source));
         }
         if (samples(*load.http)) result.observers = {"pods/" + service_};
-        result.question = "Do new copies of the service get users only once they can serve them?";
+        result.question = "Are new copies of the service ready when they say so?";
         result.evidence["service"] = service_;
         result.evidence["source"] = !header ? "samples" : sample_ ? "header_and_samples" : "header";
         result.evidence["new_pods"] = pods_json(history, openings);

@@ -34,7 +34,10 @@ install_tools() {
     install_environment "$root/environment.yml" "$tools"
 }
 
-install_linters() { install_environment "$root/scripts/linters.yml" "$linters"; }
+install_linters() {
+    install_environment "$root/scripts/linters.yml" "$linters"
+    install_environment "$root/scripts/typescript.yml" "$cache/typescript"
+}
 
 install_debian_packages() {
     local package missing=() as_root=()

@@ -18,6 +18,7 @@ fi
 matching '\.[ch]pp$' | xargs -r clang-format --dry-run --Werror
 matching '\.sh$|^dev$|^\.ci/run$' | xargs -r shellcheck --external-sources
 matching '^\.github/workflows/' | xargs -r actionlint
+[ -z "$(matching '^harness/report/page/')" ] || tsc --project harness/report/page
 
 ninja -C build/lint build.ninja >/dev/null
 target=$("$toolchain/bin/g++" -dumpmachine)

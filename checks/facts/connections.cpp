@@ -154,7 +154,9 @@ private:
     }
 
     std::size_t owner_of(const Client& client, const ConnectionGroup& group) {
-        const auto name = client.workload != nullptr ? client.workload->name : "role " + group.role;
+        const auto name = client.workload != nullptr ? client.workload->name
+                          : group.role.empty()       ? "logging in"
+                                                     : "role " + group.role;
         const auto [place, fresh] = owner_places_.try_emplace(name, ledger_.owners.size());
         if (fresh) {
             ledger_.owners.push_back({name, client.workload});
@@ -242,6 +244,11 @@ const LimitPeriod* Ledger::period_at(Duration at) const {
         if (period.span.contains(at)) return &period;
     }
     return nullptr;
+}
+
+const ConnectionCount& Ledger::fullest() const {
+    return *std::ranges::max_element(
+        counts, {}, [&](const ConnectionCount& count) { return period_at(count.at) != nullptr ? count.used : -1; });
 }
 
 std::vector<Ledger> ledgers_of(const Run& run, const Workloads& workloads, const std::string& database) {

@@ -45,6 +45,8 @@ struct Ledger {
         counts;  ///< From the start of the timeline, whenever one of these or the limit changes.
 
     const LimitPeriod* period_at(Duration at) const;
+    /// The highest count while the limit was in force.
+    const ConnectionCount& fullest() const;
     std::int64_t most(std::int64_t ConnectionCount::* field) const {
         return (*std::ranges::max_element(counts, {}, field)).*field;
     }

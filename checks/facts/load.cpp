@@ -55,6 +55,11 @@ std::vector<LoadSecond> load_seconds(const History& history, const std::string& 
     return seconds;
 }
 
+std::vector<LoadSecond> without_idle(std::vector<LoadSecond> seconds) {
+    std::erase_if(seconds, [](const LoadSecond& second) { return second.sum(&LoadWindow::scheduled) == 0; });
+    return seconds;
+}
+
 std::span<const LoadSecond> seconds_within(std::span<const LoadSecond> seconds, Span span) {
     const auto first = std::ranges::upper_bound(seconds, span.from - 1s, {}, &LoadSecond::start);
     return {first, std::ranges::lower_bound(first, seconds.end(), span.to, {}, &LoadSecond::start)};
@@ -93,7 +98,7 @@ std::optional<Span> load_span(const History& history, const std::vector<std::str
 }
 
 std::optional<Shortfall> find_shortfall(const Run& run, const std::string& load) {
-    const auto seconds = load_seconds(run.history, load);
+    const auto seconds = without_idle(load_seconds(run.history, load));
     if (seconds.empty()) return std::nullopt;
     const bool kafka = run.scenario.load.at(load).kafka.has_value();
     std::vector<std::int64_t> missed{0};

@@ -23,6 +23,8 @@ struct LoadSecond {
 /// In time order. With no tag, every tag.
 std::vector<LoadSecond> load_seconds(const History& history, const std::string& load,
                                      const std::optional<std::string>& tag = {});
+/// Leaves out seconds in which nothing was due.
+std::vector<LoadSecond> without_idle(std::vector<LoadSecond> seconds);
 std::span<const LoadSecond> seconds_within(std::span<const LoadSecond> seconds, Span span);
 std::int64_t sum_of(std::span<const LoadSecond> seconds, std::int64_t LoadWindow::* field);
 LoadWindow merged(std::span<const LoadSecond> seconds);

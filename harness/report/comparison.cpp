@@ -38,7 +38,8 @@ Settings settings_of(const History& history) {
     settings["cluster"] = report::place(history);
     for (const auto& facts : history.all<ClusterFacts>()) settings["Kubernetes"] = facts.version;
     for (const auto& [workload, digests] : report::images(history))
-        settings[workload + " image"] = fmt::to_string(fmt::join(digests, ", "));
+        settings[workload + " image"] =
+            fmt::to_string(fmt::join(digests | std::views::transform(report::short_digest), ", "));
     for (const auto& [name, state] : states_at<AutoscalerState>(history, timeline(history).from)) {
         settings[state->workload + " replicas"] = fmt::format("{} to {}", state->min, state->max);
     }

@@ -84,19 +84,20 @@ Section budget(const History& history, const CheckResult& check) {
     const auto found = std::ranges::find(predictions, database, &PredictedBudget::database);
     const PredictedBudget* predicted = found != predictions.end() ? &*found : nullptr;
     Section section{"Connection budget: " + database,
-                    "Pods × connections a pod. Predictions come from the manifests; the rest was measured.",
-                    {"Client", "Predicted at the peak", "With a deploy's surge", "With terminating pods",
-                     "Pods that ran wanted", "Most held"}};
+                    "Pods × connections a pod. A deploy adds surge pods, and old pods keep their connections while "
+                    "they terminate. Predictions come from the manifests.",
+                    {"Client", "Predicted at the peak", "Predicted with surge", "Predicted with terminating pods",
+                     "Measured: pods that ran", "Measured: most held"}};
     for (const auto& client : array_at(evidence, "/clients")) section.rows.push_back(budget_row(client, predicted));
     const auto expected = predicted != nullptr ? *predicted : PredictedBudget{};
     const auto usable = count_or_dash(expected.usable);
     section.rows.push_back({{"All at once", count_or_dash(expected.peak), count_or_dash(expected.surge),
                              count_or_dash(expected.terminating), count_or_dash(integer_at(evidence, "/wanted")),
-                             count_or_dash(integer_at(evidence, "/most_held"))},
+                             count_or_dash(integer_at(evidence, "/peak"))},
                             check.status == Status::fail ? Tone::bad : Tone::plain});
     section.rows.push_back(
         {{"Usable", usable, usable, usable, count_or_dash(integer_at(evidence, "/usable_when_wanted")),
-          count_or_dash(integer_at(evidence, "/usable_when_most_held"))}});
+          count_or_dash(integer_at(evidence, "/usable"))}});
     if (predicted != nullptr) return section;
     section.note = "Pods × connections a pod, as measured. The manifests gave no prediction.";
     section.head.erase(section.head.begin() + 1, section.head.begin() + 4);

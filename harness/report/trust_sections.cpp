@@ -135,11 +135,10 @@ Section provenance(const Run& run) {
     return section;
 }
 
-// Enough of each digest to tell builds apart, with the workloads that share it.
 std::string short_images(const History& history) {
     std::map<std::string, std::vector<std::string>> users;
     for (const auto& [workload, digests] : images(history)) {
-        for (const auto& digest : digests) users[digest.substr(digest.rfind(':') + 1, 12)].push_back(workload);
+        for (const auto& digest : digests) users[short_digest(digest)].push_back(workload);
     }
     std::vector<std::string> parts;
     for (const auto& [digest, workloads] : users)
@@ -161,9 +160,10 @@ std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict) {
                                        : fault.name + " never fired");
     }
     const auto where = place(run.history);
+    const auto cluster = on_lab(run.history) ? fmt::format("a lab on one machine ({})", where) : where;
     return {{{"When",
               fmt::format("{}, for {}", date_of(run.history.header), format_duration(timeline(run.history).length()))}},
-            {{"Cluster", where.empty() ? "none came up" : where}},
+            {{"Cluster", where.empty() ? "none came up" : cluster}},
             {{"Load", listed(loads, "none")}},
             {{"Faults", listed(faults, "none")}},
             {{"Images", short_images(run.history)}},

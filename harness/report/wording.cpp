@@ -115,6 +115,10 @@ std::string date_of(const Header& header) {
     return date + " UTC";
 }
 
+std::string short_digest(const std::string& digest) {
+    return digest.substr(digest.rfind(':') + 1, 12);
+}
+
 std::map<std::string, std::set<std::string>> images(const History& history) {
     std::map<std::string, std::set<std::string>> digests;
     for (const auto& pod : history.all<PodState>()) {

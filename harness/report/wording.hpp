@@ -32,6 +32,8 @@ std::vector<std::string> lines_under(const CheckResult& check);
 std::string comparison_words(const Comparison& comparison);
 /// "2030-01-31 09:00 UTC"
 std::string date_of(const Header& header);
+/// Enough of a digest to tell builds apart.
+std::string short_digest(const std::string& digest);
 /// The image digests that each workload ran.
 std::map<std::string, std::set<std::string>> images(const History& history);
 

@@ -21,7 +21,7 @@ load:
     http: {url: "http://web/", pod_header: X-Pod}
     rate: [{hold: 50/s, for: 10s}, {ramp_to: 600/s, for: 20s}, {hold: 600/s, until: faults_done}]
   orders: {kafka: {topic: orders}, bursts: [{at: 10s, messages: 1000, over: 10s}]}
-faults: [{throttle: {}}, {rolling_deploy: {}}, {shrink_connections: {}}])";
+faults: [{throttle: {}, for: 15s}, {rolling_deploy: {}}, {shrink_connections: {}, for: 10s}])";
 
 void tell_pods(Story& story, std::int64_t pool, bool readiness_lies) {
     const auto serve = [&](Duration started, std::optional<Duration> terminating) {

@@ -11,11 +11,12 @@ namespace {
 constexpr Duration drain_length = 40s;
 
 // A story says what its faults did, so they need no settings and are never injected.
+template <bool lasts>
 class ToldFault : public Fault {
     void describe(Fields& /*fields*/) override {}
     void inject(FaultContext& /*context*/) const override {}
     std::string change() const override { return "nothing"; }
-    bool needs_length() const override { return false; }
+    bool needs_length() const override { return lasts; }
 };
 
 LoadWindow window_of(const std::string& load, Duration start, const Story::Second& second) {
@@ -38,11 +39,10 @@ LoadWindow window_of(const std::string& load, Duration start, const Story::Secon
 }  // namespace
 
 Catalogue story_catalogue() {
-    Catalogue catalogue{check_types(), {}};
-    for (const auto* name : {"throttle", "rolling_deploy", "shrink_connections"}) {
-        catalogue.faults.push_back({name, "", [] { return std::unique_ptr<Fault>(new ToldFault); }});
-    }
-    return catalogue;
+    const auto lasting = [] { return std::unique_ptr<Fault>(new ToldFault<true>); };
+    const auto settling = [] { return std::unique_ptr<Fault>(new ToldFault<false>); };
+    return {check_types(),
+            {{"throttle", "", lasting}, {"rolling_deploy", "", settling}, {"shrink_connections", "", lasting}}};
 }
 
 Story::Story(const std::string& checks, const std::string& more, Duration length) : length_(length) {

@@ -5,9 +5,9 @@
  * @typedef {{name: string, from: number, to: number}} Fault
  * @typedef {{step: number, faults: Fault[], charts: Chart[]}} ChartData
  */
-(() => {
-    "use strict";
+"use strict";
 
+(() => {
     const holder = document.getElementById("charts");
     if (!holder) return;
     /** @type {ChartData} */
@@ -54,7 +54,7 @@
         for (const fault of data.faults.toSorted((one, other) => one.from - other.from)) {
             const [left, right] = [x(fault.from), x(fault.to)];
             ctx.fillStyle = colour("fault")();
-            ctx.fillRect(left, bbox.top, right - left, bbox.height);
+            ctx.fillRect(left, bbox.top, Math.max(0, right - left - 2 * scale), bbox.height);
             if (right <= left || left < labelledTo || plot !== plots[0]) continue;
             ctx.fillStyle = colour("muted")();
             ctx.fillText(fault.name, left, bbox.top - 2 * scale);
@@ -143,7 +143,7 @@
             const reach = 30 * data.step;
             for (const plot of plots) {
                 plot.batch(() => plot.setScale("x", {min: Math.max(0, at - reach), max: Math.min(end, at + reach)}));
-                plot.setCursor({left: plot.valToPos(at, "x"), top: 1});
+                plot.setCursor({left: plot.valToPos(at - (at % data.step), "x"), top: 1});
             }
         });
     }

@@ -71,7 +71,8 @@ TEST_CASE("db_connections") {
     SECTION("and against a role's") {
         add_pods(story, 4, {.pool = 10});
         story.add(-5s, DatabaseLimits{"orders", "shop", 130, 3, {}, {{"shop", 40}, {"backup", 0}}});
-        CHECK(expect(story, Status::fail, "connections_exhausted").evidence["limit"] == "the limit of role shop");
+        CHECK(expect(story, Status::fail, "connections_exhausted").evidence["tightest"].at("limit") ==
+              "the limit of role shop");
     }
     SECTION("fails on a refusal between samples, however starved the host") {
         add_pods(story, 4, {.pool = 5});
@@ -248,7 +249,8 @@ TEST_CASE("kafka_lag") {
         expect(story, Status::fail, "lag_above_limit", "600 messages");
     }
     SECTION("allows more during a fault, until its deadline") {
-        story = story_with("max: 5s, during: {throttle: {max: 20s, recovers_within: 5s}}", "faults: [{throttle: {}}]");
+        story = story_with("max: 5s, during: {throttle: {max: 20s, recovers_within: 5s}}",
+                           "faults: [{throttle: {}, for: 15s}]");
         story.consume(50);
         SECTION("in time") {
             story.fault("throttle", {12s, 27s}), expect(story, Status::pass);

@@ -114,6 +114,7 @@ TEST_CASE("a planned outage excuses its own database's observers, for as long as
 TEST_CASE("a generator that cannot keep its schedule gives requested against achieved rate") {
     Story story("{http_slo: {load: shoppers, errors: 1%}}");
     story.during({20s, 24s}, {.latency = 4s, .lateness = 2s});
+    story.during({24s, 60s}, {.requests = 0});
     CHECK_THAT(only_gap(story).summary, ContainsSubstring("60/s of the 100/s requested"));
 }
 
@@ -126,7 +127,7 @@ TEST_CASE("load that was all turned away is no rehearsal") {
 }
 
 TEST_CASE("a fault must fire, bite under load, and be undone") {
-    Story story(slo, "faults: [{throttle: {}, when: {replicas: {web: max}}}]");
+    Story story(slo, "faults: [{throttle: {}, for: 15s, when: {replicas: {web: max}}}]");
     const auto stage = [&](FaultStage reached, const std::string& detail = "") {
         story.add(9s, FaultEvent{"throttle", reached, detail});
     };
@@ -151,6 +152,12 @@ TEST_CASE("a fault must fire, bite under load, and be undone") {
     const auto gap = only_gap(story);
     CHECK(gap.cause == cause);
     CHECK_THAT(gap.summary, ContainsSubstring(words));
+}
+
+TEST_CASE("a rollout has no undo, so it must settle") {
+    Story story(slo, "faults: [{rolling_deploy: {}}]");
+    story.add(9s, FaultEvent{"rolling_deploy", FaultStage::applied});
+    CHECK(only_gap(story).cause == "fault_not_settled");
 }
 
 TEST_CASE("a failure outranks missing evidence") {
@@ -291,7 +298,7 @@ TEST_CASE("http_slo keeps a budget for shed requests, and a tag apart") {
 TEST_CASE("http_slo allows a stated degradation until its deadline") {
     const auto cause = [](Span fault, Span degraded, std::int64_t failed) {
         Story story("{http_slo: {load: shoppers, during: {throttle: {errors: 50%, recovers_within: 5s}}}}",
-                    "faults: [{throttle: {}}]");
+                    "faults: [{throttle: {}, for: 15s}]");
         CHECK(story.scenario.needs.after_faults == 15s);
         story.fault("throttle", fault);
         story.during(degraded, {.failed = failed});

@@ -213,7 +213,7 @@ TEST_CASE("the page draws, zooms and keeps awkward text as text in Chromium", "[
     CHECK(found.at("intruders") == 0);
     CHECK(found.at("drawn") == 7);
     CHECK(found.at("zoomed") == true);
-    CHECK(found.at("cursors") == json::array{"0:42"});
+    CHECK(found.at("cursors") == json::array{"0:41"});
     CHECK(found.at("overflows") == false);
     CHECK_THAT(text_at(found, "/heading"), StartsWith(markup));
     CHECK_THAT(text_at(found, "/titles"), ContainsSubstring(markup));
