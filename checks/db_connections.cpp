@@ -135,7 +135,9 @@ public:
         const auto workloads = workloads_of(run.history);
         const auto ledgers = ledgers_of(run, workloads, database_);
         const auto refusals = refusals_of(run.history, database_);
-        auto result = ledgers.empty() || ledgers.front().owners.empty()
+        // A session that has yet to name its role may be the canary's.
+        const auto named = [](const ConnectionOwner& owner) { return owner.name != logging_in; };
+        auto result = ledgers.empty() || std::ranges::none_of(ledgers.front().owners, named)
                           ? unseen(run.history, refusals)
                           : weigh(run.history, workloads, ledgers, refusals);
         result.observers = {"postgres/" + database_};
@@ -170,6 +172,7 @@ private:
     CheckResult weigh(const History& history, const Workloads& workloads, const std::vector<Ledger>& ledgers,
                       const Refusals& refusals) const {
         std::vector<Pressure> pressures;
+        pressures.reserve(ledgers.size());
         for (const auto& ledger : ledgers) pressures.push_back(pressure_on(ledger, headroom_));
         // The first limit to give way is the cause; later ones only found it so.
         const auto& worst = *std::ranges::max_element(pressures, {}, [](const Pressure& each) {

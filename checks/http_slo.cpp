@@ -251,6 +251,7 @@ private:
         const auto errors = merged(gravest.worst).errors;
         if (!slow) {
             std::vector<std::string> classes;
+            classes.reserve(errors.size());
             for (const auto& [name, count] : errors) classes.push_back(fmt::format("{} {}", format_count(count), name));
             if (!classes.empty())
                 result.details.push_back(fmt::format("In the worst window: {}.", fmt::join(classes, ", ")));

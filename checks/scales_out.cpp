@@ -64,6 +64,7 @@ std::string highest_metrics(const Workload& workload, Span span) {
         }
     }
     std::vector<std::string> parts;
+    parts.reserve(highest.size());
     for (const auto& [name, metric] : highest) {
         parts.push_back(
             fmt::format("{} peaked at {:g} against a target of {:g}", name, *metric.current, metric.target));

@@ -155,7 +155,7 @@ private:
 
     std::size_t owner_of(const Client& client, const ConnectionGroup& group) {
         const auto name = client.workload != nullptr ? client.workload->name
-                          : group.role.empty()       ? "logging in"
+                          : group.role.empty()       ? std::string(logging_in)
                                                      : "role " + group.role;
         const auto [place, fresh] = owner_places_.try_emplace(name, ledger_.owners.size());
         if (fresh) {

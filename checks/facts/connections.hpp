@@ -18,6 +18,8 @@ struct LimitPeriod {
     bool imposed = false;       ///< Lower than at the start.
 };
 
+inline constexpr std::string_view logging_in = "logging in";  ///< The owner of sessions that have no role yet.
+
 /// A workload, or a role whose sessions could be traced to none.
 struct ConnectionOwner {
     std::string name;

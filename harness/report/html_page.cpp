@@ -57,25 +57,38 @@ Markup sections(const std::vector<Section>& all, const char* heading) {
     return out;
 }
 
-Markup card(const History& history, const CheckResult& check) {
-    const char* answer = check.status == Status::pass ? "Yes" : check.status == Status::fail ? "No" : "Unknown";
-    const auto title = check.question.empty()
-                           ? Markup(check.type == evidence_type ? "Evidence is missing" : "Not judged")
-                           : Markup::of("{} <b>{}</b>", {check.question, answer});
+Markup finding(const History& history, const CheckResult& check) {
     Markup link;
     if (check.when) {
-        link = Markup::of(R"(<a href="#timeline" data-at="{}">See {}</a>)",
+        link = Markup::of(R"( <a href="#timeline" data-at="{}">See {}</a>)",
                           {fmt::format("{:.3f}", to_seconds(check.when->from - timeline(history).from)),
                            moment(history, check.when->from)});
     }
-    auto body = paragraph("summary", check.summary);
+    auto body = Markup::of(R"(<p class="summary"><code>{}</code> {}{}</p>)", {check.name, check.summary, link});
     for (const auto& detail : check.details) body += paragraph("detail", detail);
     body += paragraph("waiver", waiver_words(check));
     if (!check.fix.empty()) body += Markup::of(R"(<p class="fix"><b>What to change</b> {}</p>)", {check.fix});
-    return Markup::of(
-        "<article class=\"{}\"><i "
-        "aria-hidden=\"true\">{}</i><div><header><h3>{}</h3><code>{}</code>{}</header>{}</div></article>\n",
-        {check.waived ? "waived" : name_of(check.status), status_mark(check), title, check.name, link, body});
+    return body;
+}
+
+// One for each check, and one for all the evidence that is missing.
+Markup cards(const History& history, const Verdict& verdict) {
+    const auto together = [](const CheckResult& one, const CheckResult& next) {
+        return one.type == evidence_type && next.type == evidence_type;
+    };
+    Markup all;
+    for (const auto group : verdict.checks | std::views::chunk_by(together)) {
+        const auto& check = group.front();
+        const char* answer = check.status == Status::pass ? "Yes" : check.status == Status::fail ? "No" : "Unknown";
+        auto title = Markup::of("{} <b>{}</b>", {check.question, answer});
+        if (check.question.empty()) title = "Not judged";
+        if (check.type == evidence_type) title = Markup::of("Is the evidence complete? <b>No</b>");
+        Markup body;
+        for (const auto& each : group) body += finding(history, each);
+        all += Markup::of("<article class=\"{}\"><i aria-hidden=\"true\">{}</i><div><h3>{}</h3>{}</div></article>\n",
+                          {check.waived ? "waived" : name_of(check.status), status_mark(check), title, body});
+    }
+    return all;
 }
 
 Markup banner(const Run& run, const Verdict& verdict, const Comparison* baseline) {
@@ -105,9 +118,8 @@ Markup timeline_section(const Run& run, const Verdict& verdict, const Workloads&
 
 std::string html_page(const Run& run, const Verdict& verdict, const Comparison* baseline) {
     const auto workloads = workloads_of(run.history);
-    Markup cards;
-    for (const auto& check : verdict.checks) cards += card(run.history, check);
-    return Markup::of(R"(<!doctype html>
+    return Markup::of(
+               R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
 <title>{}: {}</title><style>{}</style></head>
@@ -119,12 +131,12 @@ std::string html_page(const Run& run, const Verdict& verdict, const Comparison* 
 <footer>Made by peakproof from the run's history. Charts by uPlot, © Leon Sorokin, MIT licence.</footer></main>
 <script>{}</script></body></html>
 )",
-                      {decision_word(verdict.decision), subject(run), Markup::trusted(page_style),
-                       banner(run, verdict, baseline), cards, paragraph("note", run.scenario.description),
-                       facts(rehearsal_facts(run, verdict)), timeline_section(run, verdict, workloads),
-                       sections(finding_sections(run, verdict, baseline), "h2"), pod_lanes(run.history, workloads),
-                       sections(trust_sections(run, verdict), "h3"), crashes(run.history),
-                       Markup::lines(pretty(run.history.header.scenario.resolved)), Markup::trusted(page_script)})
+               {decision_word(verdict.decision), subject(run), Markup::trusted(page_style),
+                banner(run, verdict, baseline), cards(run.history, verdict),
+                paragraph("note", run.scenario.description), facts(rehearsal_facts(run, verdict)),
+                timeline_section(run, verdict, workloads), sections(finding_sections(run, verdict, baseline), "h2"),
+                pod_lanes(run.history, workloads), sections(trust_sections(run, verdict), "h3"), crashes(run.history),
+                Markup::lines(pretty(run.history.header.scenario.resolved)), Markup::trusted(page_script)})
         .str();
 }
 

@@ -128,6 +128,7 @@ Section provenance(const Run& run) {
                                                            counted(facts.nodes, "node"), facts.name_space)}});
     }
     std::vector<std::string> params;
+    params.reserve(header.scenario.params.size());
     for (const auto& [name, value] : header.scenario.params) params.push_back(fmt::format("{}={}", name, value));
     if (!params.empty()) section.rows.push_back({{"Params", listed(params, "")}});
     for (const auto& [workload, digests] : images(run.history))
@@ -141,6 +142,7 @@ std::string short_images(const History& history) {
         for (const auto& digest : digests) users[short_digest(digest)].push_back(workload);
     }
     std::vector<std::string> parts;
+    parts.reserve(users.size());
     for (const auto& [digest, workloads] : users)
         parts.push_back(fmt::format("{} {}", fmt::join(workloads, ", "), digest));
     return listed(parts, "none seen");
@@ -150,11 +152,13 @@ std::string short_images(const History& history) {
 
 std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict) {
     std::vector<std::string> loads;
+    loads.reserve(run.scenario.load.size());
     for (const auto& [name, load] : run.scenario.load) {
         loads.push_back(fmt::format("{}, up to {} {} a second", name, peak_rate(run.history, name),
                                     load.kafka ? "messages" : "requests"));
     }
     std::vector<std::string> faults;
+    faults.reserve(verdict.faults.size());
     for (const auto& fault : verdict.faults) {
         faults.push_back(fault.applied ? fmt::format("{} at {}", fault.name, moment(run.history, *fault.applied))
                                        : fault.name + " never fired");

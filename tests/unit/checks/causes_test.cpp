@@ -109,6 +109,7 @@ TEST_CASE("db_connections") {
         expect(story, Status::pass, "", "would not fit with its pool of 10; 5 would");
     }
     SECTION("needs sessions") {
+        story.add(5s, ConnectionsChanged{"orders", true, {{"", "", "", "", 1}}});
         expect(story, Status::inconclusive, "no_connections_seen");
     }
     SECTION("needs to have watched") {

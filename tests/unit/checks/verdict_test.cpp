@@ -19,6 +19,7 @@ CheckResult only_gap(Story& story) {
 
 std::vector<std::string> causes(const Verdict& verdict) {
     std::vector<std::string> found;
+    found.reserve(verdict.checks.size());
     for (const auto& check : verdict.checks) found.push_back(check.cause);
     return found;
 }
