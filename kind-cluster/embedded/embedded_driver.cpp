@@ -25,7 +25,8 @@ public:
     std::string run(std::vector<std::string> arguments) const {
         // A socket's path may have 107 bytes, which a state directory can exceed.
         const auto socket = fmt::format("/proc/{}/fd/{}/containerd.sock", ::getpid(), folder_.get());
-        arguments.insert(arguments.begin(), {tool("ctr"), "--address", socket, "--namespace", "k8s.io"});
+        arguments.insert(arguments.begin(),
+                         {tool("ctr"), "--address", socket, "--namespace", "k8s.io", "--connect-timeout", "2m"});
         return output_of({.arguments = std::move(arguments), .timeout = 30min});
     }
 

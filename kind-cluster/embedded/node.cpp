@@ -90,7 +90,7 @@ void write_settings(const fs::path& folder, int node) {
 }  // namespace
 
 std::optional<fs::path> cni_folder() {
-    for (const fs::path folder : {"/usr/lib/cni", "/usr/libexec/cni", "/opt/cni/bin"}) {
+    for (fs::path folder : {"/usr/lib/cni", "/usr/libexec/cni", "/opt/cni/bin"}) {
         if (fs::exists(folder / "ptp")) return folder;
     }
     return std::nullopt;

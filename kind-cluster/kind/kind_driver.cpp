@@ -21,6 +21,14 @@ bool has_dns(const kube::Client& client) {
            0;
 }
 
+bool has_faults_to_undo(const kube::Client& client) try {
+    const auto journals =
+        client.list("/api/v1/configmaps?labelSelector=" + http::url_encode("peakproof.dev/role=journal"));
+    return std::ranges::any_of(journals.items, [](const auto& journal) { return !texts_at(journal, "/data").empty(); });
+} catch (const std::runtime_error&) {
+    return false;  // Without its API server, no guardian can act.
+}
+
 class KindDriver : public Driver {
 public:
     explicit KindDriver(ClusterHome home) : home_(std::move(home)) {}
@@ -45,7 +53,15 @@ public:
     }
 
     void save_logs(const fs::path& folder) override { kind({"export", "logs", folder}); }
-    void demolish() override { kind({"delete", "cluster"}); }
+
+    // These nodes have a route out, so a fault may be on a database that outlives them. Its guardian must finish first.
+    void demolish() override {
+        if (fs::exists(home_.kubeconfig())) {
+            const kube::Client client(kube::read_kubeconfig(home_.kubeconfig()));
+            wait_for([&] { return !has_faults_to_undo(client); }, 1min, {}, 500ms);
+        }
+        kind({"delete", "cluster"});
+    }
 
     void load(const Image& image) override {
         const TemporaryDirectory work(home_.folder());

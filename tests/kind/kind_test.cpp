@@ -1,5 +1,6 @@
 // These run inside with-engine.sh.
 #include <csignal>
+#include <future>
 
 #include <catch2/generators/catch_generators.hpp>
 
@@ -49,7 +50,13 @@ TEST_CASE_METHOD(PrivateEngine, "a kind cluster has its shape, takes images, is 
                    2min, {}, 500ms));
 
     CHECK_THAT(containers(), ContainsSubstring(cluster->name() + "-worker"));
-    CHECK(peakproof({"cluster", "down"}).exit_code == 0);
+    kubectl({"create", "configmap", "journal", "--from-literal=fault=undo"});
+    kubectl({"label", "configmap", "journal", "peakproof.dev/role=journal"});
+    auto down = std::async(std::launch::async, [] { return peakproof({"cluster", "down"}); });
+    CHECK(down.wait_for(5s) == std::future_status::timeout);
+    // The cluster may go before the answer comes.
+    run_program(kubectl.command({"delete", "configmap", "journal", "--wait=false"}));
+    CHECK(down.get().exit_code == 0);
     CHECK(containers().empty());
     CHECK(lab::running_clusters().empty());
     CHECK_FALSE(fs::exists(users_kubeconfig));

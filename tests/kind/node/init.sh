@@ -18,12 +18,14 @@ kernel/keys/root_maxbytes 25000000
 EOF
 }
 
-# On cgroup v2, a cgroup that holds processes cannot pass controllers on.
+# Loose in the root, each thread of containerd and the kubelet would weigh as much as half the pods together.
+# On cgroup v2 the root could not pass its controllers on, either.
 leave_root_cgroup() {
-    [ -f /sys/fs/cgroup/cgroup.controllers ] || return
-    mkdir /sys/fs/cgroup/init
-    echo $$ >/sys/fs/cgroup/init/cgroup.procs
-    sed 's/[a-z_]\+/+&/g' /sys/fs/cgroup/cgroup.controllers >/sys/fs/cgroup/cgroup.subtree_control
+    local root=/sys/fs/cgroup
+    [ -f $root/cgroup.controllers ] || root=$root/cpu
+    mkdir $root/system
+    echo $$ >$root/system/cgroup.procs
+    [ -f $root/cgroup.controllers ] && sed 's/[a-z_]\+/+&/g' $root/cgroup.controllers >$root/cgroup.subtree_control
 }
 
 # The node whose address ends in N has the pods of 10.244.N.0/24, so routes need no discovery.
