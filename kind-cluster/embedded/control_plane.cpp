@@ -47,6 +47,9 @@ void reset_environment() {
 }
 
 void build_network(const ClusterShape& shape) {
+    // The API server puts its host name in a label, and the machine's may not be valid as one.
+    constexpr std::string_view name = "control-plane";
+    checked(::sethostname(name.data(), name.size()), "cannot set the host name");
     auto commands =
         fmt::format("link set lo up\nlink add nodes type bridge\naddress add {}/24 dev nodes\nlink set nodes up\n",
                     layout::control_address);

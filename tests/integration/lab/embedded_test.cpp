@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_container_properties.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "harness/kube/client.hpp"
@@ -17,6 +18,7 @@ namespace peakproof::test {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::IsEmpty;
 
 std::string read_if_there(const fs::path& file) try { return read_file(file); } catch (const BadInput&) {
     return {};
@@ -151,7 +153,7 @@ TEST_CASE_METHOD(PrivateState, "an embedded cluster runs real workloads, keeps t
     CHECK(host_settings() == settings);
     CHECK(traces_of(home).size() > 10);
     cluster.reset();
-    CHECK(traces_of(home) == std::vector<std::string>{});
+    CHECK_THAT(traces_of(home), IsEmpty());
 }
 
 TEST_CASE_METHOD(PrivateState,
@@ -181,7 +183,7 @@ TEST_CASE_METHOD(PrivateState,
     ::kill(orphan.supervisor().value(), SIGKILL);
     REQUIRE(wait_for([&] { return !orphan.supervisor(); }, 10s));
     CHECK(peakproof({"cluster", "status"}).output == "No cluster is running.\n");
-    CHECK(traces_of(orphan) == std::vector<std::string>{});
+    CHECK_THAT(traces_of(orphan), IsEmpty());
 }
 
 TEST_CASE_METHOD(PrivateState, "a cluster goes when its owner's process group is interrupted or killed") {
@@ -197,7 +199,7 @@ TEST_CASE_METHOD(PrivateState, "a cluster goes when its owner's process group is
     ::kill(-owner, signal);
     REQUIRE(wait_for([&] { return lab::has_ended(owner); }, 1min));
     if (signal == SIGKILL) wait_for([&] { return traces_of(homes[0]).empty(); }, 1min);
-    CHECK(traces_of(homes[0]) == std::vector<std::string>{});
+    CHECK_THAT(traces_of(homes[0]), IsEmpty());
 }
 
 TEST_CASE_METHOD(PrivateState, "a killed API server comes back, and a watch goes on and owns up to the gap", "[slow]") {
