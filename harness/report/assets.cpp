@@ -3,7 +3,7 @@
 namespace peakproof::report {
 namespace {
 
-// NOLINTBEGIN(modernize-avoid-c-arrays, clang-diagnostic-c23-extensions)
+// NOLINTBEGIN(modernize-avoid-c-arrays)
 // clang-format off
 constexpr unsigned char style[] = {
 #embed "../../third_party/uplot/uPlot.min.css" suffix(,)
@@ -14,7 +14,7 @@ constexpr unsigned char script[] = {
 #embed "page/report.js"
 };
 // clang-format on
-// NOLINTEND(modernize-avoid-c-arrays, clang-diagnostic-c23-extensions)
+// NOLINTEND(modernize-avoid-c-arrays)
 
 }  // namespace
 

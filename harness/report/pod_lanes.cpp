@@ -129,7 +129,9 @@ Markup crashes(const History& history) {
         if (logs.size() < most_logs || logs.contains(log.pod)) logs[log.pod] = log.text;
     }
     Markup all;
-    for (const auto& [pod, text] : logs) {
+    for (const auto& log : logs) {
+        const std::string& pod = log.first;
+        const std::string_view text = log.second;
         all += Markup::of("<h3>{} crashed</h3><pre>{}</pre>{}",
                           {pod, Markup::lines(trim(text.substr(text.size() - std::min(text.size(), longest_log)))),
                            warnings(history, [&](const ClusterEvent& event) { return event.object == pod; })});
