@@ -6,7 +6,8 @@ namespace peakproof {
 
 using MakeCheck = std::unique_ptr<Check>();
 
-MakeCheck make_db_connections, make_probes_gate_traffic, make_kafka_lag, make_scales_out, make_http_slo;
+MakeCheck make_db_connections, make_probes_gate_traffic, make_kafka_lag, make_scales_out, make_http_slo,
+    make_nothing_lost, make_redis_memory;
 
 namespace {
 
@@ -48,6 +49,8 @@ std::vector<PartType<Check>> check_types() {
         {"kafka_lag", "A consumer group keeps up, drains, and completes its work.", waivable<make_kafka_lag>},
         {"scales_out", "The autoscaler adds pods in time, and they take load.", waivable<make_scales_out>},
         {"http_slo", "Latency and errors stay within limits in every window.", waivable<make_http_slo>},
+        {"nothing_lost", "Every message reaches an output topic or table, once.", waivable<make_nothing_lost>},
+        {"redis_memory", "Redis keeps its headroom, and refuses nothing.", waivable<make_redis_memory>},
     };
 }
 

@@ -23,14 +23,6 @@ struct Limits {
     }
 };
 
-/// What the run put on the topic, and when the group had worked through it.
-struct Drain {
-    std::int64_t delivered = 0;
-    Duration from{};
-    std::optional<Duration> done;
-    Duration last_behind{};
-};
-
 struct Completion {
     std::optional<std::int64_t> count;
     bool settled = false;
@@ -95,7 +87,7 @@ private:
     }
 
     CheckResult weigh(const Run& run, const Backlog& backlog) const {
-        const auto drain = drain_of(run, backlog);
+        const auto drain = drain_of(run, backlog, topic_);
         const auto completion = completion_of(run, drain);
         const auto& peak = *std::ranges::max_element(backlog.lags, {}, &Lag::age);
         const auto measured = measurements(peak, drain, completion);
@@ -128,35 +120,6 @@ private:
         result.evidence["completed"] = to_json(completion.count);
         result.evidence["partitions"] = partitions;
         return result;
-    }
-
-    Drain drain_of(const Run& run, const Backlog& backlog) const {
-        Drain drain;
-        std::vector<std::string> producers;
-        for (const auto& [name, load] : run.scenario.load) {
-            if (!load.kafka || load.kafka->topic != topic_) continue;
-            producers.push_back(name);
-            drain.delivered += sum_of(load_seconds(run.history, name), &LoadWindow::ok);
-        }
-        const auto& lags = backlog.lags;
-        drain.from = load_span(run.history, producers).value_or(timeline(run.history)).to;
-        auto target = std::ranges::find_if(
-            lags, [&](const Lag& lag) { return lag.at >= drain.from && lag.produced >= drain.delivered; });
-        if (target == lags.end()) --target;
-        if (producers.empty()) drain.delivered = target->produced;
-        // Old messages on a partition that this run never wrote to are not this run's backlog.
-        LagSample goal = *target->sample;
-        std::erase_if(goal.partitions, [&](const auto& partition) {
-            return !partition.committed && target->known && !backlog.by_partition.contains(partition.partition);
-        });
-        for (auto lag = target; lag != lags.end() && !drain.done; ++lag) {
-            if (lag->produced >= drain.delivered && caught_up(*lag->sample, goal)) {
-                drain.done = std::max(lag->at, drain.from);
-            } else {
-                drain.last_behind = lag->at;
-            }
-        }
-        return drain;
     }
 
     Completion completion_of(const Run& run, const Drain& drain) const {

@@ -31,4 +31,23 @@ Handle make_client(rd_kafka_type_t type, const Settings& settings, const std::ma
     return client;
 }
 
+std::string contents_of(const rd_kafka_message_t& message) {
+    std::string text;
+    const auto append = [&](const void* bytes, std::size_t length) {
+        if (bytes != nullptr) text.append(static_cast<const char*>(bytes), length) += '\n';
+    };
+    append(message.key, message.key_len);
+    append(message.payload, message.len);
+    rd_kafka_headers_t* headers = nullptr;
+    if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return text;
+    for (std::size_t index = 0; index < rd_kafka_header_cnt(headers); ++index) {
+        const char* name = nullptr;
+        const void* value = nullptr;
+        std::size_t length = 0;
+        rd_kafka_header_get_all(headers, index, &name, &value, &length);
+        append(value, length);
+    }
+    return text;
+}
+
 }  // namespace peakproof::kafka

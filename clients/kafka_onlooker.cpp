@@ -145,4 +145,27 @@ std::map<std::int32_t, FirstRecord> Onlooker::first_records(const Offsets& from,
     return records;
 }
 
+void Onlooker::follow(const Offsets& from) {
+    const Owned<rd_kafka_error_t, rd_kafka_error_destroy> error(
+        rd_kafka_incremental_assign(client_.get(), partition_list(query_.topic, from).get()));
+    require(rd_kafka_error_code(error.get()), "records");
+    positions_.insert(from.begin(), from.end());
+}
+
+void Onlooker::read_up_to(const Offsets& ends, Clock::time_point deadline,
+                          const std::function<void(std::string_view)>& take) {
+    for (const auto& [partition, end] : ends) {
+        while (positions_.at(partition) < end) {
+            if (Clock::now() >= deadline) require(RD_KAFKA_RESP_ERR__TIMED_OUT, "all the new records");
+            const Owned<rd_kafka_message_t, rd_kafka_message_destroy> message(
+                rd_kafka_consumer_poll(client_.get(), milliseconds_until(deadline)));
+            if (!message) continue;
+            const bool at_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+            if (!at_end && message->err != RD_KAFKA_RESP_ERR_NO_ERROR) require(message->err, "records");
+            if (!at_end) take(contents_of(*message));
+            positions_[message->partition] = message->offset + (at_end ? 0 : 1);
+        }
+    }
+}
+
 }  // namespace peakproof::kafka

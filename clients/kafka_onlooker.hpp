@@ -35,6 +35,11 @@ public:
     Offsets watermarks(const std::vector<std::int32_t>& partitions, std::int64_t which, Clock::time_point deadline);
     /// Leaves out the partitions that could not be read in time.
     std::map<std::int32_t, FirstRecord> first_records(const Offsets& from, Clock::time_point deadline);
+    /// Adds these partitions to those that read_up_to() reads. Not for an onlooker that is asked for first_records().
+    void follow(const Offsets& from);
+    /// Hands over the contents of each record not yet read. Throws if `ends` are not reached in time.
+    void read_up_to(const Offsets& ends, Clock::time_point deadline, const std::function<void(std::string_view)>& take);
+    bool follows(std::int32_t partition) const { return positions_.contains(partition); }
 
 private:
     static int resolve(const char* host, const char* port, const addrinfo* hints, addrinfo** found, void* self);
@@ -43,6 +48,7 @@ private:
 
     const LagQuery query_;
     std::string last_trouble_;  ///< Why a broker was last out of reach, which a time-out does not say.
+    Offsets positions_;
     Handle client_;
 };
 

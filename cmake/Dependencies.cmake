@@ -15,3 +15,6 @@ pkg_check_modules(hdr_histogram REQUIRED IMPORTED_TARGET hdr_histogram)
 pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
 pkg_check_modules(uring REQUIRED IMPORTED_TARGET liburing)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
+
+# Its pkg-config file defines a macro that the precompiled header was not built with.
+find_library(hiredis_library hiredis REQUIRED)

@@ -1,5 +1,7 @@
 #include "checks/facts/backlog.hpp"
 
+#include "checks/facts/load.hpp"
+
 namespace peakproof::inline facts {
 namespace {
 
@@ -56,6 +58,35 @@ bool caught_up(const LagSample& later, const LagSample& target) {
         const auto now = partition_in(later, goal.partition);
         return goal.end == goal.low || now.committed >= std::min(goal.end, now.end);
     });
+}
+
+Drain drain_of(const Run& run, const Backlog& backlog, const std::string& topic) {
+    Drain drain;
+    std::vector<std::string> producers;
+    for (const auto& [name, load] : run.scenario.load) {
+        if (!load.kafka || load.kafka->topic != topic) continue;
+        producers.push_back(name);
+        drain.delivered += sum_of(load_seconds(run.history, name), &LoadWindow::ok);
+    }
+    const auto& lags = backlog.lags;
+    drain.from = load_span(run.history, producers).value_or(timeline(run.history)).to;
+    auto target = std::ranges::find_if(
+        lags, [&](const Lag& lag) { return lag.at >= drain.from && lag.produced >= drain.delivered; });
+    if (target == lags.end()) --target;
+    if (producers.empty()) drain.delivered = target->produced;
+    // Old messages on a partition that this run never wrote to are not this run's backlog.
+    LagSample goal = *target->sample;
+    std::erase_if(goal.partitions, [&](const auto& partition) {
+        return !partition.committed && target->known && !backlog.by_partition.contains(partition.partition);
+    });
+    for (auto lag = target; lag != lags.end() && !drain.done; ++lag) {
+        if (lag->produced >= drain.delivered && caught_up(*lag->sample, goal)) {
+            drain.done = std::max(lag->at, drain.from);
+        } else {
+            drain.last_behind = lag->at;
+        }
+    }
+    return drain;
 }
 
 }  // namespace peakproof::inline facts

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "checks/facts/timeline.hpp"
+#include "checks/verdict.hpp"
 
 namespace peakproof::inline facts {
 
@@ -35,5 +36,16 @@ Backlog backlog_of(const History& history, const std::string& group, const std::
 
 /// Whether all that `target` held had been committed by `later`.
 bool caught_up(const LagSample& later, const LagSample& target);
+
+/// What the run put on the topic, and when the group had worked through it.
+struct Drain {
+    std::int64_t delivered = 0;
+    Duration from{};
+    std::optional<Duration> done;
+    Duration last_behind{};
+};
+
+/// For a backlog with at least one sample.
+Drain drain_of(const Run& run, const Backlog& backlog, const std::string& topic);
 
 }  // namespace peakproof::inline facts

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "generators/kafka/numbering.hpp"
 #include "generators/kafka/producer.hpp"
 #include "generators/ledger.hpp"
 #include "generators/pacer.hpp"
@@ -11,8 +12,10 @@ constexpr Duration longest_wait = 20ms;
 constexpr int most_sends_per_turn = 1024;
 
 MessageWriter prepared_writer(const KafkaLoad& load, const LoadContext& context) {
+    const auto first_id =
+        context.numbering != nullptr ? context.numbering->first_id() : first_message_id(context.seed, context.name);
     MessageWriter writer(load, parse_data(load.data),
-                         Random(context.seed, context.name + " messages", context.shard.index));
+                         Random(context.seed, context.name + " messages", context.shard.index), first_id);
     writer.write(0);  // The first is slow, and must not make the load late.
     return writer;
 }
@@ -22,6 +25,7 @@ public:
     Generator(const KafkaLoad& load, const Settings& settings, const RatePlan& plan, const LoadContext& context)
         : load_(load),
           shard_(context.shard),
+          numbering_(context.numbering),
           writer_(prepared_writer(load, context)),
           producer_(load, settings, context),
           pacer_(plan, context),
@@ -57,6 +61,7 @@ private:
     bool send_due(Duration now) {
         for (int count = 0; count < most_sends_per_turn && pacer_.schedule.next() <= now; ++count) {
             const Duration due = pacer_.schedule.next();
+            if (numbering_ != nullptr) numbering_->schedule(next_number_, pacer_.start() + due);
             const bool too_late = now - due >= load_.timeout || pacer_.abandoned(now);
             const auto error =
                 too_late ? "not_sent" : producer_.send(writer_.write(next_number_), !writer_.values_last(), due);
@@ -66,6 +71,7 @@ private:
             ledger_.open({due}, pacer_.lateness.of(now - due));
             if (!too_late) ledger_.sent({due});
             if (!error.empty()) {
+                if (numbering_ != nullptr) numbering_->doubt_latest();
                 settle(due, now, error);
                 continue;
             }
@@ -80,7 +86,8 @@ private:
         const auto reports = producer_.poll(longest);
         const Duration now = pacer_.now();
         outstanding_ -= std::ssize(reports);
-        for (const auto& [due, error] : reports) {
+        for (const auto& [due, error, contents] : reports) {
+            if (!contents.empty()) numbering_->doubt(contents);
             if (error.empty() && load_.commit_every) {
                 uncommitted_.push_back(due);
             } else {
@@ -95,6 +102,7 @@ private:
         const Duration now = pacer_.now();
         for (const Duration due : uncommitted_) settle(due, now, error);
         uncommitted_.clear();
+        if (numbering_ != nullptr) numbering_->end_transaction(next_number_, error.empty());
         commit_at_ = never;
     }
 
@@ -109,6 +117,7 @@ private:
 
     const KafkaLoad& load_;
     Shard shard_;
+    Numbering* numbering_;
     MessageWriter writer_;
     Producer producer_;
     Pacer pacer_;

@@ -1,5 +1,6 @@
 #include "generators/kafka/message_writer.hpp"
 
+#include "generators/kafka/numbering.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::kafka {
@@ -15,10 +16,12 @@ bool looks_like_json(std::string_view text) {
 
 }  // namespace
 
-MessageWriter::MessageWriter(const KafkaLoad& load, Table data, Random random)
+MessageWriter::MessageWriter(const KafkaLoad& load, Table data, Random random, std::int64_t first_id)
     : data_(std::move(data)), random_(random), bytes_(static_cast<std::size_t>(load.bytes)) {
+    if (carries_message_id(load)) first_id_ = first_id;
+    const std::string id_name(message_id_name);
     const auto compile = [&](std::string_view text) {
-        return Template(text, {.columns = data_.columns}, looks_like_json(text) ? Escape::json : Escape::none);
+        return Template(text, {data_.columns, {&id_name, 1}}, looks_like_json(text) ? Escape::json : Escape::none);
     };
     key_ = load.key.transform(compile);
     value_ = load.value.transform(compile);
@@ -30,7 +33,8 @@ MessageWriter::MessageWriter(const KafkaLoad& load, Table data, Random random)
 }
 
 const Message& MessageWriter::write(std::int64_t number) {
-    const Template::Values values{number, data_, {}, random_};
+    const auto id = first_id_ ? std::to_string(*first_id_ + number) : std::string();
+    const Template::Values values{number, data_, {&id, 1}, random_};
     if (key_) key_->render(*message_.key, values);
     for (std::size_t index = 0; index < headers_.size(); ++index)
         headers_[index].render(message_.headers[index].second, values);

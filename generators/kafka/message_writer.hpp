@@ -15,7 +15,7 @@ struct Message {
 class MessageWriter {
 public:
     /// Throws BadInput for a template that is wrong.
-    MessageWriter(const KafkaLoad& load, Table data, Random random);
+    MessageWriter(const KafkaLoad& load, Table data, Random random, std::int64_t first_id = 0);
 
     /// Valid until the next call.
     const Message& write(std::int64_t number);
@@ -28,6 +28,7 @@ private:
     Table data_;
     Random random_;
     std::size_t bytes_;
+    std::optional<std::int64_t> first_id_;  ///< Unset if no template wants it.
     std::optional<Template> key_, value_;
     std::vector<Template> headers_;
     std::string text_;  ///< The last value, or the pool of letters.

@@ -72,6 +72,7 @@ Handle make_producer(const KafkaLoad& load, Settings settings) {
 
 Producer::Producer(const KafkaLoad& load, const Settings& settings, const LoadContext& context)
     : timeout_ms_(static_cast<int>(load.timeout / 1ms)),
+      reconciled_(context.numbering != nullptr),
       client_(make_producer(load, settings)),
       topic_(rd_kafka_topic_new(client_.get(), load.topic.c_str(), nullptr)),
       events_(rd_kafka_queue_get_main(client_.get())) {
@@ -121,6 +122,7 @@ std::span<const Producer::Report> Producer::poll(Duration longest) {
         if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
             while (const auto* report = rd_kafka_event_message_next(event.get())) {
                 reports_.emplace_back(Duration(std::bit_cast<std::int64_t>(report->_private)), class_of(*report));
+                if (reconciled_ && !reports_.back().error.empty()) reports_.back().contents = contents_of(*report);
             }
         } else if (rd_kafka_event_error(event.get()) != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
             last_problem_ = rd_kafka_event_error_string(event.get());

@@ -12,6 +12,7 @@ public:
     struct Report {
         Duration due;
         std::string error;
+        std::string contents;  ///< Of a message that failed, if the load is to be reconciled.
     };
 
     static constexpr std::string_view queue_full = "queue_full";
@@ -34,6 +35,7 @@ private:
     void await_broker(const std::stop_token& stop);
 
     int timeout_ms_;
+    bool reconciled_;
     Handle client_;
     Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
     Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> events_;

@@ -5,9 +5,11 @@
 #include <netdb.h>
 #include <sys/socket.h>
 
+#include "generators/kafka/numbering.hpp"
 #include "harness/agent/control_server.hpp"
 #include "harness/agent/roles.hpp"
 #include "harness/observers/observer_runner.hpp"
+#include "harness/observers/output_observer.hpp"
 #include "harness/scenario/addresses.hpp"
 #include "harness/scenario/scenario_parser.hpp"
 #include "support/descriptor.hpp"
@@ -40,7 +42,15 @@ public:
         Findings findings;
         scenario_ = parse_scenario(yaml::from_json(assignment_.scenario, {}), catalogue_, findings);
         findings.throw_if_any();
-        if (assignment_.observes) observers_.emplace(make_observers(scenario_), control_.recorder());
+        auto observers = assignment_.observes ? make_observers(scenario_) : Observers();
+        for (const auto& [name, output] : scenario_.needs.outputs) {
+            // Every agent of a run has its token, and unlike the seed, no later run has.
+            const auto first_id = first_message_id(std::hash<std::string>()(run_token()), output.load);
+            const auto numbering =
+                numberings_.try_emplace(output.load, first_id, Shard{assignment_.index, assignment_.agents}).first;
+            observers.push_back(make_output_observer(scenario_, output, numbering->second));
+        }
+        observers_.emplace(std::move(observers), control_.recorder());
     }
 
     /// A new Service refuses connections for a moment after its pods are Ready.
@@ -78,6 +88,7 @@ public:
 private:
     void generate(const std::string& name, const Load& load, Duration at) {
         const auto record = control_.recorder().record;
+        auto* const numbering = numberings_.contains(name) ? &numberings_.at(name) : nullptr;
         const LoadContext context{.name = name,
                                   .origin = control_.origin(),
                                   .start = at,
@@ -87,10 +98,12 @@ private:
                                   .on_window = record,
                                   .on_pod_traffic = record,
                                   .shard = {assignment_.index, assignment_.agents},
-                                  .grace = grace_after_stop};
+                                  .grace = grace_after_stop,
+                                  .numbering = numbering};
         try {
             if (load.http) generate_http(*load.http, load.plan, context);
             if (load.kafka) generate_kafka(*load.kafka, *scenario_.kafka, load.plan, context);
+            if (numbering != nullptr) numbering->end(control_.recorder().now());
             record(LoadEnded{.load = name, .complete = !stop_.stop_requested()});
         } catch (const std::exception& error) {
             record(LoadEnded{.load = name, .error = error.what()});
@@ -104,6 +117,7 @@ private:
     Scenario scenario_;
     std::stop_source release_;
     std::stop_source stop_;
+    std::map<std::string, Numbering> numberings_;  ///< By load.
     std::optional<ObserverRunner> observers_;
     std::vector<std::jthread> loads_;
 };

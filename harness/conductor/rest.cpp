@@ -80,9 +80,10 @@ void Rest::brief(const Crew& crew, std::uint64_t seed) {
         if (const auto pending = await(unreachable, longest_connect); !pending.empty())
             throw std::runtime_error(pending);
     }
-    const auto observers = make_observers(scenario) |
-                           std::views::transform([](const auto& observer) { return observer->name(); }) |
-                           std::ranges::to<std::vector>();
+    auto observers = make_observers(scenario) |
+                     std::views::transform([](const auto& observer) { return observer->name(); }) |
+                     std::ranges::to<std::vector>();
+    observers.append_range(std::views::keys(scenario.needs.outputs));
     const auto blind =
         await_state([&](const Latest& latest) { return blind_observer(latest, observers); }, longest_connect);
     if (!blind.empty()) throw std::runtime_error(blind);

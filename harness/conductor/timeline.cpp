@@ -129,11 +129,22 @@ private:
         return applied;
     }
 
+    /// Each agent has read each output since the last commit, and found everything or waited long enough.
+    bool reconciled(const Latest& latest) const {
+        const auto final = [&](const Reconciled& tally) {
+            return tally.read_at >= std::max(latest.lag_changed, tally.load_ended) + 2s &&
+                   (tally.missing == 0 ||
+                    tally.read_at >= tally.load_ended + scenario_.needs.outputs.at(tally.output).within);
+        };
+        return std::ranges::count_if(std::views::values(latest.reconciled), final) ==
+               std::ssize(scenario_.needs.outputs) * scenario_.agents;
+    }
+
     void drain() {
         log_.record(PhaseBegan{Phase::drain});
         // Completed work may trail its commit, so the counts must also have stood still.
         const auto drained = [&](const Latest& latest) {
-            return backlog(latest).empty() &&
+            return backlog(latest).empty() && reconciled(latest) &&
                    log_.now() - std::max(latest.counts_changed, latest.lag_changed) > quiet_counts;
         };
         // The last messages must have had time to show as lag.

@@ -13,7 +13,8 @@ public:
     Duration interval() const override { return 1s; }
 
     void sample(const Recorder& recorder) override {
-        const auto rows = read_only();
+        std::vector<postgres::Row> rows;
+        session_.read_only([&](auto& connection) { rows = connection.query(query_); });
         if (rows.size() != 1 || rows[0].size() != 1 || !rows[0][0]) {
             throw std::runtime_error("the query must give one row with one number that is not null");
         }
@@ -23,20 +24,6 @@ public:
     }
 
 private:
-    // A transaction's settings end with it. Behind PgBouncer, a session's would pass to the application.
-    std::vector<postgres::Row> read_only() {
-        auto& connection = session_.get();
-        connection.query("begin read only; set local statement_timeout = '8s'");
-        try {
-            auto rows = connection.query(query_);
-            connection.query("rollback");
-            return rows;
-        } catch (const postgres::Error&) {
-            if (connection.alive()) connection.query("rollback");
-            throw;
-        }
-    }
-
     std::string database_;
     std::string query_;
     KeptSession session_;

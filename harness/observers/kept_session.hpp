@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -17,6 +18,19 @@ public:
     postgres::Connection& get() {
         if (!connection_ || !connection_->alive()) connection_.emplace(url_, own_application_name, 10s);
         return *connection_;
+    }
+
+    /// A transaction's settings end with it. Behind PgBouncer, a session's would pass to the application.
+    void read_only(const std::function<void(postgres::Connection&)>& work) {
+        auto& connection = get();
+        connection.query("begin read only; set local statement_timeout = '8s'");
+        try {
+            work(connection);
+        } catch (const std::exception&) {
+            if (connection.alive()) connection.query("rollback");
+            throw;
+        }
+        connection.query("rollback");
     }
 
 private:

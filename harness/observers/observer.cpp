@@ -6,6 +6,7 @@ ObserverFactory add_postgres_observers;
 ObserverFactory add_canary_observers;
 ObserverFactory add_count_observers;
 ObserverFactory add_lag_observers;
+ObserverFactory add_redis_observers;
 ObserverFactory add_pod_samplers;
 ObserverFactory add_host_observers;
 
@@ -16,6 +17,7 @@ Observers make_observers(const Scenario& scenario) {
              add_canary_observers,
              add_count_observers,
              add_lag_observers,
+             add_redis_observers,
              add_pod_samplers,
              add_host_observers,
          }) {

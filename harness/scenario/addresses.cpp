@@ -3,6 +3,7 @@
 #include <boost/url/parse.hpp>
 
 #include "clients/postgres.hpp"
+#include "clients/redis.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -35,6 +36,9 @@ std::set<std::string> hosts_of(const Scenario& scenario) {
         for (const auto& url : {database.url, database.admin_url, database.canary_url}) {
             if (!url.empty() && !url.starts_with("${secret:")) hosts.insert(postgres::parse_url(url).host);
         }
+    }
+    for (const auto& [name, server] : scenario.redis) {
+        if (!server.url.starts_with("${secret:")) hosts.insert(redis::parse_url(server.url).host);
     }
     if (scenario.kafka) {
         for (const auto& broker : broker_addresses(*scenario.kafka)) hosts.insert(broker.host);

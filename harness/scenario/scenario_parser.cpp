@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "clients/postgres.hpp"
+#include "clients/redis.hpp"
 #include "harness/scenario/entries.hpp"
 #include "harness/scenario/throwaway.hpp"
 #include "support/error.hpp"
@@ -21,9 +22,9 @@ bool is_dns_label(std::string_view name) {
            name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
 }
 
-void demand_database_url(Fields& fields, std::string_view key, const std::string& url) {
+void demand_url(Fields& fields, std::string_view key, const std::string& url, auto parse) {
     try {
-        if (!url.empty() && !url.starts_with("${secret:")) postgres::parse_url(url);
+        if (!url.empty() && !url.starts_with("${secret:")) parse(url);
     } catch (const BadInput& error) {
         fields.demand(false, key, error.what());
     }
@@ -95,6 +96,7 @@ void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& cata
                     "A guard rail that stops load and faults. On by default with --context.");
     fields.optional("agents", scenario.agents, "How many pods share the load. Default: 1.");
     fields.optional("databases", scenario.databases, "PostgreSQL servers to watch, by name.");
+    fields.optional("redis", scenario.redis, "Redis servers to watch, by name.");
     describe_kafka(fields, scenario);
     fields.custom(
         "load", "Traffic to send, by name.",
@@ -115,6 +117,12 @@ void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& cata
         fields.demand(is_dns_label(name), "databases",
                       fmt::format("'{}' becomes a Service, so must be a DNS label", name));
         point_at_throwaway(name, database);
+    }
+    for (auto& [name, server] : scenario.redis) {
+        if (!server.throwaway) continue;
+        fields.demand(is_dns_label(name) && !scenario.databases.contains(name), "redis",
+                      fmt::format("'{}' becomes a Service, so must be a DNS label that no database has", name));
+        server.url = "redis://" + name;
     }
     for (const auto& [name, load] : scenario.load) {
         fields.demand(!load.kafka || scenario.kafka, "load",
@@ -185,9 +193,28 @@ void Database::describe(Fields& fields) {
                     "Connections held back from applications, the server's own reserve included.");
     fields.optional("throwaway", throwaway, "Start a server for this run, as a Service of this database's name.");
     fields.demand(url.empty() == throwaway.has_value(), "url", "give either `url` or `throwaway`");
-    demand_database_url(fields, "url", url);
-    demand_database_url(fields, "admin_url", admin_url);
-    demand_database_url(fields, "canary_url", canary_url);
+    demand_url(fields, "url", url, postgres::parse_url);
+    demand_url(fields, "admin_url", admin_url, postgres::parse_url);
+    demand_url(fields, "canary_url", canary_url, postgres::parse_url);
+}
+
+void ThrowawayRedis::describe(Fields& fields) {
+    fields.optional("maxmemory", maxmemory, "As Redis writes it, such as 64mb. Default: no limit.");
+    fields.optional("policy", policy, "Its maxmemory-policy. Default: noeviction.");
+    const auto digits = std::min(maxmemory.find_first_not_of("0123456789"), maxmemory.size());
+    fields.demand(
+        digits > 0 && std::ranges::contains(std::array{"", "k", "kb", "m", "mb", "g", "gb"}, maxmemory.substr(digits)),
+        "maxmemory", "expected bytes, or a size such as 64mb or 1gb");
+    const std::vector<std::string> policies{"noeviction",   "allkeys-lru",  "allkeys-lfu",     "allkeys-random",
+                                            "volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl"};
+    fields.demand(std::ranges::contains(policies, policy), "policy", suggest(policy, policies));
+}
+
+void Redis::describe(Fields& fields) {
+    fields.optional("url", url, "redis://[USER]:PASSWORD@HOST:PORT, for a login that may run INFO.");
+    fields.optional("throwaway", throwaway, "Start a server for this run, as a Service of this name.");
+    fields.demand(url.empty() == throwaway.has_value(), "url", "give either `url` or `throwaway`");
+    demand_url(fields, "url", url, redis::parse_url);
 }
 
 void Load::describe(Fields& fields) {
@@ -222,6 +249,7 @@ Scenario parse_scenario(const yaml::Node& root, const Catalogue& catalogue, Find
     Scenario scenario;
     Fields::read(root, findings, [&](Fields& fields) { describe_scenario(fields, scenario, catalogue, reading); });
     check_references(findings, "database", std::views::keys(scenario.databases) | std::ranges::to<std::vector>());
+    check_references(findings, "redis", std::views::keys(scenario.redis) | std::ranges::to<std::vector>());
     check_references(findings, "load", std::views::keys(scenario.load) | std::ranges::to<std::vector>());
     check_references(findings, "fault",
                      scenario.faults | std::views::transform(&FaultEntry::name) | std::ranges::to<std::vector>());

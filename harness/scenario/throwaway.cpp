@@ -73,6 +73,28 @@ spec:
           readinessProbe: {exec: {command: [cat, /tmp/ready]}, periodSeconds: 2}
 )";
 
+constexpr std::string_view redis_manifests = R"(
+apiVersion: v1
+kind: Service
+metadata: {name: "${name}"}
+spec: {selector: {peakproof.dev/throwaway: "${name}"}, ports: [{port: 6379}]}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: "${name}"}
+spec:
+  selector: {matchLabels: {peakproof.dev/throwaway: "${name}"}}
+  template:
+    metadata: {labels: {peakproof.dev/throwaway: "${name}"}}
+    spec:
+      containers:
+        - name: redis
+          image: peakproof/redis:8
+          args: [redis-server, --protected-mode, "no", --save, "", --maxmemory, "${maxmemory}", --maxmemory-policy, "${policy}"]
+          resources: {requests: {cpu: 50m}}
+          readinessProbe: {tcpSocket: {port: 6379}, periodSeconds: 1}
+)";
+
 void append_filled(std::vector<yaml::Node>& manifests, std::string_view text, const Params& values) {
     Findings none;
     for (auto& document : yaml::parse(text, "throwaway")) {
@@ -97,6 +119,12 @@ std::vector<yaml::Node> throwaway_manifests(const Scenario& scenario) {
                       {{"name", name},
                        {"init", database.throwaway->init},
                        {"max_connections", std::to_string(database.throwaway->max_connections)}});
+    }
+    for (const auto& [name, server] : scenario.redis) {
+        if (!server.throwaway) continue;
+        append_filled(
+            manifests, redis_manifests,
+            {{"name", name}, {"maxmemory", server.throwaway->maxmemory}, {"policy", server.throwaway->policy}});
     }
     std::vector<std::string> topics;
     topics.reserve(scenario.throwaway_topics.size());

@@ -28,9 +28,20 @@ Image pause_image() {
             .user = "65535:65535"};
 }
 
+Image redis_image() {
+    Layer layer;
+    for (const std::string name : {"redis-server", "redis-cli"}) layer.add_file("/usr/local/bin/" + name, tool(name));
+    layer.add_libraries_of({tool("redis-server"), tool("redis-cli")});
+    return {.name = redis_image_name,
+            .layers = {shell_layer(), layer.store()},
+            .command = {"redis-server", "--protected-mode", "no", "--save", ""},
+            .user = "999:999"};
+}
+
 std::optional<Image> server_image(const std::string& name) {
     if (name == postgres_image_name) return postgres_image();
     if (name == kafka_image_name) return kafka_image();
+    if (name == redis_image_name) return redis_image();
     return std::nullopt;
 }
 

@@ -7,6 +7,7 @@ namespace peakproof {
 /// One of a scenario's observers and what it has recorded. Each sample moves the clock on by a second.
 class Watched {
 public:
+    explicit Watched(std::unique_ptr<Observer> observer) : observer_(std::move(observer)) {}
     Watched(const Scenario& scenario, const std::string& name) {
         for (auto& observer : make_observers(scenario)) {
             if (observer->name() == name) observer_ = std::move(observer);

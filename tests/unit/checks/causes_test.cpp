@@ -1,23 +1,12 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "tests/stories/story.hpp"
+#include "tests/unit/checks/expect.hpp"
 
 using namespace peakproof;
 using Catch::Matchers::ContainsSubstring;
 
 namespace {
-
-CheckResult expect(Story& story, Status status, const std::string& cause = "", const std::string& words = "") {
-    auto result = story.check();
-    auto text = result.summary + ' ' + result.fix;
-    for (const auto& detail : result.details) text += ' ' + detail;
-    INFO(text);
-    CHECK(name_of(result.status) == name_of(status));
-    CHECK(result.cause == cause);
-    CHECK_THAT(text, ContainsSubstring(words));
-    return result;
-}
 
 void add_pods(Story& story, int count, const Story::Life& life) {
     for (int index = 0; index < count; ++index) story.pod(life);

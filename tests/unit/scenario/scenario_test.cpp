@@ -104,6 +104,7 @@ TEST_CASE("no secret is stored, wherever it is given") {
 params: {login: MARK-param, db_password: unset, host: api}
 databases:
   main: {url: "postgres://monitor:${db_password}@db/app", admin_url: "${env:WHOLE_URL}", canary_url: "host=db password='MARK-a b'"}
+redis: {cache: {url: "redis://:MARK-redis@cache"}}
 kafka: {brokers: "kafka:9092", properties: {sasl.password: MARK-sasl}}
 load:
   auth:

@@ -1,0 +1,110 @@
+#include "harness/observers/output_observer.hpp"
+
+#include <fmt/format.h>
+
+#include "clients/kafka_onlooker.hpp"
+#include "harness/observers/kept_session.hpp"
+#include "harness/observers/tally.hpp"
+
+namespace peakproof {
+namespace {
+
+/// Follows the topic through the run. A record's time is when it was read: its own stamp may be copied from the input.
+class TopicObserver : public Observer {
+public:
+    TopicObserver(kafka::Settings settings, Output output, const Numbering& numbering)
+        : settings_(std::move(settings)), output_(std::move(output)), numbering_(numbering), tally_(numbering) {}
+
+    std::string name() const override { return output_.name(); }
+    Duration interval() const override { return 100ms; }
+
+    void sample(const Recorder& recorder) override {
+        if (!reader_)
+            reader_.emplace(settings_, kafka::LagQuery{own_application_name, output_.topic},
+                            kafka::Isolation::read_committed);
+        const bool load_ended = numbering_.ended().has_value();
+        const auto began = recorder.now();
+        const auto deadline = Clock::now() + 5s;
+        const auto ends = reader_->watermarks(reader_->partitions(deadline), RD_KAFKA_OFFSET_END, deadline);
+        for (const auto& [partition, end] : ends) {
+            if (reader_->follows(partition)) continue;
+            // What a partition held before the first message cannot be this run's.
+            reader_->follow(numbering_.count() == 0
+                                ? kafka::Offsets{{partition, end}}
+                                : reader_->watermarks({partition}, RD_KAFKA_OFFSET_BEGINNING, deadline));
+        }
+        reader_->read_up_to(ends, deadline, [&](std::string_view contents) { tally_.take(contents, recorder.now()); });
+        if (!load_ended || began < next_report_) return;
+        recorder.record(tally_.reconcile(name(), began));
+        next_report_ = began + 1s;
+    }
+
+private:
+    kafka::Settings settings_;
+    Output output_;
+    const Numbering& numbering_;
+    Tally tally_;
+    std::optional<kafka::Onlooker> reader_;
+    Duration next_report_{};
+};
+
+/// Tries the query without reading a row, then leaves the database alone until the load has ended.
+class QueryObserver : public Observer {
+public:
+    QueryObserver(std::string url, Output output, const Numbering& numbering)
+        : session_(std::move(url)), output_(std::move(output)), numbering_(numbering) {}
+
+    std::string name() const override { return output_.name(); }
+    Duration interval() const override { return 1s; }
+
+    void sample(const Recorder& recorder) override {
+        if (!tried_) session_.read_only([&](auto& connection) { connection.query(rows_query() + " limit 0"); });
+        tried_ = true;
+        const auto ended = numbering_.ended();
+        if (!ended || recorder.now() < std::max(*ended + shortest_pause, next_read_)) return;
+        next_read_ = recorder.now() + std::clamp(recorder.now() - *ended, shortest_pause, longest_pause);
+        session_.read_only([&](auto& connection) { recorder.record(read(connection, recorder.now())); });
+    }
+
+private:
+    static constexpr Duration shortest_pause = 2s;
+    static constexpr Duration longest_pause = 8s;
+
+    // Ages are taken on the server's own clock, so its offset from the run's does not matter.
+    std::string rows_query() const {
+        const auto query = output_.query.substr(0, output_.query.find_last_not_of("; \t\r\n") + 1);
+        return fmt::format(
+            "select peakproof_id::text, {} from ({}\n) as found (peakproof_id{}) where peakproof_id::text like "
+            "'%{}%'{}",
+            output_.timed ? "extract(epoch from now() - peakproof_at)" : "null", query,
+            output_.timed ? ", peakproof_at" : "", numbering_.prefix(), output_.timed ? " order by peakproof_at" : "");
+    }
+
+    Reconciled read(postgres::Connection& connection, Duration began) const {
+        Tally tally(numbering_);
+        connection.query("declare found no scroll cursor for " + rows_query());
+        for (std::vector<postgres::Row> rows; !(rows = connection.query("fetch 10000 from found")).empty();) {
+            for (const auto& row : rows) {
+                const auto written = [&](const std::string& age) { return began - from_seconds(std::stod(age)); };
+                tally.take(row.at(0).value(), row.at(1).transform(written));
+            }
+        }
+        return tally.reconcile(name(), began);
+    }
+
+    KeptSession session_;
+    Output output_;
+    const Numbering& numbering_;
+    bool tried_ = false;
+    Duration next_read_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Observer> make_output_observer(const Scenario& scenario, const Output& output,
+                                               const Numbering& numbering) {
+    if (output.query.empty()) return std::make_unique<TopicObserver>(scenario.kafka.value(), output, numbering);
+    return std::make_unique<QueryObserver>(scenario.databases.at(output.database).url, output, numbering);
+}
+
+}  // namespace peakproof

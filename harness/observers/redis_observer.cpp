@@ -1,0 +1,58 @@
+#include "clients/redis.hpp"
+#include "harness/observers/observer.hpp"
+
+namespace peakproof {
+namespace {
+
+// Used memory moves by a few bytes with every command, INFO included.
+constexpr std::int64_t memory_step = 16 << 10;
+
+RedisState state_in(const std::string& name, std::map<std::string, std::string> info) {
+    const auto number = [&](const std::string& field) {
+        if (!info.contains(field)) throw std::runtime_error("this server's INFO has no " + field);
+        return parse_count(info[field]);
+    };
+    const auto buffers = info.contains("mem_not_counted_for_evict") ? number("mem_not_counted_for_evict") : 0;
+    const auto& refused = info["errorstat_OOM"];  // "count=3", and absent until there is one.
+    return {.name = name,
+            .used = (number("used_memory") - buffers + memory_step - 1) / memory_step * memory_step,
+            .limit = number("maxmemory"),
+            .policy = info["maxmemory_policy"],
+            .evicted = number("evicted_keys"),
+            .refused_writes = refused.empty() ? 0 : std::stoll(refused.substr(refused.find('=') + 1)),
+            .rejected_connections = number("rejected_connections"),
+            .clients = number("connected_clients")};
+}
+
+class RedisObserver : public Observer {
+public:
+    RedisObserver(std::string name, std::string url) : name_(std::move(name)), url_(std::move(url)) {}
+
+    std::string name() const override { return "redis/" + name_; }
+    Duration interval() const override { return 500ms; }
+
+    void sample(const Recorder& recorder) override {
+        // It is put back only if it worked.
+        auto connection = std::exchange(connection_, std::nullopt);
+        if (!connection) connection.emplace(redis::parse_url(url_));
+        const auto state = state_in(name_, connection->info());
+        connection_ = std::move(connection);
+        if (!boost::pfr::eq_fields(state, last_)) recorder.record(state);
+        last_ = state;
+    }
+
+private:
+    std::string name_;
+    std::string url_;
+    std::optional<redis::Connection> connection_;
+    RedisState last_;
+};
+
+}  // namespace
+
+void add_redis_observers(const Scenario& scenario, Observers& observers) {
+    for (const auto& [name, server] : scenario.redis)
+        observers.push_back(std::make_unique<RedisObserver>(name, server.url));
+}
+
+}  // namespace peakproof
