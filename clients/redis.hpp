@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-struct redisContext;
+struct redisContext;  // NOLINT(readability-identifier-naming): hiredis names it.
 
 namespace peakproof::redis {
 
