@@ -26,7 +26,10 @@ void fetch_dependencies(const fs::path& pom, const fs::path& target) {
 }  // namespace
 
 fs::path kafka_jars() {
-    const auto pom = lab::resource("kafka-pom.xml");
+    return maven_jars(lab::resource("kafka-pom.xml"));
+}
+
+fs::path maven_jars(std::string_view pom) {
     auto folder = cache_directory() / "kafka" / lab::sha256(pom).substr(0, 12);
     const auto lock = lab::lock_folder(folder.parent_path());
     if (!fs::exists(folder)) {

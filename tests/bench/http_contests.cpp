@@ -162,6 +162,7 @@ void http_contest(const std::string& name, const Settings& settings) {
     if (name == "http1") {
         hold("HTTP/1.1, unpaced", {field.peakproof(), field.on_epoll(), field.wrk(), field.k6("single.js")});
     } else if (name == "paced") {
+        field.seconds *= 2;  // Or starting up would be a good part of the cost.
         hold("HTTP/1.1 at 10,000/s", {field.peakproof("--rate 10000"), field.on_epoll("--rate 10000"),
                                       field.h2load("--h1 --rps=156.25"), field.k6("single.js", "10000")});
     } else if (name == "http2") {

@@ -1,9 +1,11 @@
 // ./dev bench [--seconds N] [--rounds N] [CONTEST...]
 #include <algorithm>
+#include <future>
 
 #include <fmt/format.h>
 
 #include "generators/net/descriptor_limit.hpp"
+#include "generators/net/event_loop.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "tests/bench/contest.hpp"
@@ -29,6 +31,8 @@ int main(int argc, char** argv) try {
 
     net::raise_descriptor_limit();
     bench::move_to(bench::Core::serving);
+    const bool uring = std::async(std::launch::async, [] { return net::make_uring_loop() != nullptr; }).get();
+    if (!uring) fmt::println("io_uring is not allowed here, so every row of peakproof's is on epoll.");
     fmt::println("Each ratio is the first row's figure over this row's.");
     for (const auto& name : chosen.empty() ? known : chosen)
         (name.starts_with("kafka") ? bench::kafka_contest : bench::http_contest)(name, settings);

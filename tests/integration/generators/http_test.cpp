@@ -55,10 +55,11 @@ TEST_CASE("each way that a server misbehaves gets its class, in bounded time") {
         {"malformed", [](Peer& client) { client.send("220 mail ready\r\n"); }},
         {"status_302", [](Peer& client) { client.send("HTTP/1.0 302 Found\r\n\r\nends at the close"); }},
         {"status_503", [](Peer& client) { client.send("HTTP/1.0 503 Busy\r\n\r\n"); }}};
-    for (const auto& [error, misbehave] : servers) {
+    for (const auto& entry : servers) {
+        const std::string& error = entry.first;
         const RawServer server([&](Peer& client) {
             client.read_until();
-            misbehave(client);
+            entry.second(client);
         });
         const auto results =
             run_http(on_either_loop(server.port(), error == "timeout" ? "timeout: 300ms" : ""), five_at_once);

@@ -77,9 +77,9 @@ TEST_CASE("the Kafka generator accounts for every message") {
     CHECK(places == std::set<std::pair<std::string, int>>{{"21", 0}, {"foobar", 6}, {"abc", 7}});
 
     INFO("the command, sizes and transactions");
-    const auto printed =
-        run_program({{PEAKPROOF_PROGRAM_DIR "/peakproof", "produce", "sized", "--brokers", broker.brokers(), "--rate",
-                      "200", "--duration", "500ms", "--bytes", "300", "--commit-every", "100ms", "--json"}});
+    const std::string program = PEAKPROOF_PROGRAM_DIR "/peakproof";
+    const auto printed = run_program({{program, "produce", "sized", "--brokers", broker.brokers(), "--rate", "200",
+                                       "--duration", "500ms", "--bytes", "300", "--commit-every", "100ms", "--json"}});
     CHECK(integer_at(json::parse(printed.output), "/ok") == 100);
     const auto sized = read_topic(settings, "sized", 1);
     CHECK((sized.size() == 100 && sized.back().value.size() == 300 && sized[0].value != sized[1].value));

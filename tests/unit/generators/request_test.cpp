@@ -130,7 +130,7 @@ TEST_CASE("bad HTTP settings are refused, and no secret is quoted") {
              {"{url: 'http://a', headers: {content-length: 5}}", "leave out"},
              {"{url: 'http://a', method: 'GET /'}", "one word"},
              {"{url: 'http://a', body: '{{hunter2}}'}", "in the body: unknown placeholder"},
-             {"{url: 'http://a/{{data.nme}}', data: \"name\\nhunter2\"}", "did you mean 'data.name'"},
+             {R"({url: 'http://a/{{data.nme}}', data: "name\nhunter2"})", "did you mean 'data.name'"},
              {"{url: 'http://a', data: users.csv}", "{file: PATH}"},
              {"{url: 'http://a', mix: {steps: [{path: '/{{id}}', capture: {id: {json: /id}}}]}}",
               "unknown placeholder"},
