@@ -50,6 +50,7 @@ void Findings::throw_if_any() const {
         return std::pair(problem.where.file ? *problem.where.file : "", problem.where.line);
     });
     std::vector<std::string> lines;
+    lines.reserve(sorted.size());
     for (const auto& problem : sorted)
         lines.push_back(fmt::format("{}: {}", problem.where.to_string(), problem.message));
     lines.erase(std::ranges::unique(lines).begin(), lines.end());

@@ -52,7 +52,7 @@ std::optional<fs::path> find_program(const std::string& name) {
         folders.insert(folders.begin(), own_executable().parent_path());
     }
     for (const auto& folder : folders) {
-        const auto candidate = fs::path(folder) / name;
+        auto candidate = fs::path(folder) / name;
         if (::access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) return candidate;
     }
     return std::nullopt;

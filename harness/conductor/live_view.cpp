@@ -20,9 +20,9 @@ void emit(const std::string& text) {
 
 }  // namespace
 
-LiveView::LiveView(const Scenario& scenario, const RunLog& log, const Secrets& secrets,
+LiveView::LiveView(Scenario scenario, const RunLog& log, const Secrets& secrets,
                    std::optional<std::uint16_t> metrics_port)
-    : scenario_(scenario), log_(log), secrets_(secrets), terminal_(::isatty(STDERR_FILENO) != 0) {
+    : scenario_(std::move(scenario)), log_(log), secrets_(secrets), terminal_(::isatty(STDERR_FILENO) != 0) {
     if (metrics_port) {
         metrics_.emplace(http::ServerOptions{.port = *metrics_port}, [this](const http::Request&) {
             return http::Response{.body = log_.read(live_metrics),

@@ -127,7 +127,7 @@ Connection read_kubeconfig(const std::optional<fs::path>& file, const std::strin
             throw BadInput(fmt::format("{}: '{}' is not supported", unsupported->where.to_string(), unsupported->key));
     }
 
-    const Credentials credentials{{.ca_pem = inline_or_file(cluster, "certificate-authority"),
+    Credentials credentials{{.ca_pem = inline_or_file(cluster, "certificate-authority"),
                                    .certificate_pem = inline_or_file(user, "client-certificate"),
                                    .key_pem = inline_or_file(user, "client-key"),
                                    .insecure = yaml::to_json(cluster["insecure-skip-tls-verify"]) == true,

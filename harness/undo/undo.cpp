@@ -16,7 +16,8 @@ void add_operations(json::array& operations, const std::string& pointer, const j
     if (to.is_null()) {
         operations.push_back({{"op", "remove"}, {"path", pointer}});
     } else {
-        operations.push_back({{"op", "add"}, {"path", pointer}, {"value", to}});
+        // On an item of a list, "add" would insert.
+        operations.push_back({{"op", from.is_null() ? "add" : "replace"}, {"path", pointer}, {"value", to}});
     }
 }
 

@@ -1,5 +1,7 @@
 #include "scenarios/shop/pool.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "scenarios/shop/settings.hpp"

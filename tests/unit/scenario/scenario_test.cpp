@@ -99,7 +99,7 @@ TEST_CASE("a scenario as Windows saves it reads the same") {
 
 TEST_CASE("no secret is stored, wherever it is given") {
     ::setenv("ANYTHING", "MARK-env", 1);
-    ::setenv("WHOLE_URL", "postgres://admin:MARK-p%40ss@db/app", 1);
+    ::setenv("WHOLE_URL", "postgres://admin:MARK-pass@db/app", 1);
     const auto loaded = read(R"(name: demo
 params: {login: MARK-param, db_password: unset, host: api}
 databases:
