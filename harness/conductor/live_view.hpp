@@ -13,8 +13,7 @@ namespace peakproof {
 class LiveView {
 public:
     /// With a port, the same figures are served for Prometheus on loopback.
-    LiveView(Scenario scenario, const RunLog& log, const Secrets& secrets,
-             std::optional<std::uint16_t> metrics_port);
+    LiveView(Scenario scenario, const RunLog& log, const Secrets& secrets, std::optional<std::uint16_t> metrics_port);
     ~LiveView();
 
     void say(const std::string& text);

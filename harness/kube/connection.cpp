@@ -128,11 +128,11 @@ Connection read_kubeconfig(const std::optional<fs::path>& file, const std::strin
     }
 
     Credentials credentials{{.ca_pem = inline_or_file(cluster, "certificate-authority"),
-                                   .certificate_pem = inline_or_file(user, "client-certificate"),
-                                   .key_pem = inline_or_file(user, "client-key"),
-                                   .insecure = yaml::to_json(cluster["insecure-skip-tls-verify"]) == true,
-                                   .proxy_url = cluster["proxy-url"].text},
-                                  user["token"].text};
+                             .certificate_pem = inline_or_file(user, "client-certificate"),
+                             .key_pem = inline_or_file(user, "client-key"),
+                             .insecure = yaml::to_json(cluster["insecure-skip-tls-verify"]) == true,
+                             .proxy_url = cluster["proxy-url"].text},
+                            user["token"].text};
     if (credentials.transport.insecure && !credentials.transport.ca_pem.empty()) {
         throw BadInput(fmt::format("{}: a certificate authority and insecure-skip-tls-verify exclude each other",
                                    cluster.where.to_string()));
