@@ -47,7 +47,7 @@ double rate_of(const Scenario& scenario) {
 
 }  // namespace
 
-TEST_CASE("--set beats a variant, which beats a param's default") {
+TEST_CASE("an override beats a variant, which beats a param's default") {
     CHECK(rate_of(read(plain).scenario) == 50);
     CHECK(rate_of(read(plain, {.variant = "busy"}).scenario) == 900);
     CHECK(rate_of(read(plain, {.variant = "busy", .overrides = {{"rate", "7/s"}}}).scenario) == 7);
