@@ -136,7 +136,7 @@ public:
         }
         const auto& gravest = *std::ranges::max_element(findings, {}, &Finding::severity);
         auto result =
-            gravest.breach ? breached(run, gravest, findings, allowances) : held(seconds, findings, allowances);
+            gravest.breach ? breached(run, gravest, findings, allowances) : held(run, seconds, findings, allowances);
         result.question = "Do users get quick, correct answers throughout?";
         result.evidence["load"] = load_;
         result.evidence["requests"] = sum_of(seconds, &LoadWindow::scheduled);
@@ -269,8 +269,18 @@ private:
         return result;
     }
 
-    CheckResult held(const std::vector<LoadSecond>& seconds, const std::vector<Finding>& findings,
+    CheckResult held(const Run& run, const std::vector<LoadSecond>& seconds, const std::vector<Finding>& findings,
                      const InForce& allowances) const {
+        for (const auto& fault : run.scenario.faults) {
+            const auto span = fault_span(run.history, fault.name);
+            const auto meets = [&](const LoadSecond& second) {
+                return second.sum(&LoadWindow::scheduled) > 0 && span->overlaps(second.span());
+            };
+            if (!span || std::ranges::any_of(seconds, meets)) continue;
+            return {.cause = "fault_without_load",
+                    .summary = fmt::format("this load sent nothing while {} was in force.", fault.name),
+                    .fix = "End the load's last stage with 'until: faults_done'."};
+        }
         for (const auto& allowance : allowances) {
             if (seconds.back().start >= allowance.span.to) continue;
             return {

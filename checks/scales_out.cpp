@@ -265,11 +265,41 @@ private:
         return result;
     }
 
-    // Did the new pods take load? A rollout moves every connection, so judge before one if there was time.
-    CheckResult spread(const Workload& workload, const Climb& climb) const {
+    // A rollout moves every connection, so only the time before one counts: from the first new pod, if it comes early.
+    static Span before_rollouts(const Workload& workload, const Climb& climb) {
         Span span{*climb.reached, climb.load.to};
         for (const Span rollout : workload.rollouts) {
-            if (rollout.from >= span.from + time_to_spread) span.to = std::min(span.to, rollout.from);
+            if (rollout.to > climb.rose) span.to = std::min(span.to, rollout.from);
+        }
+        if (span.to == climb.load.to || span.length() >= time_to_spread) return span;
+        span.from = std::min(span.from, span.to);
+        for (const auto& pod : workload.pods) {
+            if (pod.appeared > climb.rose && pod.ready) span.from = std::min(span.from, *pod.ready);
+        }
+        return span;
+    }
+
+    // The new pods' part of all the time that pods spent Ready.
+    static double fair_share(const Workload& workload, const Climb& climb, Span span) {
+        Duration of_new{};
+        Duration of_all{};
+        for (const auto& pod : workload.pods) {
+            if (!pod.ready) continue;
+            const auto time_ready = span.shared_with({*pod.ready, pod.terminating.value_or(span.to)});
+            of_all += time_ready;
+            if (pod.appeared > climb.rose) of_new += time_ready;
+        }
+        return ratio(of_new.count(), of_all.count());
+    }
+
+    // Did the new pods take load?
+    CheckResult spread(const Workload& workload, const Climb& climb) const {
+        const Span span = before_rollouts(workload, climb);
+        const double fair = fair_share(workload, climb, span);
+        if (fair == 0) {
+            return {.cause = "load_too_short",
+                    .summary = "no new pod had time to take load before a rollout, or the end of the load.",
+                    .fix = "Hold the peak for longer, and roll out later."};
         }
         double taken = 0;
         double all = 0;
@@ -284,7 +314,7 @@ private:
             return {.status = Status::pass,
                     .summary = scaled + "; whether they took load is unknown, as no answer named its pod"};
         }
-        const double fair = ratio(climb.to - climb.from, climb.to);
+
         CheckResult result{
             .status = Status::pass,
             .summary = fmt::format("{}; new pods then took {} of requests", scaled, format_share(taken / all)),

@@ -39,7 +39,9 @@ RunNamespace::RunNamespace(const Site& site, std::string name_space) : site_(sit
 
 RunNamespace::~RunNamespace() {
     try {
-        if (created_ && !site_.options().keep) site_.cluster().remove("/api/v1/namespaces/" + name_space_);
+        // An undo that is still owed needs its journal and its guardian.
+        if (!created_ || site_.options().keep || !Journal(site_.cluster(), name_space_).entries().empty()) return;
+        site_.cluster().remove("/api/v1/namespaces/" + name_space_);
     } catch (const std::exception& error) {
         fmt::println(stderr, "The namespace {} is left behind: {}", name_space_, error.what());
     }

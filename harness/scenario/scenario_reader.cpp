@@ -41,7 +41,7 @@ void fill_placeholders(Node& root, const Params& params, Secrets& secrets, Findi
 }
 
 [[noreturn]] void refuse(Findings findings, const Secrets& secrets) {
-    for (auto& problem : findings.problems) problem.message = secrets.blank_out(problem.message);
+    for (auto& problem : findings.problems) problem.message = without_credentials(secrets.blank_out(problem.message));
     findings.throw_if_any();
     std::unreachable();
 }

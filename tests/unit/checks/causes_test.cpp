@@ -271,6 +271,10 @@ TEST_CASE("scales_out") {
             SECTION("and the new pod takes load") {
                 story.answers(fresh, {29s, 60s}), expect(story, Status::pass, "", "1 to 2 pods in 19 s");
             }
+            SECTION("or takes it only once a rollout has moved every connection") {
+                story.add(32s, WorkloadState{.name = "web", .desired = 2, .ready = 2, .rolling = true});
+                story.answers(fresh, {33s, 60s}), expect(story, Status::inconclusive, "load_too_short");
+            }
             SECTION("or stays idle") {
                 expect(story, Status::fail, "new_pods_idle");
             }

@@ -310,4 +310,5 @@ TEST_CASE("http_slo allows a stated degradation until its deadline") {
     CHECK(cause({20s, 30s}, {20s, 36s}, 40) == "slow_recovery");
     CHECK(cause({20s, 30s}, {19s, 30s}, 40) == "errors_above_slo");
     CHECK(cause({50s, 58s}, {50s, 58s}, 40) == "recovery_not_seen");
+    CHECK(cause({70s, 75s}, {20s, 21s}, 0) == "fault_without_load");
 }

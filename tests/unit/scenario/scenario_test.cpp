@@ -69,6 +69,11 @@ TEST_CASE("every problem is listed at once, with its line and a suggestion") {
                           ContainsSubstring("scenario.yaml:14: unknown key 'nmae'; did you mean 'name'?"));
 }
 
+TEST_CASE("a password in the wrong place is not quoted back") {
+    CHECK_THROWS_WITH(read(plain + "agents: postgres://u:MARK@db\n"),
+                      ContainsSubstring("agents") && !ContainsSubstring("MARK"));
+}
+
 TEST_CASE("a fault that could not test anything is refused") {
     const auto with_fault = [](const std::string& fault) { return read(plain + "faults:\n  - " + fault + "\n"); };
     CHECK(
