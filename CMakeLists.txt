@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.30)
+cmake_minimum_required(VERSION 4.0)
 project(peakproof VERSION 0.1.0 LANGUAGES CXX)
 
 include(cmake/Dependencies.cmake)

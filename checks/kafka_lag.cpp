@@ -13,7 +13,7 @@ constexpr Duration time_to_see = 5s;
 constexpr Duration time_to_settle = 2s;
 constexpr Duration longest_unknown = 10s;  ///< Twice the usual interval between automatic commits.
 
-struct Limits {
+struct LagLimits {
     std::optional<Duration> age;
     std::optional<std::int64_t> messages;
 
@@ -176,8 +176,8 @@ private:
                            .condition = group_ + " was dropping work"};
     }
 
-    Limits limits_at(Duration at, const std::vector<Allowances<Limits>::InForce>& allowances) const {
-        Limits limits = limits_;
+    LagLimits limits_at(Duration at, const std::vector<Allowances<LagLimits>::InForce>& allowances) const {
+        LagLimits limits = limits_;
         for (const auto& allowance : allowances) {
             if (!allowance.span.contains(at)) continue;
             limits = {std::max(limits.age, allowance.limits.age), std::max(limits.messages, allowance.limits.messages)};
@@ -260,11 +260,11 @@ private:
 
     std::string group_;
     std::string topic_;
-    Limits limits_;
+    LagLimits limits_;
     std::optional<Duration> drains_within_;
     std::string completed_;
     std::string database_;
-    Allowances<Limits> during_;
+    Allowances<LagLimits> during_;
 };
 
 }  // namespace

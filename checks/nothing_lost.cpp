@@ -12,7 +12,7 @@ namespace peakproof {
 namespace {
 
 constexpr Duration time_to_read = 15s;
-constexpr Duration time_to_settle = 2s;
+constexpr Duration time_to_surface = 2s;
 
 /// Every agent's last word on an output, added up. Its times are those of the agent that waited least.
 struct Total : Reconciled {
@@ -162,7 +162,7 @@ private:
                 .summary = fmt::format("{} was not seen to work through {}, so more may yet come out.", group_, input),
                 .fix = "See that the group's name is right and that it commits, or lengthen 'within'."};
         }
-        if (total.read_at < *drained + (total.missing > 0 ? time_to_settle : 0s) || total.waited < within_) {
+        if (total.read_at < *drained + (total.missing > 0 ? time_to_surface : 0s) || total.waited < within_) {
             return CheckResult{
                 .cause = "read_too_early",
                 .summary = fmt::format("the last read of {} came before the work could be called finished.", place()),

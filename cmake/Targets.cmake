@@ -5,6 +5,13 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Small files that use the same templates compile, and lint, several times faster together.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
+# That makes GCC take a source file for a header, whose classes should not hold its private types.
+add_compile_options(-Wno-subobject-linkage)
+
 # -O1 keeps the first build short; targets on a hot path ask for more with HOT.
 add_compile_options(-O1 -Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers)
 add_link_options(LINKER:--as-needed)
@@ -21,6 +28,7 @@ target_precompile_headers(precompiled PRIVATE
 add_library(precompiled_hot OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
 target_precompile_headers(precompiled_hot PRIVATE $<TARGET_PROPERTY:precompiled,PRECOMPILE_HEADERS>)
 target_compile_options(precompiled_hot PRIVATE -O2)
+set_target_properties(precompiled precompiled_hot PROPERTIES UNITY_BUILD OFF)
 
 # peakproof_library(NAME [HOT] [RECURSE] [LINKS target...]): a static library of the current folder's sources.
 function(peakproof_library name)

@@ -13,7 +13,7 @@ namespace {
 
 constexpr double chart_width = 40;
 
-struct Options : RehearsalOptions {
+struct HeadroomArguments : RehearsalOptions {
     fs::path path;
     double widest = 10;
     std::size_t trials = 6;
@@ -69,7 +69,7 @@ void write_results(const HeadroomSearch& search, const fs::path& folder) {
     write_file(folder / "headroom.json", pretty(results));
 }
 
-ExitCode find_headroom(const Options& options) {
+ExitCode find_headroom(const HeadroomArguments& options) {
     const auto as_written = options.scenario.read(options.path);
     const auto folder = options.folder_for(as_written.scenario.name + "-headroom");
     Site site(options.site);
@@ -101,7 +101,7 @@ ExitCode find_headroom(const Options& options) {
 }  // namespace
 
 Action headroom_command(CLI::App& command) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<HeadroomArguments>();
     command.add_option("scenario", options->path, "A file, or a folder that holds scenario.yaml.")->required();
     options->declare(command);
     command.remove_option(command.get_option("--keep"));

@@ -8,7 +8,7 @@ namespace {
 
 using Partitions = std::vector<kafka::PartitionLag>;
 
-struct Options {
+struct LagArguments {
     kafka::Settings settings;
     kafka::LagQuery query;
     std::vector<std::string> properties;
@@ -49,7 +49,7 @@ void print_table(const Partitions& partitions, const kafka::TotalLag& total) {
     }
 }
 
-ExitCode show_lag(Options options) {
+ExitCode show_lag(LagArguments options) {
     for (const auto& property : options.properties) {
         const auto equals = property.find('=');
         if (equals == std::string::npos) throw BadInput("-X takes NAME=VALUE");
@@ -68,7 +68,7 @@ ExitCode show_lag(Options options) {
 }  // namespace
 
 Action lag_command(CLI::App& command) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<LagArguments>();
     command.add_option("--brokers", options->settings.brokers, "Bootstrap servers, as host:port[,host:port].")
         ->required();
     command.add_option("--group", options->query.group, "The consumer group. It is never joined.")->required();

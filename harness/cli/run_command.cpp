@@ -10,7 +10,7 @@
 namespace peakproof::cli {
 namespace {
 
-struct Options : RehearsalOptions {
+struct RunArguments : RehearsalOptions {
     std::vector<fs::path> paths;
     fs::path baseline;
     bool dry_run = false;
@@ -27,7 +27,7 @@ void print_changes(const LoadedScenario& loaded, const Site& site) {
     for (const auto& warning : preflight.warnings) fmt::println("Warning: {}", warning);
 }
 
-ExitCode run_one(const Options& options, const fs::path& path, const LoadedScenario& loaded, Site& site,
+ExitCode run_one(const RunArguments& options, const fs::path& path, const LoadedScenario& loaded, Site& site,
                  const fs::path& folder, const StoredRun* baseline) {
     const auto outcome = conduct(loaded, catalogue(), site, options.run_options(path, loaded, folder));
     const bool worth_judging = outcome.load_began || outcome.ended.ending == Ending::aborted;
@@ -73,7 +73,7 @@ void require_one_shape(const std::vector<LoadedScenario>& scenarios) {
     }
 }
 
-ExitCode run_all(const Options& options) {
+ExitCode run_all(const RunArguments& options) {
     std::vector<LoadedScenario> scenarios;
     scenarios.reserve(options.paths.size());
     for (const auto& path : options.paths) scenarios.push_back(options.scenario.read(path));
@@ -109,7 +109,7 @@ ExitCode run_all(const Options& options) {
 }  // namespace
 
 Action run_command(CLI::App& command) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<RunArguments>();
     command
         .add_option("scenario", options->paths,
                     "A file, or a folder that holds scenario.yaml. Several share one cluster.")

@@ -54,7 +54,7 @@ bool can_hold_overlays(const fs::path& folder) {
     return system.f_type != OVERLAYFS_SUPER_MAGIC && system.f_type != NFS_SUPER_MAGIC;
 }
 
-void mount_own_folders(const fs::path& folder) {
+void mount_node_folders(const fs::path& folder) {
     for (const auto* name : {"lib", "log", "cni"}) fs::create_directories(folder / name);
     if (!can_hold_overlays(folder)) mount_new("tmpfs", folder / "lib");
     mount_new("tmpfs", "/run");
@@ -102,7 +102,7 @@ void run_node(const ClusterShape& shape, int node, const Cgroup& cgroup) {
     join_network(shape, node);
     join_cgroup(cgroup);
     mount_as_root(cgroup);
-    mount_own_folders(folder);
+    mount_node_folders(folder);
     write_settings(folder, node);
 
     Daemons daemons(folder / "log");
