@@ -1,7 +1,9 @@
 #include "support/manifest_files.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
 #include "support/error.hpp"
@@ -46,15 +48,17 @@ private:
     void add_folder(const fs::path& folder) {
         if (const auto recipe = recipe_in(folder); !recipe.empty()) return add_rendered(recipe);
         std::error_code error;
+        if (!folders_read_.insert(fs::canonical(folder, error)).second) return;  // A link could lead in a circle.
         std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, error), fs::directory_iterator());
         if (error) throw BadInput(fmt::format("{}: {}", folder.string(), error.message()));
         std::ranges::sort(entries);
         for (const auto& entry : entries) {
             const auto& path = entry.path();
             if (path.filename().string().starts_with('.')) continue;
+            const auto extension = boost::to_lower_copy(path.extension().string());
             if (entry.is_directory(error)) {
-                if (!entry.is_symlink()) add_folder(path);  // A link could lead in a circle.
-            } else if (path.extension() == ".yaml" || path.extension() == ".yml" || path.extension() == ".json") {
+                add_folder(path);
+            } else if (extension == ".yaml" || extension == ".yml" || extension == ".json") {
                 add_text(read_file(path), path.string());
             }
         }
@@ -97,6 +101,8 @@ private:
                 }
                 add_document(std::move(item));
             }
+        } else if (kind.empty() && document["apiVersion"] && document["metadata"]) {
+            throw BadInput(fmt::format("{}: this object has no kind", document.where.to_string()));
         } else if (!kind.empty() && (document["metadata"] || document["spec"])) {
             if (!document["apiVersion"])
                 throw BadInput(fmt::format("{}: this {} has no apiVersion", document.where.to_string(), kind));
@@ -113,6 +119,7 @@ private:
     }
 
     const ManifestOptions& options_;
+    std::set<fs::path> folders_read_;
     std::vector<Node> objects_;
 };
 

@@ -25,6 +25,11 @@ void take_annotations(Budget& budget, const Object& object) {
         facts.max_connections.reset();
     if (budget.reserved.origin == Origin::given && facts.reserved < budget.reserved.value) facts.reserved.reset();
     take_given(budget, facts);
+    for (const auto& [key, figure] :
+         {std::pair{"max-connections", &budget.max_connections}, {"reserved", &budget.reserved}}) {
+        if (const auto annotation = object.annotation(key); annotation.unknown() && figure->origin != Origin::given)
+            *figure = figure_of(annotation, {}, annotation.key());
+    }
 }
 
 /// Opens an account for each server, and enters each pool in the right one.
@@ -32,15 +37,24 @@ class Ledger {
 public:
     explicit Ledger(const Model& model) : model_(model) {
         for (const auto& workload : model.workloads) namespaces_.insert(workload.object->name_space);
+        knows_namespace_ =
+            !model.options.name_space.empty() || std::ranges::any_of(model.inventory.all(), [](const Object& object) {
+                return object.root.at("metadata.namespace").given();
+            });
         for (const auto* cluster : model.inventory.of_kind("Cluster")) open_cluster(*cluster);
         for (const auto& workload : model.workloads) open_server(workload);
     }
 
     std::vector<Budget> settle() && {
         const PoolFinder finder(model_);
+        std::vector<std::pair<const Workload*, Pool>> pools;
         for (const auto& workload : model_.workloads) {
-            for (auto& pool : finder.pools_of(workload)) place(workload, std::move(pool));
+            for (auto& pool : finder.pools_of(workload)) {
+                note_spelling(pool.source.address.host);
+                pools.emplace_back(&workload, std::move(pool));
+            }
         }
+        for (auto& [workload, pool] : pools) place(*workload, std::move(pool));
         for (auto* account : pooler_accounts_) {
             auto pool = account->pooler->server_pool();
             const auto& workload = account->pooler->workload();
@@ -112,17 +126,33 @@ private:
                                           : std::vector<Field>();
     }
 
+    // Clients spell one server in several ways, and one spelling explains another.
+    void note_spelling(const std::string& host) {
+        const auto labels = pieces(host, ".");
+        if (labels.size() == 1) short_hosts_.insert(labels[0]);
+        if (const auto suffix = std::ranges::find(labels, "svc"); suffix != labels.end() && suffix != labels.begin())
+            namespaces_in_hosts_.insert(suffix[-1]);
+    }
+
     // Reads NAME, NAME.NAMESPACE[.svc…] and POD.NAME[.NAMESPACE.svc…].
     Place place_of(const std::string& host, const std::string& name_space) const {
-        auto labels = split(host, '.');
+        auto labels = pieces(host, ".");
         const auto suffix = std::ranges::find(labels, "svc");
         const bool is_qualified = suffix != labels.end();
         labels.erase(suffix, labels.end());
         if (labels.size() == 1) return {name_space, labels[0]};
-        if (labels.size() > 1 && (is_qualified || namespaces_.contains(labels.back())))
-            return {labels.back(), labels[labels.size() - 2]};
+        if (labels.empty()) return {"", host};
+        const auto& name = labels[labels.size() - 2];
+        const bool has_namespace = is_qualified || namespaces_.contains(labels.back()) ||
+                                   (labels.size() == 2 && namespaces_in_hosts_.contains(labels.back()));
+        // Manifests that state no namespace may be bound for this very one.
+        if (!knows_namespace_ && (has_namespace || labels.size() == 2) &&
+            (short_hosts_.contains(name) || model_.inventory.find("Service", name_space, name) != nullptr ||
+             (has_namespace && by_place_.contains({name_space, name}))))
+            return {name_space, name};
+        if (has_namespace) return {labels.back(), name};
         if (labels.size() == 2 && by_place_.contains({name_space, labels[1]})) return {name_space, labels[1]};
-        return {"", host};
+        return {"", host.ends_with('.') ? host.substr(0, host.size() - 1) : host};
     }
 
     Account& account_at(const std::string& host, const Workload& client, const Variable& variable) {
@@ -230,6 +260,9 @@ private:
 
     const Model& model_;
     std::set<std::string> namespaces_;
+    bool knows_namespace_ = false;
+    std::set<std::string> short_hosts_;
+    std::set<std::string> namespaces_in_hosts_;
     std::deque<Account> accounts_;
     std::map<Place, Account*> by_place_;
     std::map<std::string, std::set<Account*>> nearby_;  ///< What runs in a namespace, or is used from it.

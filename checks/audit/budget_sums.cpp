@@ -20,7 +20,7 @@ Count most_replicas(const BudgetRow& row, const Budget& budget, const Strategy& 
     if (row.per_pod().value_or(0) == 0 || !strategy.pods_at(1).terminating) return {};
     const auto pods = *left_for(row, budget, &Demand::terminating) / *row.per_pod();
     const auto fits = [&](std::int64_t replicas) { return strategy.pods_at(replicas).terminating <= pods; };
-    return *std::ranges::partition_point(std::views::iota(std::int64_t{0}, pods + 2), fits) - 1;
+    return *std::ranges::partition_point(std::views::iota(std::int64_t{1}, pods + 2), fits) - 1;
 }
 
 }  // namespace

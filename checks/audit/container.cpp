@@ -27,6 +27,7 @@ Probe timed_probe(const Field& probe, std::string_view delay_key, std::string_vi
             .period = setting("periodSeconds", 10),
             .timeout = setting(timeout_key, 1),
             .failures = setting("failureThreshold", 3),
+            .successes = setting("successThreshold", 1),
             .where = probe.where()};
 }
 

@@ -31,7 +31,7 @@ struct Probe {
     std::string handler;  ///< httpGet, tcpSocket, grpc or exec.
     std::string target;   ///< The path or the command. It may hold a secret.
     std::string port;
-    Count delay, period, timeout, failures;
+    Count delay, period, timeout, failures, successes;
     yaml::Location where;
 
     std::string summary() const;  ///< "GET /ready on port 8080", fit to print.

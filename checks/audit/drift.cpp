@@ -37,6 +37,11 @@ Setting setting_or_absent(const EffectiveSettings& settings, const std::string& 
     return {.shown = "not set", .compared = "\n", .is_default = true};
 }
 
+// A workload that one side lacks, or variables that cannot be read, could hold a setting of any category.
+bool bears_on_load(Category category, std::string_view setting) {
+    return category != Category::other || setting == "workload" || setting == "variables";
+}
+
 void compare(const Described& left, const Described& right, std::vector<Difference>& differences) {
     std::map<std::string, Category> names;
     for (const auto* side : {&left, &right}) {
@@ -47,7 +52,7 @@ void compare(const Described& left, const Described& right, std::vector<Differen
         const auto theirs = setting_or_absent(right.settings, name);
         const bool one_sided = ours.is_default != theirs.is_default;
         const bool unknown = ours.is_unknown || theirs.is_unknown;
-        if (ours.compared == theirs.compared && (!unknown || category == Category::other)) continue;
+        if (ours.compared == theirs.compared && (!unknown || !bears_on_load(category, name))) continue;
         differences.push_back({left.name, category, name, ours.shown, theirs.shown, one_sided && !unknown, unknown});
     }
 }
@@ -82,6 +87,7 @@ void pair_by(std::string (*key)(const Described&), std::vector<Described>& left,
 std::vector<Difference> drift_between(const std::vector<yaml::Node>& left, const std::vector<yaml::Node>& right) {
     auto ours = describe_environment(left);
     auto theirs = describe_environment(right);
+    if (ours.empty() && theirs.empty()) throw BadInput("neither side holds a workload, so there is nothing to compare");
     std::vector<Difference> differences;
     pair_by([](const Described& one) { return one.kind + " " + one.name; }, ours, theirs, differences);
     pair_by([](const Described& one) { return without_environment(one.name); }, ours, theirs, differences);
@@ -92,12 +98,9 @@ std::vector<Difference> drift_between(const std::vector<yaml::Node>& left, const
     return differences;
 }
 
-// A workload that one side lacks was not compared at all.
 ExitCode verdict_on(const std::vector<Difference>& differences) {
     if (std::ranges::any_of(differences, &Difference::matters)) return ExitCode::no_go;
-    const auto is_open = [](const Difference& one) {
-        return one.category != Category::other || one.setting == "workload";
-    };
+    const auto is_open = [](const Difference& one) { return bears_on_load(one.category, one.setting); };
     return std::ranges::any_of(differences, is_open) ? ExitCode::inconclusive : ExitCode::go;
 }
 

@@ -26,12 +26,14 @@ public:
                 auto name = "target for " + metric.name + (metric.container.empty() ? "" : " of " + metric.container);
                 while (settings_.by_name.contains(name)) name += "'";
                 add_quantity(Category::scaling, name, metric.target, " as " + metric.target_type);
+                add_trigger_settings(metric, name);
             }
             add_behavior(scaler->behavior["scaleUp"], "scale-up", "0", "Percent 100 in 15 s, Pods 4 in 15 s");
             add_behavior(scaler->behavior["scaleDown"], "scale-down", "300", "Percent 100 in 15 s");
             if (scaler->object->kind != "ScaledObject") continue;
             add(Category::scaling, "pollingInterval", scaler->object->spec()["pollingInterval"].count_or(30));
             add(Category::scaling, "cooldownPeriod", scaler->object->spec()["cooldownPeriod"].count_or(300));
+            add(Category::scaling, "fallback replicas", scaler->object->spec().at("fallback.replicas").text_or("none"));
         }
     }
 
@@ -54,7 +56,9 @@ public:
         auto pools = finder.pools_of(workload);
         if (const auto pooler = Pooler::in(workload)) {
             pools.push_back(pooler->server_pool());
-            add(Category::pools, "pool mode", pooler->client_limits().pools_sessions ? "session" : "not session");
+            const auto limits = pooler->client_limits();
+            add(Category::pools, "pool mode", limits.pools_sessions ? "session" : "not session");
+            add_figure("clients accepted", limits.max_connections);
         }
         for (std::size_t index = 0; index < pools.size(); ++index) {
             const auto suffix = index == 0 ? "" : fmt::format(" {}", index + 1);
@@ -82,6 +86,13 @@ public:
             fmt::format("{}", fmt::join(container.words, " ")));
         for (const auto& [name, variable] : container.env)
             add_variable(fmt::format("{}env {}", prefix, name), variable);
+        for (const auto& file : container.mounted_files)
+            add(Category::other, prefix + "file " + file.key(), "(hidden)", file.text()).is_unknown = false;
+        // Secrets are meant to differ. A ConfigMap could have been given.
+        for (const auto& source : container.unread_env) {
+            if (source.kind != "Secret")
+                add(Category::other, "variables", "(in " + source.title() + ")").is_unknown = true;
+        }
         if (!container.unread_env.empty()) settings_.unread = container.unread_env.front().title();
     }
 
@@ -112,6 +123,17 @@ private:
         setting.is_default = is_default || figure.is_unset;
     }
 
+    // Each of KEDA's scalers has names of its own for how much to scale. Its other settings say where to look.
+    void add_trigger_settings(const Metric& trigger, const std::string& target) {
+        for (const auto& setting : trigger.settings.items()) {
+            const Name name(setting.key());
+            if (!name.is({"value", "threshold", "targetvalue", "queuelength", "lagthreshold"}) &&
+                name.ends_with({"threshold", "length", "count", "size", "value", "replicas", "lag", "consumers"}))
+                add(Category::scaling, target + ": " + setting.key(), safe_to_show(setting.key(), setting.text()),
+                    setting.text());
+        }
+    }
+
     void add_behavior(const Field& rules, const std::string& direction, std::string_view window, std::string policies) {
         std::set<std::string> stated;
         for (const auto& policy : rules["policies"].items()) {
@@ -128,8 +150,9 @@ private:
         const auto timing = [](Count count) { return count ? shown(count) : "{{...}}"; };
         add(Category::probes, name, probe->summary(), probe->summary() + probe->target);
         add(Category::probes, name + " timing",
-            fmt::format("delay {}, period {}, timeout {}, failures {}", timing(probe->delay), timing(probe->period),
-                        timing(probe->timeout), timing(probe->failures)));
+            fmt::format("delay {}, period {}, timeout {}, failures {}{}", timing(probe->delay), timing(probe->period),
+                        timing(probe->timeout), timing(probe->failures),
+                        probe->successes == 1 ? "" : ", successes " + timing(probe->successes)));
     }
 
     // Secrets are meant to differ, so only their presence is compared.

@@ -23,9 +23,12 @@ public:
         const auto name = reference.given() ? reference["name"] : source[secret ? "secret" : "configmap"];
         const Reference from{secret ? "Secret" : "ConfigMap", name.text()};
         const auto* object = inventory_.find(from.kind, name_space_, from.name);
-        if (object == nullptr) {
-            if (source.unknown()) return add_template();
-            if (reference["optional"].text() != "true") container_.unread_env.push_back(from);
+        if (object == nullptr && source.unknown()) return add_template();
+        if (object == nullptr && !secret && reference["optional"].text() == "true") return;
+        // Secrets are kept out of manifests, or left empty there for something else to fill.
+        const auto is_empty = [&](const char* section) { return object->root[section].items().empty(); };
+        if (object == nullptr || (secret && is_empty("data") && is_empty("stringData"))) {
+            container_.unread_env.push_back(from);
             return;
         }
         for (const auto* section : {"data", "stringData"}) {

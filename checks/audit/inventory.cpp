@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "checks/audit/names.hpp"
+
 namespace peakproof::audit {
 namespace {
 
@@ -42,11 +44,35 @@ bool is_known(const yaml::Node& object) {
     return kind != kinds.end() && (group_of(kind->api_version) == group_of(api_version) || is_placeholder(api_version));
 }
 
+// Only a custom resource, whose group has a dot, can be another kind with a built-in kind's name.
+void refuse_if_misspelt(const yaml::Node& object) {
+    if (const auto kind = Field(object)["kind"]; kind.unknown() && object["spec"])
+        kind.refuse("a placeholder hides what this object is; give the filled-in manifest");
+    const auto is_built_in = [](std::string_view api_version) { return !api_version.contains('.'); };
+    if (!is_built_in(object["apiVersion"].text)) return;
+    for (const auto& [api_version, kind, plural] : kinds) {
+        if (is_built_in(api_version) && lower(kind) == lower(object["kind"].text))
+            Field(object).refuse(fmt::format("there is no kind {} in {}; write apiVersion: {} and kind: {}",
+                                             object["kind"].text, object["apiVersion"].text, api_version, kind));
+    }
+}
+
 // Such as a CronJob's Job, or the HPA that KEDA makes: counting it would count its owner twice.
-bool is_generated(const yaml::Node& object) {
-    const auto& kind = object["kind"].text;
-    return kind != "Secret" && kind != "ConfigMap" &&
-           std::ranges::any_of(object["metadata"]["ownerReferences"].children, is_known);
+void drop_generated(std::vector<const yaml::Node*>& objects) {
+    std::set<std::tuple<std::string, std::string, std::string>> present;
+    for (const auto* object : objects) {
+        const auto& metadata = (*object)["metadata"];
+        present.emplace((*object)["kind"].text, metadata["namespace"].text, metadata["name"].text);
+    }
+    std::erase_if(objects, [&](const yaml::Node* object) {
+        const auto& metadata = (*object)["metadata"];
+        const auto is_present = [&](const yaml::Node& owner) {
+            return is_known(owner) &&
+                   present.contains({owner["kind"].text, metadata["namespace"].text, owner["name"].text});
+        };
+        return !one_of((*object)["kind"].text, {"Secret", "ConfigMap"}) &&
+               std::ranges::any_of(metadata["ownerReferences"].children, is_present);
+    });
 }
 
 std::string only_namespace(const std::vector<const yaml::Node*>& documents) {
@@ -79,8 +105,13 @@ Field Object::annotation(std::string_view key) const {
 Inventory::Inventory(const std::vector<yaml::Node>& documents, std::string name_space) {
     std::vector<const yaml::Node*> kept;
     for (const auto& document : documents) {
-        if (is_known(document) && !is_generated(document)) kept.push_back(&document);
+        if (is_known(document)) {
+            kept.push_back(&document);
+        } else {
+            refuse_if_misspelt(document);
+        }
     }
+    drop_generated(kept);
     if (name_space.empty()) name_space = only_namespace(kept);
     std::map<const Object*, const yaml::Node*> sources;
     for (const auto* document : kept) {

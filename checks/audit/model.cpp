@@ -159,7 +159,12 @@ void Model::apply_facts() {
             if (const auto given = options.workloads.find(name); given != options.workloads.end())
                 overlay(workload.facts, given->second);
         }
+        if (workload.facts.processes == 0)
+            throw BadInput(fmt::format("{} cannot have 0 processes; if it uses no database, give it a pool of 0",
+                                       workload.name()));
         if (workload.is("DaemonSet") && !workload.facts.replicas) workload.facts.replicas = options.nodes;
+        if (const auto annotation = workload.object->annotation("replicas"); annotation.unknown())
+            workload.max_replicas = figure_of(annotation, {}, annotation.key());
         if (!workload.facts.replicas) continue;
         workload.max_replicas = {workload.facts.replicas, Origin::given, "", workload.max_replicas.where};
         if (workload.autoscalers.empty()) workload.min_replicas = workload.facts.replicas;

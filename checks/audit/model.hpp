@@ -20,6 +20,7 @@ struct Strategy {
     std::string max_unavailable;
     bool replaces_terminating = false;  ///< A new pod starts while the old one still holds its connections.
     yaml::Location where;
+    Count canary_pods = 0;  ///< The most that a step asks for outright, whatever the replicas.
 
     Demand pods_at(Count replicas) const;
 };
@@ -71,7 +72,7 @@ struct Workload {
     bool takes_traffic() const;  ///< Through a load-balanced Service.
     const Container* postgres_server() const;
     const Container* redis_server() const;
-    bool is_data_store() const { return postgres_server() != nullptr || redis_server() != nullptr; }
+    bool is_data_store() const;  ///< Not an application that has Redis as a sidecar.
 };
 
 /// One environment's workloads, tied to their autoscalers, Services and disruption budgets. It refers to `documents`.

@@ -52,7 +52,7 @@ bool Name::is_about_sql() const {
         return false;
     return has_word({"db", "pg", "sql", "psql", "pgx", "pghost", "ecto", "knex", "rds"}) ||
            contains({"database", "postgres", "datasource", "hikari", "jdbc", "r2dbc", "sqlalchemy", "sequelize",
-                     "connectionstrings"});
+                     "connectionstrings", "mysql", "mariadb", "mssql"});
 }
 
 bool Name::looks_secret() const {

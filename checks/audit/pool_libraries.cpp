@@ -56,6 +56,12 @@ std::string hidden_setting(const Container& container) {
         return fmt::format("no variable in sight sets it, and {} cannot be read", container.unread_env.front().title());
     if (container.has_unread_files) return "a mounted file may set it";
     if (container.env.contains("SPRING_APPLICATION_JSON")) return "SPRING_APPLICATION_JSON may set it";
+    for (const auto& [text, variable] : container.env) {
+        const Name name("db_" + text);
+        if (name.is_about_sql() && name.ends_with({"poolsize", "maxpool", "connections", "conns"}) &&
+            !name.contains({"http", "tomcat", "thread", "task", "idle", "dbmin", "minconn", "minpool", "minimum"}))
+            return text + " may set it";
+    }
     for (const auto& file : container.mounted_files) {
         if (lower(file.text()).contains("pool")) return fmt::format("the file {} may set it", file.key());
     }

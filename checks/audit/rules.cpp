@@ -18,7 +18,7 @@ std::string suppression_reason(const Object* object, std::string_view rule) {
 void idle_suppressions(const Subject& subject, Reporter& reporter) {
     std::vector<std::string> advice;
     for (const auto& rule : all_rules()) {
-        if (rule.standing == Standing::advice) advice.emplace_back(rule.id);
+        if (rule.can_be_suppressed()) advice.emplace_back(rule.id);
     }
     for (const auto& object : subject.model.inventory.all()) {
         for (const auto& annotation : object.root.at("metadata.annotations").items()) {
@@ -43,12 +43,12 @@ void Reporter::add(const Workload& workload, const yaml::Location& where, std::s
 void Reporter::add(const Object* object, const Workload* workload, const yaml::Location& where, std::string message,
                    std::string fix) {
     std::string reason;
-    if (rule_.standing == Standing::advice) {
+    if (rule_.can_be_suppressed()) {
         reason = suppression_reason(object, rule_.id);
         if (reason.empty() && workload != nullptr) reason = suppression_reason(workload->object, rule_.id);
     }
     (reason.empty() ? report_.findings : report_.suppressed)
-        .push_back({std::string(rule_.id), rule_.severity, rule_.standing == Standing::question,
+        .push_back({std::string(rule_.id), rule_.severity, rule_.is_question(),
                     workload != nullptr ? workload->name() : "",
                     where.file || object == nullptr ? where : object->root.where(), std::move(message), std::move(fix),
                     reason});

@@ -34,8 +34,8 @@ private:
     Report& report_;
 };
 
-/// Only advice can be suppressed. A question keeps the audit from passing until it is answered.
-enum class Standing { advice, arithmetic, question };
+/// A question keeps the audit from passing until it is answered. A doubt is a question that a suppression answers.
+enum class Standing { advice, arithmetic, question, doubt };
 
 struct Rule {
     std::string_view id;
@@ -43,6 +43,9 @@ struct Rule {
     void (*check)(const Subject&, Reporter&);
     std::string_view summary;
     Standing standing = Standing::advice;
+
+    bool can_be_suppressed() const { return standing == Standing::advice || standing == Standing::doubt; }
+    bool is_question() const { return standing == Standing::question || standing == Standing::doubt; }
 };
 
 // These make a rule's check from a function of one thing.

@@ -1,5 +1,6 @@
 #include "checks/audit/servers.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "checks/audit/pool_libraries.hpp"
@@ -25,6 +26,13 @@ Figure by_default(std::int64_t value, std::string note, const yaml::Location& wh
     return {value, Origin::by_default, std::move(note), where};
 }
 
+// The official image reads only the file in its data directory, unless it is told of another.
+bool reads_its_files(const Container& server) {
+    return server.program() == "postgresql" || std::ranges::any_of(server.words, [](const std::string& word) {
+               return Name(word).contains({"configfile", "maxconnections"});
+           });
+}
+
 Count cloud_sql_default(const std::string& tier) {
     if (tier == "db-f1-micro") return 25;
     if (tier == "db-g1-small") return 50;
@@ -47,7 +55,13 @@ Budget unknown_limits(const yaml::Location& where) {
 Budget postgres_limits(const Workload& server) {
     const auto& container = *server.postgres_server();
     return limits_from([&](const std::string& key, std::int64_t fallback) {
-        if (const auto setting = container.server_setting(key)) return figure_from(*setting);
+        if (const auto setting = container.server_setting(key)) {
+            auto figure = figure_from(*setting);
+            if (key != "max_connections" || !exceeds(figure.value, fallback) || reads_its_files(container))
+                return figure;
+            return Figure{.note = "a mounted file raises it, and no config_file argument has the server read that",
+                          .where = figure.where};
+        }
         // Bitnami's image reads these. The official one has no such variable.
         const auto* variable = variable_ending(container, {"postgresqlmaxconnections"});
         if (key == "max_connections" && variable != nullptr && container.program() == "postgresql")

@@ -22,8 +22,11 @@ Strategy deployment_strategy(const Field& strategy, std::string_view unavailable
 
 Strategy argo_strategy(const Field& strategy) {
     if (strategy["blueGreen"].given()) return {"blueGreen", "100%", "0", true, strategy.where()};
-    if (strategy.at("canary.trafficRouting").given()) return {"routed canary", "100%", "0", true, strategy.where()};
-    return rolling("canary", strategy["canary"], "25%", "25%");
+    if (!strategy.at("canary.trafficRouting").given()) return rolling("canary", strategy["canary"], "25%", "25%");
+    Strategy routed{"routed canary", "100%", "0", true, strategy.where()};
+    for (const auto& step : strategy.at("canary.steps").items())
+        routed.canary_pods = larger(routed.canary_pods, step.at("setCanaryScale.replicas").count_or(0));
+    return routed;
 }
 
 void set_replicas(Workload& workload, const Field& replicas) {
@@ -131,8 +134,8 @@ Figure figure_of(const Field& field, Count fallback, const std::string& note) {
 Demand Strategy::pods_at(Count replicas) const {
     if (!replicas) return {{}, {}, {}};
     const auto extra = portion(max_surge, replicas, Round::up);
-    const auto surge = plus(replicas, exceeds(extra, replicas) ? replicas : extra);
-    return {replicas, surge, replaces_terminating ? times(replicas, 2) : surge};
+    const auto surge = plus(replicas, larger(exceeds(extra, replicas) ? replicas : extra, canary_pods));
+    return {replicas, surge, replaces_terminating ? plus(replicas, larger(replicas, canary_pods)) : surge};
 }
 
 std::optional<bool> Workload::has_readiness_probe() const {
@@ -159,6 +162,14 @@ const Container* Workload::postgres_server() const {
 
 const Container* Workload::redis_server() const {
     return server_among(*this, {"redis", "valkey"}, {"redisserver", "valkeyserver"});
+}
+
+bool Workload::is_data_store() const {
+    const auto* redis = redis_server();
+    const auto serves_redis = [&](const Container& one) {
+        return one.program() == redis->program() || one.program().contains("exporter");
+    };
+    return postgres_server() != nullptr || (redis != nullptr && std::ranges::all_of(containers, serves_redis));
 }
 
 std::optional<Workload> read_workload(const Object& object, const Inventory& inventory) {

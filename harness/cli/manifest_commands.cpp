@@ -53,6 +53,11 @@ struct Source {
             objects.append_range(more | std::views::as_rvalue);
         }
         if (objects.empty()) throw BadInput(fmt::format("{}: holds no Kubernetes object", fmt::join(paths, ", ")));
+        const auto is_from_chart = [](const yaml::Node& object) {
+            return object.where.file->ends_with(fmt::format("Chart.yaml{}", rendered_suffix));
+        };
+        if (!values.empty() && std::ranges::none_of(objects, is_from_chart))
+            throw BadInput(fmt::format("{}: values are for a Helm chart, and no path is one", values.front()));
         return objects;
     }
 };

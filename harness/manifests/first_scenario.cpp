@@ -150,6 +150,9 @@ public:
         if (!name_space.empty()) text += fmt::format("namespace: {}\n", scalar(name_space));
         if (!sections_.contains("deploy"))
             text += "# With no `deploy`, a run attaches to what is there: pass --context.\n";
+        if (const auto* workload = hides_a_database())
+            text += fmt::format("{}add `databases` if {} uses one: the manifests do not show all its variables\n",
+                                todo_mark, scalar(workload->name()));
         for (const auto* section : {"params", "deploy", "images", "databases", "kafka", "load", "faults", "checks"}) {
             if (sections_.contains(section)) text += fmt::format("\n{}:\n{}", section, sections_.at(section));
         }
@@ -162,6 +165,16 @@ private:
     template <class... Arguments>
     void line(const std::string& section, fmt::format_string<Arguments...> form, Arguments&&... arguments) {
         sections_[section] += "  " + fmt::format(form, std::forward<Arguments>(arguments)...) + "\n";
+    }
+
+    const Workload* hides_a_database() const {
+        if (!found_.databases.empty()) return nullptr;
+        for (const auto& workload : model_.workloads) {
+            for (const auto& container : workload.containers) {
+                if (!container.unread_env.empty() && workload.facts.pool != 0) return &workload;
+            }
+        }
+        return nullptr;
     }
 
     void restart_later(const Workload& workload) {

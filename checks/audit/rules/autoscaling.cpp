@@ -14,15 +14,15 @@ constexpr double hpa_tolerance = 1.1;
 
 void missing_target(const Autoscaler& scaler, const Model& /*model*/, Reporter& reporter) {
     const auto kind = scaler.target["kind"].text_or("Deployment");
-    if (scaler.workload != nullptr || scaler.target["name"].unknown() ||
-        !one_of(kind, {"Deployment", "StatefulSet", "Rollout"}))
-        return;
+    const bool could_be_read = is_placeholder(kind) || one_of(lower(kind), {"deployment", "statefulset", "rollout"});
+    if (scaler.workload != nullptr || scaler.target["name"].unknown() || !could_be_read) return;
     reporter.add(
         scaler.object, nullptr, scaler.target.where(),
         fmt::format("The target of {}, {} {}, is not found in these manifests. Either it scales nothing, or its "
                     "{} pods are in no budget here.",
                     scaler.object->title(), kind, scaler.target["name"].text(), shown(scaler.max)),
-        "Correct scaleTargetRef, or audit the target's manifest together with this one.");
+        "Correct scaleTargetRef, audit the target's manifest together with this one, or give a reason in "
+        "ignore.peakproof.dev/target-not-found.");
 }
 
 void cannot_scale(const Autoscaler& scaler, const Model& /*model*/, Reporter& reporter) {
@@ -169,7 +169,7 @@ void stored_keys(const Autoscaler& scaler, const Model& /*model*/, Reporter& rep
 std::span<const Rule> autoscaling_rules() {
     static constexpr auto rules = std::to_array<Rule>({
         {"target-not-found", Severity::warning, each_autoscaler<missing_target>,
-         "An autoscaler's target is not among the manifests."},
+         "An autoscaler's target is not among the manifests.", Standing::doubt},
         {"cannot-scale", Severity::error, each_autoscaler<cannot_scale>,
          "An autoscaler's own settings rule out scaling."},
         {"no-request", Severity::error, each_autoscaler<no_request>,

@@ -5,6 +5,7 @@
 
 #include "checks/audit/rules.hpp"
 #include "checks/audit/servers.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::audit {
 namespace {
@@ -17,8 +18,8 @@ void unknown_pools(const Budget& budget, const Model& model, Reporter& reporter)
             reporter.add(workload, row.pool.where,
                          fmt::format("The pool size of {} is unknown: {}.{}", row.workload, row.pool.note,
                                      row.safe_pool ? fmt::format(" Up to {} would fit.", *row.safe_pool) : ""),
-                         fmt::format("Pass --pool {0}=N or --library {0}=NAME, or annotate it with peakproof.dev/pool.",
-                                     row.workload));
+                         fmt::format("Pass --pool {}=N{}, or annotate it with peakproof.dev/pool.", row.workload,
+                                     row.pool.is_unset ? fmt::format(" or --library {}=NAME", row.workload) : ""));
         }
         if (Pooler::in(workload) && row.processes.origin == Origin::by_default && !row.processes.note.empty() &&
             !workload.facts.pool) {
@@ -95,12 +96,39 @@ void unread_environment(const Subject& subject, Reporter& reporter) {
             if (unread == container.unread_env.end()) continue;
             reporter.add(
                 workload, container.where,
-                fmt::format("{} takes variables from {}, which is not among the manifests, so it may use a "
+                fmt::format("{} takes variables from {}, which the manifests do not show, so it may use a "
                             "database that no budget counts.",
                             workload.name(), unread->title()),
                 fmt::format("Pass --pool {}=N, with 0 if it uses none, or annotate it with peakproof.dev/pool.",
                             workload.name()));
             break;
+        }
+    }
+}
+
+// What the user meant to say would otherwise give way to a default in silence.
+void unread_annotations(const Subject& subject, Reporter& reporter) {
+    constexpr std::string_view prefix = "peakproof.dev/";
+    const std::vector<std::string> keys{"pool",           "processes",       "replicas",   "library",
+                                        "database",       "max-connections", "reserved",   "startup-seconds",
+                                        "load-path",      "peak-rate",       "pod-header", "program",
+                                        "monitor-secret", "canary-secret",   "params"};
+    const auto key_of = [&](const Field& annotation) {
+        return annotation.key().starts_with(prefix) ? annotation.key().substr(prefix.size()) : "";
+    };
+    for (const auto& workload : subject.model.workloads) {
+        for (const auto& annotation : workload.object->root.at("metadata.annotations").items()) {
+            if (const auto key = key_of(annotation); !key.empty() && !std::ranges::contains(keys, key))
+                reporter.add(workload, annotation.where(),
+                             fmt::format("{} on {} has no effect.", annotation.key(), workload.name()),
+                             "There is no such annotation; " + suggest(key, keys));
+        }
+        for (const auto& annotation : workload.object->spec().at("template.metadata.annotations").items()) {
+            if (const auto key = key_of(annotation);
+                std::ranges::contains(keys, key) && !workload.object->annotation(key).given())
+                reporter.add(workload, annotation.where(),
+                             fmt::format("{} on the pods of {} has no effect.", annotation.key(), workload.name()),
+                             fmt::format("Move it to the {}'s own metadata.", workload.object->kind));
         }
     }
 }
@@ -141,6 +169,8 @@ std::span<const Rule> question_rules() {
         {"unknown-replicas", Severity::warning, unknown_replicas, "A workload's most pods are unknown.", question},
         {"unread-environment", Severity::warning, unread_environment,
          "A Secret or a template hides whether a workload uses a database.", question},
+        {"unread-annotation", Severity::warning, unread_annotations,
+         "An annotation is misspelt, or on the pod template.", question},
         {"no-clients", Severity::warning, no_clients, "A database is given, and no client of it is found.", question},
         {"no-workloads", Severity::warning, no_workloads, "There is nothing to audit.", question},
     });

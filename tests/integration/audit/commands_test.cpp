@@ -124,6 +124,14 @@ TEST_CASE_METHOD(Folder, "manifests are read from standard input, lists, folders
     write("plain/.git/broken.yaml", "{");
     CHECK(replicas({path("plain")}) == 4);
 
+    CHECK(peakproof({"audit", path("plain"), "--values", path("plain/values.yaml")}).exit_code == 3);
+
+    write("common/API.YAML", api);
+    fs::create_directory(path("linked"));
+    fs::create_directory_symlink(path("common"), path("linked/common"));
+    fs::create_directory_symlink(path("linked"), path("common/back"));
+    CHECK(replicas({path("linked")}) == 4);
+
     write("overlay/api.yaml", api);
     write("overlay/kustomization.yaml", "resources: [api.yaml]\nreplicas: [{name: api, count: 6}]");
     CHECK(replicas({path("overlay")}) == 6);
@@ -149,6 +157,8 @@ TEST_CASE_METHOD(Folder, "input past a limit, or with nothing to audit, is refus
                                       {write("deep.yaml", std::string(5000, '[')), "deep.yaml:1"},
                                       {path("huge.yaml"), "larger than the limit"},
                                       {write("empty.yaml", "# nothing"), "no Kubernetes object"},
+                                      {write("typo.yaml", "{apiVersion: v1, Kind: Service, metadata: {name: a}}"),
+                                       "typo.yaml:1: this object has no kind"},
                                       {path("absent.yaml"), "No such file"}}) {
         const auto result = peakproof({"audit", file});
         CHECK(result.exit_code == 3);
@@ -173,6 +183,9 @@ TEST_CASE_METHOD(Folder, "init writes a valid scenario with no secret in it, and
     CHECK_THAT(draft(write("api.yaml", api), "plain.yaml"), ContainsSubstring("${secret:login/url}") &&
                                                                 ContainsSubstring("# TODO") &&
                                                                 !ContainsSubstring("hunter2"));
+
+    const auto unread = api.substr(0, api.find("env:")) + "envFrom: [{secretRef: {name: all}}]";
+    CHECK_THAT(draft(write("unread.yaml", unread), "open.yaml"), ContainsSubstring("TODO add `databases` if api"));
 
     CHECK(peakproof({"init", path("api.yaml"), "--output", path("shop.yaml")}).exit_code == 3);
     CHECK(read_file(path("shop.yaml")) == for_shop);

@@ -91,9 +91,72 @@ TEST_CASE("each kind of workload has its own count of pods") {
     CHECK(pods(application("")) == "4 5 8");
     CHECK(pods(application("replicas: {min: 3, disableAutoScaling: true}")) == "3 4 6");
     CHECK(audit_of(object("argoproj.io/v1alpha1", "Application", "not-nais", "spec: {}")).workloads.empty());
-    CHECK(audit_of(application("") +
-                   workload({.metadata = "ownerReferences: [{apiVersion: nais.io/v1alpha1, kind: Application}]"}))
-              .workloads.size() == 1);
+    CHECK(pods(workload({.kind = "Rollout",
+                         .spec = "replicas: 4, strategy: {canary: {trafficRouting: {}, "
+                                 "steps: [{pause: {}}, {setCanaryScale: {replicas: 10}}]}}"})) == "4 14 14");
+}
+
+TEST_CASE("a generated object counts only where its owner is not there to speak for it") {
+    const auto generated =
+        workload({.metadata = "ownerReferences: [{apiVersion: nais.io/v1alpha1, kind: Application, name: api}]"});
+    CHECK(audit_of(application("") + generated).workloads.size() == 1);
+    CHECK(audit_of(generated).workloads.size() == 1);
+}
+
+TEST_CASE("each process that a pod forks has a pool") {
+    const auto processes = [](Text command, Text env = "") {
+        const auto report =
+            audit_of(workload({.env = variable("DB_POOL", "5") + env, .container = "command: [" + command + "]"}));
+        return shown(report.budgets.at(0).rows.at(0).processes.value);
+    };
+    CHECK(processes("gunicorn, -w8, 'app:app'") == "8");
+    CHECK(processes("./start.sh", variable("GUNICORN_CMD_ARGS", "--workers=8")) == "8");
+    CHECK(processes("fastapi, run, --workers, '3'") == "3");
+    CHECK(processes("./server, --workers, '3'") == "1");
+    CHECK(processes("pm2-runtime, app.js, -i, '6'") == "6");
+    CHECK(processes("pm2-runtime, app.js, -i, '0'") == "?");
+    CHECK(processes("celery, worker, --concurrency=16", variable("WEB_CONCURRENCY", "2")) == "16");
+    CHECK(processes("celery, worker, '--autoscale=12,2'") == "12");
+    CHECK(processes("celery, worker, -P, gevent, -c, '500'") == "1");
+    CHECK(processes("sh, -c, celery worker", variable("CELERY_WORKER_CONCURRENCY", "7")) == "7");
+    CHECK(processes("celery, worker") == "?");
+    CHECK(processes("celery, beat") == "1");
+}
+
+TEST_CASE("a client is found however its database is named") {
+    const auto demand = [](const App& app, Text others = "") {
+        const auto report = audit_of(workload(app) + others);
+        CHECK_THAT(as_text(report), !ContainsSubstring("hunter2"));
+        return report.budgets.empty() ? "none" : report.budgets[0].name + " " + shown(report.budgets[0].demand.peak);
+    };
+    CHECK(demand({.env = database_url + variable("DB_POOL", "9"), .sidecar = "{name: cache, image: redis}"}) == "pg 9");
+    CHECK(demand({.env = variable("MYSQL_HOST", "my") + variable("MYSQL_POOL_SIZE", "9")}) == "my 9");
+    CHECK(demand({.image = "mysql:8", .env = variable("MYSQL_ROOT_PASSWORD", "hunter2")}) == "none");
+    CHECK(demand({.env = variable("DB_PASS", "hunter2")}) == "unnamed-db ?");
+    CHECK(demand({.env = variable("SPRING_APPLICATION_JSON", R"({"url":"jdbc:postgresql://pg/x"})")}) == "pg ?");
+    CHECK(demand({.env = variable("A_URL", "postgres://pg/x?connection_limit=5") +
+                         variable("B_URL", "postgres://pg/x?connection_limit=50")}) == "pg 55");
+    CHECK(demand({.env = variable("SPRING_DATASOURCE_URL", "jdbc:postgresql://pg/x") +
+                         variable("MAX_DB_CONNECTIONS", "50")}) == "pg ?");
+
+    const App mounting{.pod = "volumes: [{name: c, configMap: {name: conf}}]",
+                       .container = "volumeMounts: [{name: c}]"};
+    const auto file = [](Text line) { return object("v1", "ConfigMap", "conf", "data: {app.ini: '" + line + "'}"); };
+    CHECK(demand(mounting, file("url=postgres://app:hunter2@pg/x")) == "pg ?");
+    CHECK(demand(mounting, file("# url=postgres://pg/x")) == "none");
+}
+
+TEST_CASE("one server spelt in two ways has one budget") {
+    const auto budgets = [](Text one, Text other, Text name_space = "") {
+        return audit_of(client("a", 1, "", variable("DB_HOST", one)) + client("b", 1, "", variable("DB_HOST", other)),
+                        {.name_space = name_space})
+            .budgets.size();
+    };
+    CHECK(budgets("pg.shop.svc.cluster.local", "pg") == 1);
+    CHECK(budgets("pg.shop.svc.cluster.local", "pg", "elsewhere") == 2);
+    CHECK(budgets("pg.data", "pg.data.svc", "shop") == 1);
+    CHECK(budgets("pg.example.com", "pg.example.com.") == 1);
+    CHECK(budgets("pg.orders.svc", "pg.users.svc") == 2);
 }
 
 TEST_CASE("pools are found wherever they are set, with their origin") {
@@ -169,13 +232,16 @@ TEST_CASE("limits come from each kind of server") {
     // The official image has no such variable.
     CHECK(usable(workload({.name = "pg", .image = "postgres", .env = variable("POSTGRES_MAX_CONNECTIONS", "900")}) +
                  client("a", 1)) == "97");
-    CHECK(
-        usable(workload({.name = "pg",
-                         .pod = "volumes: [{name: c, configMap: {name: conf}}]",
-                         .image = "postgres",
-                         .container = "volumeMounts: [{name: c}]"}) +
-               object("v1", "ConfigMap", "conf", R"(data: {a.conf: "#max_connections = 5\nmax_connections = 63\n"})") +
-               client("a", 1)) == "60");
+    const auto from_file = [&](Text text, Text arguments = "") {
+        return usable(workload({.name = "pg",
+                                .pod = "volumes: [{name: c, configMap: {name: conf}}]",
+                                .image = "postgres",
+                                .container = "volumeMounts: [{name: c}], args: [" + arguments + "]"}) +
+                      object("v1", "ConfigMap", "conf", "data: {a.conf: \"" + text + "\"}") + client("a", 1));
+    };
+    CHECK(from_file(R"(#max_connections = 5\nmax_connections = 63\n)") == "60");
+    CHECK(from_file("max_connections = 503") == "?");
+    CHECK(from_file("max_connections = 503", "-c, config_file=/etc/a.conf") == "500");
 }
 
 TEST_CASE("a pooler stands between its clients and the server") {
@@ -214,6 +280,19 @@ TEST_CASE("what is unknown is never a pass, and never hides an excess") {
     CHECK(verdict(service(), {}) == ExitCode::inconclusive);
     const auto hidden = workload({.container = "envFrom: [{secretRef: {name: everything}}]"});
     CHECK(verdict(hidden, {}) == ExitCode::inconclusive);
+    CHECK(verdict(hidden + object("v1", "Secret", "everything", "type: Opaque"), {}) == ExitCode::inconclusive);
+    CHECK(verdict(workload({.container = "envFrom: [{secretRef: {name: s, optional: true}}]"}), {}) ==
+          ExitCode::inconclusive);
+    CHECK(verdict(client("api", 1) + hpa("maxReplicas: 500", "apj"), limited_to(100)) == ExitCode::inconclusive);
+    for (const std::string key : {"pool", "processes", "replicas", "max-connections", "reserved"}) {
+        INFO(key);
+        const auto annotated = workload({.metadata = "annotations: {peakproof.dev/" + key + ": '${x}'}",
+                                         .env = variable("SPRING_DATASOURCE_URL", "jdbc:postgresql://main-rw/x")});
+        auto answers = limited_to(100);
+        answers.workloads["api"] = {.pool = 1, .processes = 1, .replicas = 1};
+        CHECK(verdict(cluster() + annotated, {}) == ExitCode::inconclusive);
+        CHECK(verdict(cluster() + annotated, answers) == ExitCode::go);
+    }
     CHECK(verdict(hidden, {.workloads = {{"api", {.pool = 0}}}}) == ExitCode::go);
     CHECK(verdict(client("a", 2'000'000'000, "replicas: 2000000000", variable("WEB_CONCURRENCY", "2000000000")),
                   limited_to(9)) == ExitCode::no_go);
@@ -244,6 +323,11 @@ TEST_CASE("bad manifests are refused by file and line") {
                       ContainsSubstring("strategy: expected a map"));
     CHECK_THROWS_WITH(audit_of(object("apps/v1", "Deployment", "a", "spec: {}")),
                       ContainsSubstring("needs containers"));
+    CHECK_THROWS_WITH(audit_of(object("v1", "Deployment", "a", "spec: {}")), ContainsSubstring("apiVersion: apps/v1"));
+    CHECK_THROWS_WITH(audit_of(workload({.kind = "deployment"})), ContainsSubstring("kind: Deployment"));
+    CHECK_THROWS_WITH(audit_of(workload({.kind = "$KIND"})), ContainsSubstring("app.yaml:2: kind: a placeholder"));
+    CHECK_THROWS_WITH(audit_of(client("a", 1), {.workloads = {{"a", {.processes = 0}}}}),
+                      ContainsSubstring("cannot have 0 processes"));
     CHECK_THROWS_WITH(audit_of(workload({}) + hpa("")), ContainsSubstring("needs maxReplicas"));
     CHECK_THROWS_WITH(audit_of(client("a", 1) + client("a", 2)), ContainsSubstring("also defined at app.yaml:2"));
     CHECK(audit_of(client("a", 1) + client("a", 1)).workloads.size() == 1);

@@ -56,6 +56,12 @@ std::vector<Case> budget_cases() {
          host("a") + workload({.env = pool("1")})},
         {"unknown-replicas", workload({.spec = "replicas: $REPLICAS"}), workload({})},
         {"unread-environment", hidden, hidden + object("v1", "Secret", "all", "stringData: {A: b}")},
+        {"unread-annotation", workload({.metadata = "annotations: {peakproof.dev/pool-size: '9'}"}),
+         workload({.metadata = "annotations: {peakproof.dev/pool: '9'}"})},
+        {"unread-annotation",
+         object("apps/v1", "Deployment", "api",
+                "spec: {template: {metadata: {annotations: {peakproof.dev/pool: '9'}}, spec: {containers: [{}]}}}"),
+         workload({})},
         {"no-workloads", service(), served({})},
     };
 }
@@ -128,6 +134,10 @@ std::vector<Case> scaling_cases() {
     const auto nais_topic =
         object("kafka.nais.io/v1", "Topic", "orders", "spec: {config: {partitions: 3}}", "namespace: team");
     return {
+        {"target-not-found",
+         api +
+             object("keda.sh/v1alpha1", "ScaledObject", "api", "spec: {scaleTargetRef: {kind: deployment, name: api}}"),
+         api + to_four},
         {"target-not-found", api + hpa("maxReplicas: 4", "apj"), api + to_four},
         {"cannot-scale", api + hpa("minReplicas: 5, maxReplicas: 4"), api + to_four},
         {"no-request",
@@ -215,6 +225,46 @@ TEST_CASE("an annotation with a reason suppresses advice, but neither arithmetic
     const auto results = array_at(as_sarif(report), "/runs/0/results");
     CHECK(text_at(results.back(), "/suppressions/0/justification") == "it drains itself");
     CHECK(text_at(results.back(), "/locations/0/physicalLocation/artifactLocation/uri") == "app.yaml");
+}
+
+TEST_CASE("a question offers only what would answer it") {
+    const auto fix = [](Text env) {
+        return audit_of(workload({.env = variable("DB_HOST", "pg") + env})).findings.at(0).fix;
+    };
+    CHECK_THAT(fix(""), ContainsSubstring("--library api="));
+    CHECK_THAT(fix(variable("DB_POOL", "${pool}")),
+               ContainsSubstring("--pool api=") && !ContainsSubstring("--library"));
+}
+
+TEST_CASE("a reason answers for an autoscaler whose target is elsewhere") {
+    const auto scaler = object("keda.sh/v1alpha1", "ScaledObject", "web", "spec: {scaleTargetRef: {name: web}}",
+                               "annotations: {ignore.peakproof.dev/target-not-found: another team's chart}");
+    CHECK(audit_of(workload({}) + scaler).verdict == ExitCode::go);
+}
+
+TEST_CASE("drift sees every setting that decides how much a workload can take") {
+    const auto queue = [](Text settings) {
+        return workload({}) + scaled_object("triggers: [{type: redis, metadata: {" + settings + "}}]");
+    };
+    CHECK(drift(queue("address: a, listLength: '5'"), queue("address: b, listLength: '500'")) ==
+          "scaling target for redis: listLength: 5 | 500\n");
+    const auto pooler = [](Text parameters) {
+        return object("postgresql.cnpg.io/v1", "Pooler", "p", "spec: {pgbouncer: {parameters: {" + parameters + "}}}");
+    };
+    CHECK(drift(pooler("max_client_conn: '900'"), pooler("")) == "pools clients accepted: 900 | 100 (default) !!\n");
+    CHECK(drift_verdict({.container = probe("readiness")}, {.container = probe("readiness", "successThreshold: 6")}) ==
+          ExitCode::no_go);
+
+    const auto with_file = [](Text text) {
+        return workload(
+                   {.pod = "volumes: [{name: c, configMap: {name: c}}]", .container = "volumeMounts: [{name: c}]"}) +
+               object("v1", "ConfigMap", "c", "data: {app.toml: " + text + "}");
+    };
+    CHECK(drift(with_file("a"), with_file("b")) == "other file app.toml: (hidden) | (hidden)\n");
+    const App unread{.container = "envFrom: [{configMapRef: {name: tuning}}]"};
+    CHECK(drift_verdict({}, unread) == ExitCode::inconclusive);
+    CHECK(drift_verdict(unread, unread) == ExitCode::inconclusive);
+    CHECK_THROWS_WITH(drift(service(), service()), ContainsSubstring("nothing to compare"));
 }
 
 TEST_CASE("drift compares what is in effect, not what is written") {
