@@ -1,5 +1,5 @@
-#include <array>
 #include <map>
+#include <vector>
 
 #include <fmt/format.h>
 #include <zstd.h>
@@ -40,8 +40,10 @@ public:
     std::int64_t lines = 0;
 
     void add(std::string_view line) {
-        json::monotonic_resource memory(scratch_.data(), scratch_.size());
-        const auto stored = json::parse(line, &memory, {.max_depth = 200, .allow_invalid_utf8 = true});
+        memory_.release();
+        parser_.reset(&memory_);
+        parser_.write(line);
+        const auto stored = parser_.release();
         if (lines == 0) {
             add_header(stored);
         } else {
@@ -65,18 +67,22 @@ private:
         history.header = from_json<Header>(json::value(stored, json::storage_ptr()));
     }
 
-    void add_record(Record record) {
+    void add_record(const Record& record) {
         auto& position = positions_[record.source];
         if (record.sequence != position.next_sequence) {
             history.add(record.at, Gap{record.source, position.last_at,
                                        fmt::format("{} events were lost", record.sequence - position.next_sequence)});
         }
         position = {record.sequence + 1, record.at};
-        std::visit([&](auto& event) { history.add(record.at, std::move(event)); }, record.event);
+        // Copied, not moved: a copy has no spare capacity, and histograms are most of a long run's memory.
+        std::visit([&](const auto& event) { history.add(record.at, event); }, record.event);
     }
 
     std::map<std::string, Position> positions_;
-    std::array<unsigned char, 65536> scratch_;
+    // These outlive a line, so that parsing a histogram of thousands of buckets allocates nothing.
+    std::vector<unsigned char> scratch_ = std::vector<unsigned char>(std::size_t{1} << 20);
+    json::monotonic_resource memory_{scratch_.data(), scratch_.size()};
+    json::parser parser_{json::storage_ptr(), {.max_depth = 200, .allow_invalid_utf8 = true}};
 };
 
 }  // namespace
