@@ -9,6 +9,9 @@
 
 namespace peakproof {
 
+/// At most `room` lines; the last then says how many were left out.
+std::vector<std::string> fit_panel(std::vector<std::string> lines, std::size_t room);
+
 /// Shows a run on standard error: a panel that redraws on a terminal, and plain timestamped lines elsewhere.
 class LiveView {
 public:
@@ -20,14 +23,14 @@ public:
 
 private:
     void refresh();
-    void erase_panel();
+    void draw(const std::string& above, std::vector<std::string> panel);
 
     const Scenario scenario_;
     const RunLog& log_;
     const Secrets& secrets_;
     bool terminal_;
     std::recursive_mutex mutex_;
-    std::size_t panel_lines_ = 0;
+    std::vector<std::string> panel_;
     Duration last_line_{};
     std::set<std::string> faults_shown_;
     std::optional<http::Server> metrics_;
