@@ -29,10 +29,27 @@ void flatten(const json::value& value, const std::string& path, Settings& settin
     }
 }
 
-Settings settings_of(const History& history) {
+// By name, as --set has them: by position, adding one would change all that follow it.
+template <class Entries>
+void flatten_named(const json::value& resolved, const std::string& list, const Entries& entries, Settings& settings) {
+    std::erase_if(settings, [&](const auto& setting) { return setting.first.starts_with(list + '['); });
+    for (const auto& [stored, entry] : std::views::zip(array_at(resolved, '/' + list), entries)) {
+        const auto path = fmt::format("{}.{}", list, entry.name);
+        auto members = stored.as_object();
+        flatten(members[entry.type], path, settings);
+        members.erase(entry.type);
+        if (!members.empty()) flatten(members, path, settings);
+    }
+}
+
+Settings settings_of(const Run& run) {
+    const auto& history = run.history;
+    const auto& resolved = history.header.scenario.resolved;
     Settings settings;
-    flatten(history.header.scenario.resolved, "", settings);
+    flatten(resolved, "", settings);
     std::erase_if(settings, [](const auto& entry) { return entry.first.starts_with("variants."); });
+    flatten_named(resolved, "checks", run.scenario.checks, settings);
+    flatten_named(resolved, "faults", run.scenario.faults, settings);
     for (const auto& [name, value] : history.header.scenario.params) settings["params." + name] = value;
     settings["peakproof"] = history.header.version;
     settings["cluster"] = report::place(history);
@@ -95,7 +112,9 @@ void compare_checks(const Verdict& before, const Verdict& after, std::vector<Cha
         const bool failed_before = known && earlier->status == Status::fail;
         auto direction = Direction::neither;
         if (check.status == Status::fail && !failed_before) direction = Direction::worse;
-        if (check.status == Status::pass && failed_before) direction = Direction::better;
+        // A run that was cut short may never have met what failed.
+        if (check.status == Status::pass && failed_before && after.decision != Decision::inconclusive)
+            direction = Direction::better;
         changes.push_back({check.name, known ? standing(*earlier) : absent, standing(check), direction});
     }
     for (const auto& check : before.checks) {
@@ -117,7 +136,7 @@ Comparison compare(const Run& before, const Verdict& before_verdict, const Run& 
     const auto is = after_verdict.decision;
     Comparison comparison{
         .baseline = fmt::format("{} of {}", report::subject(before), report::date_of(before.history.header)),
-        .settings = changed_settings(settings_of(before.history), settings_of(after.history)),
+        .settings = changed_settings(settings_of(before), settings_of(after)),
         .conclusive = was != Decision::inconclusive && is != Decision::inconclusive};
     auto& results = comparison.results;
     if (was != is) {

@@ -55,8 +55,12 @@ Section scale_up(const CheckResult& check, const Verdict& verdict) {
     step(fmt::format("{} pods were Ready", pods), offset_in(check, "ready_at_s"));
     for (const auto& other : verdict.checks) {
         const auto drained = offset_in(other, "drained_at_s");
-        if (drained > previous)
-            step(fmt::format("The backlog on {} had drained", text_at(other.evidence, "/topic")), drained);
+        const auto backlog = "The backlog on " + text_at(other.evidence, "/topic");
+        if (drained > previous) {
+            step(backlog + " had drained", drained);
+        } else if (drained) {
+            section.rows.push_back({{backlog + " had already drained", format_moment(*drained), "–"}});
+        }
     }
     return section;
 }

@@ -13,6 +13,9 @@ std::string html_page(const Run& run, const Verdict& verdict, const Comparison* 
 std::string markdown(const Run& run, const Verdict& verdict, const Comparison* baseline);
 std::string junit(const Run& run, const Verdict& verdict);
 
+/// A whole document in the report's style, which may load nothing.
+std::string page(const std::string& title, const Markup& body);
+
 // Parts of the page.
 
 /// What page/report.js draws, in the types that it declares.

@@ -1,5 +1,5 @@
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/report/assets.hpp"
 #include "harness/report/formats.hpp"
@@ -76,10 +76,12 @@ Markup cards(const History& history, const Verdict& verdict) {
     const auto together = [](const CheckResult& one, const CheckResult& next) {
         return one.type == evidence_type && next.type == evidence_type;
     };
+    const bool partial = std::ranges::contains(verdict.checks, evidence_type, &CheckResult::type);
+    const char* yes = partial ? "Yes, in what ran" : "Yes";
     Markup all;
     for (const auto group : verdict.checks | std::views::chunk_by(together)) {
         const auto& check = group.front();
-        const char* answer = check.status == Status::pass ? "Yes" : check.status == Status::fail ? "No" : "Unknown";
+        const char* answer = check.status == Status::pass ? yes : check.status == Status::fail ? "No" : "Unknown";
         auto title = Markup::of("{} <b>{}</b>", {check.question, answer});
         if (check.question.empty()) title = "Not judged";
         if (check.type == evidence_type) title = Markup::of("Is the evidence complete? <b>No</b>");
@@ -93,6 +95,13 @@ Markup cards(const History& history, const Verdict& verdict) {
 
 Markup banner(const Run& run, const Verdict& verdict, const Comparison* baseline) {
     Markup notices;
+    // For a phone and for paper, where the panel that says this comes after every check.
+    if (const auto where = cluster_words(run.history); !where.empty()) {
+        auto words = fmt::format("Rehearsed {} on {}.", date_of(run.history.header), where);
+        if (const auto unlike = differences(run.history); !unlike.empty())
+            words += fmt::format(" Unlike production: {}.", fmt::join(unlike, "; "));
+        notices += paragraph("notice where", words);
+    }
     for (const auto& check : verdict.checks) {
         if (check.waiver) notices += paragraph("notice", fmt::format("{}. {}", check.name, waiver_words(check)));
     }
@@ -108,6 +117,7 @@ Markup timeline_section(const Run& run, const Verdict& verdict, const Workloads&
     const auto data = boost::replace_all_copy(json::serialize(chart_data(run, verdict, workloads)), "<", "\\u003c");
     return Markup::of(R"(<section id="timeline"><h2>Timeline</h2>
 <p class="note">Minutes and seconds from the start of the load. Faults are shaded; a red line marks where a check first failed.
+A latency limit applies over its check's window, so single seconds may cross it.
 <span class="screen">Drag to zoom. <button type="button" id="whole-run">Whole run</button></span></p>
 <noscript>The charts need JavaScript.</noscript><div id="charts"></div></section>
 <script type="application/json" id="chart-data">{}</script>)",
@@ -116,28 +126,33 @@ Markup timeline_section(const Run& run, const Verdict& verdict, const Workloads&
 
 }  // namespace
 
-std::string html_page(const Run& run, const Verdict& verdict, const Comparison* baseline) {
-    const auto workloads = workloads_of(run.history);
-    return Markup::of(
-               R"(<!doctype html>
+std::string page(const std::string& title, const Markup& body) {
+    return Markup::of(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
-<title>{}: {}</title><style>{}</style></head>
-<body><main>{}
+<title>{}</title><style>{}</style></head>
+<body>{}</body></html>
+)",
+                      {title, Markup::trusted(page_style), body})
+        .str();
+}
+
+std::string html_page(const Run& run, const Verdict& verdict, const Comparison* baseline) {
+    const auto workloads = workloads_of(run.history);
+    const auto body = Markup::of(
+        R"(<main>{}
 <div id="first-screen"><section id="checks">{}</section><aside><h2>What was rehearsed</h2>{}{}</aside></div>
 {}{}{}
 <section id="trust"><h2>How far this run can be trusted</h2>{}{}
 <details><summary>Effective settings</summary><pre>{}</pre></details></section>
 <footer>Made by peakproof from the run's history. Charts by uPlot, © Leon Sorokin, MIT licence.</footer></main>
-<script>{}</script></body></html>
-)",
-               {decision_word(verdict.decision), subject(run), Markup::trusted(page_style),
-                banner(run, verdict, baseline), cards(run.history, verdict),
-                paragraph("note", run.scenario.description), facts(rehearsal_facts(run, verdict)),
-                timeline_section(run, verdict, workloads), sections(finding_sections(run, verdict, baseline), "h2"),
-                pod_lanes(run.history, workloads), sections(trust_sections(run, verdict), "h3"), crashes(run.history),
-                Markup::lines(pretty(run.history.header.scenario.resolved)), Markup::trusted(page_script)})
-        .str();
+<script>{}</script>)",
+        {banner(run, verdict, baseline), cards(run.history, verdict), paragraph("note", run.scenario.description),
+         facts(rehearsal_facts(run, verdict)), timeline_section(run, verdict, workloads),
+         sections(finding_sections(run, verdict, baseline), "h2"), pod_lanes(run.history, workloads),
+         sections(trust_sections(run, verdict), "h3"), crashes(run.history),
+         Markup::lines(pretty(run.history.header.scenario.resolved)), Markup::trusted(page_script)});
+    return page(fmt::format("{}: {}", decision_word(verdict.decision), subject(run)), body);
 }
 
 }  // namespace peakproof::report

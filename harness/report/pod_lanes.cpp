@@ -51,7 +51,8 @@ Markup lane(const History& history, const Pod& pod) {
     bar("scheduled", pod.scheduled, end);
     bar("starting", pod.started, end);
     bar("ready", pod.ready, end);
-    if (const auto failing = failing_when_ready(pod)) bar("failing", failing->from, failing->to);
+    // One that never answered well did not recover just because requests stopped.
+    if (const auto failing = failing_when_ready(pod)) bar("failing", failing->from, pod.first_ok() ? failing->to : end);
     bar("terminating", pod.terminating, end);
     if (const auto served = pod.first_ok(); served && pod.appeared > whole.from) bar("served", served, *served);
     return Markup::of(R"(<div class="lane{}" title="{}"><span>{}</span><div>{}</div></div>)",
@@ -117,9 +118,10 @@ Markup pod_lanes(const History& history, const Workloads& workloads) {
     }
     if (groups.empty()) return {};
     return Markup::of(
-        R"(<section id="pods"><h2>Each pod's life</h2><p class="key"><i class="pending"></i>waiting <i class="scheduled"></i>scheduled
-<i class="starting"></i>started <i class="ready"></i>Ready <i class="failing"></i>Ready, but failing <i class="served"></i>first good answer
-<i class="terminating"></i>terminating</p>{}</section>)",
+        R"(<section id="pods"><h2>Each pod's life</h2><p class="key"><span><i class="pending"></i>waiting</span>
+<span><i class="scheduled"></i>scheduled</span> <span><i class="starting"></i>started</span> <span><i class="ready"></i>Ready</span>
+<span><i class="failing"></i>Ready, but failing</span> <span><i class="served"></i>first good answer</span>
+<span><i class="terminating"></i>terminating</span></p>{}</section>)",
         {groups});
 }
 

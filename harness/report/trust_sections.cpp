@@ -163,11 +163,10 @@ std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict) {
         faults.push_back(fault.applied ? fmt::format("{} at {}", fault.name, moment(run.history, *fault.applied))
                                        : fault.name + " never fired");
     }
-    const auto where = place(run.history);
-    const auto cluster = on_lab(run.history) ? fmt::format("a lab on one machine ({})", where) : where;
+    const auto cluster = cluster_words(run.history);
     return {{{"When",
               fmt::format("{}, for {}", date_of(run.history.header), format_duration(timeline(run.history).length()))}},
-            {{"Cluster", where.empty() ? "none came up" : cluster}},
+            {{"Cluster", cluster.empty() ? "none came up" : cluster}},
             {{"Load", listed(loads, "none")}},
             {{"Faults", listed(faults, "none")}},
             {{"Images", short_images(run.history)}},

@@ -62,6 +62,11 @@ std::string place(const History& history) {
     return facts.back().kind == "context" ? "context " + facts.back().name : facts.back().kind;
 }
 
+std::string cluster_words(const History& history) {
+    const auto where = place(history);
+    return on_lab(history) && !where.empty() ? fmt::format("a lab on one machine ({})", where) : where;
+}
+
 std::string tally(const Verdict& verdict) {
     const auto count = [&](const auto& matches) { return std::ranges::count_if(verdict.checks, matches); };
     const auto lacking = count([](const CheckResult& check) { return check.type == evidence_type; });
@@ -103,8 +108,12 @@ std::vector<std::string> lines_under(const CheckResult& check) {
 }
 
 std::string comparison_words(const Comparison& comparison) {
-    const auto worse = std::ranges::count(comparison.results, Change::Direction::worse, &Change::direction);
-    if (worse > 0) return fmt::format("{} since {}", counted(worse, "regression"), comparison.baseline);
+    // A worse verdict is only the sum of the rest, unless a waiver has lapsed.
+    const auto worse = std::ranges::count_if(comparison.results, [](const Change& change) {
+        return change.direction == Change::Direction::worse && change.what != "verdict";
+    });
+    if (comparison.regressed())
+        return fmt::format("{} since {}", counted(std::max(worse, 1Z), "regression"), comparison.baseline);
     if (comparison.conclusive) return "No regression since " + comparison.baseline;
     return fmt::format("Not comparable with {}: one of the runs is INCONCLUSIVE", comparison.baseline);
 }

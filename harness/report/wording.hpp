@@ -21,6 +21,8 @@ std::string_view status_mark(const CheckResult& check);
 std::string subject(const Run& run);
 /// "kind", or "context staging"; empty if no cluster came up.
 std::string place(const History& history);
+/// The same, for someone who does not know the tool.
+std::string cluster_words(const History& history);
 /// "3 of 5 checks failed"
 std::string tally(const Verdict& verdict);
 /// The cluster's own, then each setting that drifted.

@@ -7,6 +7,11 @@
  */
 "use strict";
 
+// Paper cannot be clicked. Lanes stay as they are, since there may be a thousand.
+addEventListener("beforeprint", () => {
+    for (const part of document.querySelectorAll("#trust details")) part.setAttribute("open", "");
+});
+
 (() => {
     const holder = document.getElementById("charts");
     if (!holder) return;
@@ -57,8 +62,10 @@
             ctx.fillRect(left, bbox.top, Math.max(0, right - left - 2 * scale), bbox.height);
             if (right <= left || left < labelledTo || plot !== plots[0]) continue;
             ctx.fillStyle = colour("muted")();
-            ctx.fillText(fault.name, left, bbox.top - 2 * scale);
-            labelledTo = left + ctx.measureText(`${fault.name} `).width;
+            const width = ctx.measureText(`${fault.name} `).width;
+            const start = Math.max(labelledTo, Math.min(left, ctx.canvas.width - width));
+            ctx.fillText(fault.name, start, bbox.top - 2 * scale);
+            labelledTo = start + width;
         }
         ctx.fillStyle = colour("bad")();
         for (const at of failures) {
@@ -79,6 +86,7 @@
             const stacked = role === "stack";
             const stroke = colour(stacked ? `stack-${place}` : role);
             const highest = Math.max(...own.map((value) => value ?? 0));
+            const alone = [...own.keys()].filter((at) => own[at] !== null && (own[at - 1] ?? own[at + 1] ?? null) === null);
             /** @type {uPlot.Series} */
             const style = {
                 label,
@@ -87,7 +95,8 @@
                 width: role === "main" ? 2 : 1.5,
                 dash: role === "limit" || role === "wanted" ? [6, 4] : undefined,
                 paths: uPlot.paths.stepped?.({align: 1}),
-                points: {show: false},
+                // A value with none beside it makes no line.
+                points: {show: false, size: 5, fill: stroke, filter: () => (alone.length > 0 ? alone : null)},
                 value: (_plot, _value, _series, index) => {
                     const value = index === null ? highest : own[index];
                     return value === null ? "–" : `${index === null && role !== "limit" ? "max " : ""}${amount(value, chart.unit)}`;

@@ -58,6 +58,29 @@ Comparison compared(Story before, Story after) {
     return compare(before.run(), earlier, after.run(), after.judge());
 }
 
+/// Loads the page at a phone's width, runs a script that sets `found`, and returns that.
+json::value in_chromium(const Written& written, const std::string& script) {
+    const std::string listen =
+        "<script>const errors = []; addEventListener('error', (event) => errors.push(event.message));</script>";
+    const std::string probe = R"js(<script>addEventListener("load", () => {
+        const all = (selector) => [...document.querySelectorAll(selector)];)js" +
+                              script + R"js(
+        document.body.textContent = "FOUND" + JSON.stringify(found).replace(/[<>&]/g, (c) => "\\u00" + c.charCodeAt(0).toString(16)) + "END";
+    });</script>)js";
+    auto page = written["report.html"];
+    page.insert(page.find("<title>"), listen);
+    const auto file = written.folder.path() / "probed.html";
+    write_file(file, page + probe);
+    // Chromium will not start its sandbox as root, which CI is.
+    const auto dom = output_of(
+        {.arguments = {"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+                       "--window-size=500,900", "--user-data-dir=" + (written.folder.path() / "profile").string(),
+                       "--dump-dom", "file://" + file.string()}});
+    const auto begin = dom.find("FOUND{");
+    REQUIRE(begin != std::string::npos);
+    return json::parse(dom.substr(begin + 5, dom.rfind("END") - begin - 5));
+}
+
 }  // namespace
 
 TEST_CASE("verdict.json keeps its contract") {
@@ -110,6 +133,34 @@ TEST_CASE("a waiver shows beside the verdict") {
     CHECK_THAT(page.substr(0, page.find("</header>")), ContainsSubstring("Waived until 2030-02-28: new index due"));
     CHECK_THAT(written.terminal, StartsWith("GO  month-end on embedded   1 of 2 checks passed, 1 failure waived"));
     CHECK(written.suite().get<int>("<xmlattr>.skipped") == 1);
+}
+
+TEST_CASE("the banner says where the run was, and a pass in a partial run is not a plain yes") {
+    Story story("{http_slo: {load: shoppers}}");
+    story.add(-20s, ClusterFacts{.kind = "kind", .differences = {"the HPA decides every 5 s"}});
+    const auto whole = Written(story)["report.html"];
+    CHECK_THAT(whole.substr(0, whole.find("</header>")),
+               ContainsSubstring("on a lab on one machine (kind). Unlike production: the HPA decides every 5 s."));
+    CHECK(whole.contains("<b>Yes</b>"));
+    story.ending.reset();
+    CHECK(Written(story)["report.html"].contains("<b>Yes, in what ran</b>"));
+}
+
+TEST_CASE("scale-up shows a backlog that drained before the pods were Ready") {
+    CHECK_THAT(Written(month_end(5, false))["report.md"],
+               ContainsSubstring("| The backlog on orders had already drained | 0:2"));
+}
+
+TEST_CASE("a pod that never answered well stays red when requests stop") {
+    Story story("{http_slo: {load: shoppers}}");
+    story.answers(story.pod({.started = 9s}), {10s, 20s}, Span{10s, 21s});
+    story.judge();
+    const auto lanes = report::pod_lanes(story.history, workloads_of(story.history)).str();
+    const auto style = [&](const std::string& kind) {
+        const auto from = lanes.find("left:", lanes.find("<i class=\"" + kind + "\" style"));
+        return lanes.substr(from, lanes.find('"', from) - from);
+    };
+    CHECK(style("failing") == style("ready"));
 }
 
 TEST_CASE("text from a cluster stays text in every format") {
@@ -181,36 +232,42 @@ TEST_CASE("compare tells a regression from noise") {
     CHECK_THAT(Written(launched, &comparison)["report.md"], ContainsSubstring("| **verdict** | **GO** | **NO-GO** |"));
 }
 
+TEST_CASE("compare counts no verdict as a regression, and no pass in a partial run as a gain") {
+    Story passing("{http_slo: {load: shoppers}}");
+    auto failing = passing;
+    failing.during({20s, 21s}, {.failed = 100});
+    CHECK_THAT(terminal_summary(compared(passing, failing)),
+               StartsWith("2 regressions since"));  // And the failed share.
+    CHECK_THAT(terminal_summary(compared(failing, passing)), ContainsSubstring("✓ http_slo"));
+    passing.ending.reset();
+    CHECK_THAT(terminal_summary(compared(failing, passing)), ContainsSubstring("\n  http_slo  fail"));
+}
+
+TEST_CASE("compare follows a check that has moved in the list") {
+    const std::string slo = "{http_slo: {load: shoppers}}";
+    const auto changes = compared(Story(slo), Story("{db_connections: {database: orders}}, " + slo)).settings;
+    REQUIRE(changes.size() == 1);
+    CHECK(changes[0].what == "checks.db_connections.database");
+}
+
 TEST_CASE("the page draws, zooms and keeps awkward text as text in Chromium", "[slow]") {
     const Written written(awkward_story());
-    const std::string listen =
-        "<script>const errors = []; addEventListener('error', (event) => errors.push(event.message));</script>";
-    const std::string probe = R"js(<script>addEventListener("load", () => {
-        const all = (selector) => [...document.querySelectorAll(selector)];
+    const auto found = in_chromium(written, R"js(
         const inked = (canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
         const picture = () => all("canvas").at(-1).toDataURL();
         const before = picture();
         all("a[data-at]")[0].click();
-        const found = {errors, intruders: all(".intruder").length, drawn: all("canvas").filter(inked).length, zoomed: picture() !== before,
+        dispatchEvent(new Event("beforeprint"));
+        const found = {errors, unprinted: all("#trust details:not([open])").length,
+            placed: all(".where")[0].offsetHeight > 0, intruders: all(".intruder").length, drawn: all("canvas").filter(inked).length, zoomed: picture() !== before,
             cursors: [...new Set(all(".u-series:first-child .u-value").map((cell) => cell.textContent))],
             overflows: document.documentElement.scrollWidth > innerWidth, heading: all("h1 span")[0].textContent,
             titles: all(".u-title").map((title) => title.textContent).join(), log: all("pre")[0].textContent};
-        document.body.textContent = "FOUND" + JSON.stringify(found).replace(/[<>&]/g, (c) => "\\u00" + c.charCodeAt(0).toString(16)) + "END";
-    });</script>)js";
-    auto page = written["report.html"];
-    page.insert(page.find("<title>"), listen);
-    const auto file = written.folder.path() / "probed.html";
-    write_file(file, page + probe);
-    // Chromium will not start its sandbox as root, which CI is.
-    const auto dom = output_of(
-        {.arguments = {"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-                       "--window-size=500,900", "--user-data-dir=" + (written.folder.path() / "profile").string(),
-                       "--dump-dom", "file://" + file.string()}});
-    const auto begin = dom.find("FOUND{");
-    REQUIRE(begin != std::string::npos);
-    const auto found = json::parse(dom.substr(begin + 5, dom.rfind("END") - begin - 5));
+    )js");
     CHECK(found.at("errors") == json::array{});
     CHECK(found.at("intruders") == 0);
+    CHECK(found.at("unprinted") == 0);
+    CHECK(found.at("placed") == true);
     CHECK(found.at("drawn") == 7);
     CHECK(found.at("zoomed") == true);
     CHECK(found.at("cursors") == json::array{"0:41"});
@@ -218,4 +275,15 @@ TEST_CASE("the page draws, zooms and keeps awkward text as text in Chromium", "[
     CHECK_THAT(text_at(found, "/heading"), StartsWith(markup));
     CHECK_THAT(text_at(found, "/titles"), ContainsSubstring(markup));
     CHECK_THAT(text_at(found, "/log"), StartsWith("first line\n" + markup));
+}
+
+TEST_CASE("a second of latency between idle seconds is drawn", "[slow]") {
+    const auto chart_with = [](Duration latency) {
+        Story story("{http_slo: {load: shoppers, p99: 500ms}}");
+        story.during({20s, 40s}, {.requests = 0});
+        story.during({30s, 31s}, {.latency = latency});
+        return in_chromium(Written(story), R"js(const found = {picture: all("canvas")[1].toDataURL()};)js");
+    };
+    const bool differs = chart_with(200ms) != chart_with(400ms);
+    CHECK(differs);
 }
