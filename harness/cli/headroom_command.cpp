@@ -4,14 +4,12 @@
 #include "harness/cli/catalogue.hpp"
 #include "harness/cli/judging.hpp"
 #include "harness/cli/scenario_options.hpp"
-#include "harness/conductor/headroom_search.hpp"
+#include "harness/conductor/headroom_results.hpp"
 #include "harness/report/wording.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof::cli {
 namespace {
-
-constexpr double chart_width = 40;
 
 struct HeadroomArguments : RehearsalOptions {
     fs::path path;
@@ -30,6 +28,8 @@ Overrides scaled_by(double multiple, const LoadedScenario& as_written) {
 
 Trial trial_of(double multiple, const Verdict& verdict) {
     Trial trial{multiple, verdict.decision};
+    for (const auto* cause : {"generator_late", "host_starved", "load_not_delivered"})
+        trial.strained |= std::ranges::contains(verdict.checks, cause, &CheckResult::cause);
     for (const auto& check : verdict.checks) {
         if (verdict.decision == Decision::no_go ? !check.blocks() : check.status != Status::inconclusive) continue;
         trial.check = report::printable(check.name);
@@ -37,36 +37,6 @@ Trial trial_of(double multiple, const Verdict& verdict) {
         break;
     }
     return trial;
-}
-
-std::string chart(std::vector<Trial> trials) {
-    std::ranges::sort(trials, {}, &Trial::multiple);
-    std::string text;
-    for (const auto& trial : trials) {
-        std::string bar;
-        for (auto cell = std::lround(chart_width * trial.multiple / trials.back().multiple); cell > 0; --cell)
-            bar += trial.decision == Decision::go ? "█" : "░";
-        text += fmt::format("{:6.2f}×  {:<40}  {} {}\n", trial.multiple, bar, report::decision_word(trial.decision),
-                            trial.check);
-    }
-    return text;
-}
-
-void write_results(const HeadroomSearch& search, const fs::path& folder) {
-    json::array trials;
-    for (const auto& trial : search.trials())
-        trials.push_back({{"multiple", trial.multiple},
-                          {"verdict", report::decision_word(trial.decision)},
-                          {"check", trial.check},
-                          {"summary", trial.summary}});
-    const auto held = search.highest_that_held();
-    const json::object results{
-        {"format", 1},
-        {"holds_at", held ? json::value(held->multiple) : nullptr},
-        {"at_least", search.is_lower_bound()},
-        {"gives_way", search.is_lower_bound() ? nullptr : json::value(search.lowest_that_did_not()->check)},
-        {"trials", trials}};
-    write_file(folder / "headroom.json", pretty(results));
 }
 
 ExitCode find_headroom(const HeadroomArguments& options) {
@@ -80,7 +50,7 @@ ExitCode find_headroom(const HeadroomArguments& options) {
         const auto number = search.trials().size() + 1;
         fmt::println(stderr, "Trial {}: {:.2f}× the load", number, *multiple);
         const auto loaded = options.scenario.read(options.path, scaled_by(*multiple, as_written));
-        const auto trial_folder = folder / fmt::format("trial-{}", number);
+        const auto trial_folder = folder / trial_folder_name(number);
         const auto outcome =
             conduct(loaded, catalogue(), site, options.run_options(options.path, loaded, trial_folder));
         const auto verdict = judge_folder(trial_folder, {.print = false});
@@ -91,10 +61,10 @@ ExitCode find_headroom(const HeadroomArguments& options) {
         search.add(trial_of(*multiple, verdict));
         if (number == 1) code = exit_code(verdict);
     }
-    write_results(search, folder);
+    write_headroom(search, as_written.scenario.name, folder);
     if (!search.trials().empty())
-        fmt::println("\n{}\n\n{}\nEach trial's report is under {}", search.answer(), chart(search.trials()),
-                     folder.string());
+        fmt::println("\n{}\n\n{}\nReport: {}", search.answer(), headroom_chart(search),
+                     (folder / "headroom.html").string());
     return code;
 }
 

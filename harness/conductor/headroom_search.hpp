@@ -13,6 +13,7 @@ struct Trial {
     Decision decision = Decision::inconclusive;
     std::string check;  ///< The first that did not pass.
     std::string summary;
+    bool strained = false;  ///< The generator or the host gave out.
 };
 
 /// Looks for the highest multiple of a load that holds. After the load as written, it halves the range between what
@@ -26,12 +27,14 @@ public:
 
     const std::vector<Trial>& trials() const { return trials_; }
     std::optional<Trial> highest_that_held() const;
-    std::optional<Trial> lowest_that_did_not() const;
-    /// The system itself was never seen to give way just above what held.
+    std::optional<Trial> lowest_that_failed() const;
+    /// Something held, and the system itself was never seen to give way just above it.
     bool is_lower_bound() const;
     std::string answer() const;
 
 private:
+    std::optional<Trial> next_above(double multiple) const;
+
     double widest_;
     std::size_t most_trials_;
     std::vector<Trial> trials_;
