@@ -73,7 +73,7 @@ Action lag_command(CLI::App& command) {
         ->required();
     command.add_option("--group", options->query.group, "The consumer group. It is never joined.")->required();
     command.add_option("--topic", options->query.topic, "The topic.")->required();
-    command.add_option("-X", options->properties, "A librdkafka property, as NAME=VALUE. May be repeated.");
+    command.add_option("-X,--property", options->properties, "A librdkafka property, as NAME=VALUE. May be repeated.");
     command.add_flag("--json", options->as_json, "Print JSON.");
     command.footer("Exits with 2 if the lag is unknown.");
     return [options] { return show_lag(*options); };
