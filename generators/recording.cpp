@@ -13,7 +13,7 @@ namespace {
 
 using RateAtSecond = std::map<double, double>;
 
-double parse_time(std::string_view cell) {
+double parse_time(std::string_view cell) try {
     std::string text(trim(cell));
     if (!text.contains(':')) {
         const double number = parse_number(text);
@@ -21,15 +21,24 @@ double parse_time(std::string_view cell) {
     }
     constexpr std::size_t date_length = 10;
     if (text.size() > date_length && text[date_length] == ' ') text[date_length] = 'T';
+    if (text.size() == date_length + std::string_view("T09:00").size()) text += ":00";
     if (text.find_first_of("Z+-", date_length) == std::string::npos) text += 'Z';
     return std::chrono::duration<double>(parse_utc(text).time_since_epoch()).count();
+} catch (const BadInput&) {
+    throw BadInput(fmt::format("'{}' is not a time; write seconds, or 2030-01-31 09:00:00", cell));
+}
+
+/// A cell that says there was no sample adds nothing.
+void add_sample(RateAtSecond& rates, double time, std::string_view cell) try {
+    constexpr std::array<std::string_view, 4> gaps{"", "NaN", "null", "undefined"};
+    if (!std::ranges::contains(gaps, trim(cell))) rates[time] += parse_rate(cell).per_second;
+} catch (const BadInput&) {
+    throw BadInput(fmt::format("'{}' is not a rate; write a plain number from 0 to 10000000, such as 1200.5", cell));
 }
 
 void add_row(RateAtSecond& rates, std::span<const std::string> row) {
     const double time = parse_time(row.front());
-    for (const auto& cell : row.subspan(1)) {
-        if (!trim(cell).empty()) rates[time] += parse_rate(cell).per_second;
-    }
+    for (const auto& cell : row.subspan(1)) add_sample(rates, time, cell);
 }
 
 RateAtSecond from_csv(std::string_view text) {
@@ -54,14 +63,17 @@ RateAtSecond from_csv(std::string_view text) {
 RateAtSecond from_prometheus(std::string_view text) {
     std::error_code error;
     const auto answer = json::parse(text, error);
+    if (error) throw BadInput("it is not valid JSON: " + error.message());
     if (text_at(answer, "/data/resultType") != "matrix")
         throw BadInput("expected the JSON that /api/v1/query_range returns");
     RateAtSecond rates;
     for (const auto& series : array_at(answer, "/data/result")) {
-        for (const auto& sample : array_at(series, "/values")) {
-            const auto rate = text_at(sample, "/1");
-            if (rate != "NaN") rates[parse_number(cell_text(value_at(sample, "/0")))] += parse_rate(rate).per_second;
-        }
+        // rate() drops a metric's name. A recording rule's has colons, and may end in any way.
+        const auto name = text_at(series, "/metric/__name__");
+        if (!name.contains(':') && (name.ends_with("_total") || name.ends_with("_count")))
+            throw BadInput(fmt::format("'{0}' is a counter, not a rate; query rate({0}[1m])", name));
+        for (const auto& sample : array_at(series, "/values"))
+            add_sample(rates, parse_number(cell_text(value_at(sample, "/0"))), cell_text(value_at(sample, "/1")));
     }
     return rates;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
 #include "support/error.hpp"
@@ -16,12 +17,29 @@ namespace {
     throw BadInput(fmt::format("line {} {}", line, problem));
 }
 
+std::size_t line_after(std::string_view text) {
+    return 1 + static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
+void require_utf8(std::string_view text) {
+    for (const auto* next = text.begin(); next != text.end();) {
+        const std::string_view before(text.begin(), next);
+        const auto letter = boost::locale::utf::utf_traits<char>::decode(next, text.end());
+        if (letter == 0 || !boost::locale::utf::is_valid_codepoint(letter))
+            refuse(line_after(before), "is not UTF-8 text; save the file as UTF-8");
+    }
+}
+
 class CsvReader {
 public:
-    explicit CsvReader(std::string_view text) : rest_(text) {
+    CsvReader(std::string_view text, std::size_t first_line) : rest_(text), line_(first_line) {
         // Spreadsheets write semicolons where the comma is the decimal mark.
         const auto first = text.find_first_of(",;\t\r\n");
         if (first != std::string_view::npos && (text[first] == ';' || text[first] == '\t')) stops_[0] = text[first];
+        // Grafana's export for Excel names its separator on a line of its own.
+        if (text.starts_with("sep=") && first == 4) take(5);
+        const auto heading = trim(rest_).substr(0, trim(rest_).find_first_of("\r\n"));
+        spaced_ = heading.contains(std::string{stops_[0], ' '}) && !heading.contains('"');
     }
 
     /// Appends a record's cells, and returns how many: none at the end.
@@ -32,6 +50,7 @@ public:
             cells.push_back(rest_.starts_with('"') ? quoted_cell() : std::string(take(rest_.find_first_of(stops_))));
             if (!rest_.starts_with(stops_[0])) return count;
             take(1);
+            if (spaced_) take(rest_.find_first_not_of(' '));
         }
     }
 
@@ -59,12 +78,13 @@ private:
 
     std::string_view rest_;
     std::string stops_ = ",\r\n";
-    std::size_t line_ = 1;
+    std::size_t line_;
+    bool spaced_ = false;  ///< The heading reads "a, b", so a space after a separator is not part of a cell.
 };
 
-Table parse_csv(std::string_view text) {
+Table parse_csv(std::string_view text, std::size_t first_line) {
     Table table;
-    CsvReader reader(text);
+    CsvReader reader(text, first_line);
     reader.read_record(table.columns);
     for (auto& column : table.columns) column = std::string(trim(column));
     while (const auto count = reader.read_record(table.cells)) {
@@ -80,15 +100,16 @@ Table parse_csv(std::string_view text) {
     return table;
 }
 
-Table parse_json_lines(std::string_view text) {
+Table parse_json_lines(std::string_view text, std::size_t first_line) {
     Table table;
-    std::size_t number = 0;
+    std::size_t number = first_line - 1;
     for (const auto& line : split(text, '\n')) {
         ++number;
         if (trim(line).empty()) continue;
         std::error_code error;
-        const auto row = json::parse(line, error);
-        if (error || !row.is_object() || row.get_object().empty()) refuse(number, "is not a JSON object with members");
+        const auto row = json::parse(line, error, {}, {.numbers = json::number_precision::precise});
+        if (error) refuse(number, fmt::format("is not valid JSON ({}); write one object a line", error.message()));
+        if (!row.is_object() || row.get_object().empty()) refuse(number, "is not a JSON object with members");
         if (table.columns.empty()) {
             for (const auto& member : row.get_object()) table.columns.emplace_back(member.key());
         }
@@ -114,9 +135,12 @@ std::string_view content_of(std::string_view text) {
 }
 
 Table parse_table(std::string_view text) {
-    if (text.contains('\0')) throw BadInput("it is not UTF-8 text");
-    text = content_of(text);
-    return text.starts_with('{') ? parse_json_lines(text) : parse_csv(text);
+    require_utf8(text);
+    const auto content = content_of(text);
+    if (content.starts_with('[') && trim(content.substr(1)).starts_with('{'))
+        throw BadInput("it is a JSON array; write one object a line, as jq -c '.[]' does");
+    const auto first_line = line_after(text.substr(0, text.size() - content.size()));
+    return content.starts_with('{') ? parse_json_lines(content, first_line) : parse_csv(content, first_line);
 }
 
 }  // namespace peakproof

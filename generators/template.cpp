@@ -85,7 +85,15 @@ Template::Part Template::parse_placeholder(std::string_view text, Names names) {
     std::vector<std::string> known;
     for (const auto& column : names.columns) {
         known.push_back("data." + column);
-        if (known.back() == text) return {.kind = Kind::column, .first = known.size() - 1};
+        if (known.back() != text) continue;
+        if (std::ranges::count(names.columns, column) > 1)
+            throw BadInput(fmt::format("the data has more than one column named '{}'", column));
+        return {.kind = Kind::column, .first = known.size() - 1};
+    }
+    if (text.starts_with("data.")) {
+        throw BadInput(known.empty() ? fmt::format("'{}' needs 'data', which is missing or empty", text)
+                                     : fmt::format("the data's first line does not name '{}'; {}", text.substr(5),
+                                                   suggest(text, known)));
     }
     if (text == "n") return {Kind::number};
     if (text == "uuid") return {Kind::uuid};

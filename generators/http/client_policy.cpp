@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include "generators/http/script.hpp"
@@ -16,6 +17,12 @@ double seconds_in(std::string_view text) {
     std::uint32_t seconds = 0;
     std::from_chars(text.begin(), text.end(), seconds);
     return seconds;
+}
+
+/// Retry-After holds a count of seconds, or a date.
+double seconds_to_wait(const std::string& retry_after) {
+    if (!retry_after.contains(':')) return seconds_in(retry_after);
+    return std::max(std::difftime(curl_getdate(retry_after.c_str(), nullptr), std::time(nullptr)), 0.0);
 }
 
 Refreshed<std::string>::Fetched fetch_token(const OAuth2& client, const Transport& transport,
@@ -49,7 +56,7 @@ std::optional<Duration> retry_pause(const RetryPolicy& policy, std::int64_t trie
     double pause = std::min(longest, std::ldexp(to_seconds(policy.backoff), static_cast<int>(tries - 1)));
     if (policy.jitter) pause *= random.fraction();
     const auto* asked = answered && policy.retry_after ? exchange.kept_header("retry-after") : nullptr;
-    if (asked != nullptr) pause += seconds_in(*asked);
+    if (asked != nullptr) pause += seconds_to_wait(*asked);
     return from_seconds(std::min(pause, longest));
 }
 

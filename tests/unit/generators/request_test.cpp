@@ -108,14 +108,20 @@ data: "name\nplain\n\"a/\"\" b\r\nc\""
 }
 
 TEST_CASE("tables read alike however they were saved") {
-    for (const auto* text : {"id,name\n1,Ann\n2.5,\n", "\xEF\xBB\xBF\"id\", name\r\n1,\"Ann\"\r\n\r\n2.5,\"\"",
-                             "id;name\r1;Ann\r  \r2.5;\r;", "id\tname\n1\tAnn\n2.5\t\n",
-                             "{\"id\": 1, \"name\": \"Ann\"}\r\n\n{\"name\": \"\", \"id\": 2.5}"}) {
+    for (const auto* text :
+         {"id,name\n1,Ann\n2.5,\n", "\xEF\xBB\xBF\"id\", name\r\n1,\"Ann\"\r\n\r\n2.5,\"\"",
+          "id;name\r1;Ann\r  \r2.5;\r;", "id\tname\n1\tAnn\n2.5\t\n", "sep=;\r\nid;name\r\n1;Ann\r\n2.5;",
+          "id, name\n1, \"Ann\"\n2.5, ", "{\"id\": 1, \"name\": \"Ann\"}\r\n\n{\"name\": \"\", \"id\": 2.5}"}) {
         INFO(text);
         CHECK(parse_table(text).columns == Texts{"id", "name"});
         CHECK(parse_table(text).cells == Texts{"1", "Ann", "2.5", ""});
     }
     CHECK_THROWS_WITH(parse_table("a,b\n1,2\n3\n"), ContainsSubstring("line 3 has 1 cell"));
+    CHECK(parse_table("a,b\n1, 2").cells == Texts{"1", " 2"});
+    CHECK(parse_table(R"({"a": 0.30000000000000004})").cells == Texts{"0.30000000000000004"});
+    CHECK_THROWS_WITH(parse_table("\n\na,b\n3\n"), ContainsSubstring("line 4 has 1 cell"));
+    CHECK_THROWS_WITH(parse_table("city\nTroms\xF8\n"), ContainsSubstring("line 2 is not UTF-8"));
+    CHECK_THROWS_WITH(parse_table(R"([{"a": 1}])"), ContainsSubstring("a JSON array"));
     CHECK_THROWS_WITH(parse_table("a\n\"open"), ContainsSubstring("line 2 opens a quote"));
     CHECK_THROWS_WITH(parse_table("{\"a\": 1}\n{\"b\": 1}"), ContainsSubstring("line 2 lacks 'a'"));
 }
@@ -131,6 +137,8 @@ TEST_CASE("bad HTTP settings are refused, and no secret is quoted") {
              {"{url: 'http://a', method: 'GET /'}", "one word"},
              {"{url: 'http://a', body: '{{hunter2}}'}", "in the body: unknown placeholder"},
              {R"({url: 'http://a/{{data.nme}}', data: "name\nhunter2"})", "did you mean 'data.name'"},
+             {R"({url: 'http://a/{{data.a}}', data: "a,a\n1,hunter2"})", "more than one column named 'a'"},
+             {"url: 'http://a/{{data.a}}'", "needs 'data'"},
              {"{url: 'http://a', data: users.csv}", "{file: PATH}"},
              {"{url: 'http://a', mix: {steps: [{path: '/{{id}}', capture: {id: {json: /id}}}]}}",
               "unknown placeholder"},
@@ -153,6 +161,8 @@ TEST_CASE("retries back off, heed Retry-After and give up") {
     CHECK(pause(3, {.status = 503}) == 4s);
     CHECK(pause(8, {.status = 503}) == 5s);
     CHECK(pause(1, {.status = 429, .kept_headers = {{"retry-after", "2"}}}) == 3s);
+    CHECK(pause(1, {.status = 429, .kept_headers = {{"retry-after", "Fri, 31 Dec 2100 23:59:59 GMT"}}}) == 5s);
+    CHECK(pause(1, {.status = 429, .kept_headers = {{"retry-after", "Fri, 31 Dec 1999 23:59:59 GMT"}}}) == 1s);
     CHECK(!pause(9, {.status = 503}));
     CHECK(!pause(1, {.status = 404}));
     CHECK(http::retry_pause({.attempts = 2}, 1, Failure::reset, {}, random).value() < 100ms);

@@ -59,6 +59,7 @@ TEST_CASE("a recording replays alike from CSV and from Prometheus, scaled in rat
         const auto* recording :
         {R"("time,rate\n0,0\n60,20\n120,20")", R"("1900000000000,0\n1900000060000,20\n1900000120000,20\n")",
          R"("\uFEFF\"Time\";a;b\r\n2030-01-31 09:02:00;5;15\r\n2030-01-31T09:00:00Z;0;\r\n2030-01-31T10:01:00+01:00;10;10\r\n")",
+         R"("sep=,\r\nTime,a,b\r\n2030-01-31 09:00,0,NaN\r\n2030-01-31 09:01,20,undefined\r\n2030-01-31 09:02,5,15")",
          R"('{"data": {"resultType": "matrix", "result": [{"values": [[5.5, "0"], [65.5, "15"], [125.5, "20"]]}, {"values": [[65.5, "5"], [125.5, "NaN"]]}]}}')"}) {
         INFO(recording);
         CHECK(per_second(schedule_of(std::string("rate: {scale: 2, for: 4s, replay: ") + recording + "}")) ==
@@ -123,18 +124,22 @@ TEST_CASE("a user goes again only after its outcome and its think time") {
 }
 
 TEST_CASE("a plan that makes no sense is refused") {
-    for (const auto& [plan, complaint] : std::vector<std::pair<std::string, std::string>>{
-             {"rate: {hold: 0, for: 1s}", "nothing would be sent"},
-             {"rate: {hold: 1, ramp_to: 2, for: 1s}", "one of 'hold'"},
-             {"rate: {hold: 1}", "one of 'for' and 'until'"},
-             {"rate: {ramp_to: 1, until: faults_done}", "needs a length"},
-             {"rate: [{hold: 1, until: faults_done}, {hold: 1, for: 1s}]", "only the last stage"},
-             {"rate: [{users: 1, for: 1s}, {hold: 1, for: 1s}]", "stands alone"},
-             {"rate: {hold: 1, steps: 2, for: 1s}", "goes with 'ramp_to'"},
-             {"rate: {replay: peak.csv}", "{file: PATH}"},
-             {R"(rate: {replay: "t,r\n1,2\n2,many"})", "row 3"},
-             {"{rate: {hold: 1000, for: 1s}, scale: 1e9}", "once scaled"},
-             {"bursts: {at: 0s, messages: 1e12}", "at most 10,000,000"}}) {
+    for (
+        const auto& [plan, complaint] : std::vector<std::pair<std::string, std::string>>{
+            {"rate: {hold: 0, for: 1s}", "nothing would be sent"},
+            {"rate: {hold: 1, ramp_to: 2, for: 1s}", "one of 'hold'"},
+            {"rate: {hold: 1}", "one of 'for' and 'until'"},
+            {"rate: {ramp_to: 1, until: faults_done}", "needs a length"},
+            {"rate: [{hold: 1, until: faults_done}, {hold: 1, for: 1s}]", "only the last stage"},
+            {"rate: [{users: 1, for: 1s}, {hold: 1, for: 1s}]", "stands alone"},
+            {"rate: {hold: 1, steps: 2, for: 1s}", "goes with 'ramp_to'"},
+            {"rate: {replay: peak.csv}", "{file: PATH}"},
+            {R"(rate: {replay: "t,r\n1,2\n2,many"})", "row 3"},
+            {R"(rate: {replay: "t,r\n31/01/2030 09:00,2"})", "'31/01/2030 09:00' is not a time"},
+            {R"(rate: {replay: '{"data": {"resultType": "matrix", "result": [{"metric": {"__name__": "a_total"}}]}}'})",
+             "is a counter"},
+            {"{rate: {hold: 1000, for: 1s}, scale: 1e9}", "once scaled"},
+            {"bursts: {at: 0s, messages: 1e12}", "at most 10,000,000"}}) {
         CHECK_THROWS_WITH(read_settings<RatePlan>(plan),
                           ContainsSubstring(complaint) && ContainsSubstring("load.yaml:1"));
     }
