@@ -7,6 +7,13 @@
 #include "support/error.hpp"
 
 namespace peakproof::kafka {
+namespace {
+
+std::string line_of(const void* bytes, std::size_t length) {
+    return bytes != nullptr ? std::string(static_cast<const char*>(bytes), length) + '\n' : "";
+}
+
+}  // namespace
 
 Handle make_client(rd_kafka_type_t type, const Settings& settings, const std::map<std::string, std::string>& defaults,
                    const std::function<void(rd_kafka_conf_t*)>& prepare) {
@@ -31,13 +38,12 @@ Handle make_client(rd_kafka_type_t type, const Settings& settings, const std::ma
     return client;
 }
 
+std::string key_and_value_of(const rd_kafka_message_t& message) {
+    return line_of(message.key, message.key_len) + line_of(message.payload, message.len);
+}
+
 std::string contents_of(const rd_kafka_message_t& message) {
-    std::string text;
-    const auto append = [&](const void* bytes, std::size_t length) {
-        if (bytes != nullptr) text.append(static_cast<const char*>(bytes), length) += '\n';
-    };
-    append(message.key, message.key_len);
-    append(message.payload, message.len);
+    auto text = key_and_value_of(message);
     rd_kafka_headers_t* headers = nullptr;
     if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return text;
     for (std::size_t index = 0; index < rd_kafka_header_cnt(headers); ++index) {
@@ -45,7 +51,7 @@ std::string contents_of(const rd_kafka_message_t& message) {
         const void* value = nullptr;
         std::size_t length = 0;
         rd_kafka_header_get_all(headers, index, &name, &value, &length);
-        append(value, length);
+        text += line_of(value, length);
     }
     return text;
 }

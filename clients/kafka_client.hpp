@@ -21,6 +21,9 @@ using Handle = std::unique_ptr<rd_kafka_t, Destroy>;
 Handle make_client(rd_kafka_type_t type, const Settings& settings, const std::map<std::string, std::string>& defaults,
                    const std::function<void(rd_kafka_conf_t*)>& prepare = {});
 
+/// A record's key and value, a line each. The record need not have come from librdkafka.
+std::string key_and_value_of(const rd_kafka_message_t& message);
+
 /// A record's key, value and header values, a line each.
 std::string contents_of(const rd_kafka_message_t& message);
 

@@ -40,9 +40,13 @@ void Ledger::finish(Duration end) {
 }
 
 LoadWindow& Ledger::window(Entry entry) {
-    const auto index = static_cast<std::size_t>((entry.due - oldest_) / 1s);
-    while (seconds_.size() <= index) seconds_.emplace_back(tags_.size());
-    return seconds_[index][entry.tag];
+    if (latest_ == nullptr || entry.due < latest_start_ || entry.due >= latest_start_ + 1s) {
+        const auto index = (entry.due - oldest_) / 1s;
+        while (std::ssize(seconds_) <= index) seconds_.emplace_back(tags_.size());
+        latest_ = seconds_[static_cast<std::size_t>(index)].data();
+        latest_start_ = oldest_ + index * 1s;
+    }
+    return latest_[entry.tag];
 }
 
 void Ledger::report_oldest() {
@@ -53,6 +57,7 @@ void Ledger::report_oldest() {
         report.start = start_ + oldest_;
         context_.on_window(std::move(report));
     }
+    latest_ = nullptr;
     seconds_.pop_front();
     ++oldest_;
 }

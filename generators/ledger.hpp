@@ -42,6 +42,8 @@ private:
     std::vector<std::string> tags_;
     std::chrono::seconds oldest_{};
     std::deque<Second> seconds_;
+    LoadWindow* latest_ = nullptr;  ///< The second last looked up, which is nearly always the next one wanted.
+    Duration latest_start_{};
 };
 
 }  // namespace peakproof

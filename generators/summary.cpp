@@ -87,7 +87,8 @@ std::optional<std::string> Summary::shortfall() const {
             rates, format_count(total_.scheduled - total_.sent));
     }
     std::int64_t unreached = 0;
-    for (const auto* name : {"dns", "refused", "unreachable", "untrusted", "tls"})
+    for (const auto* name :
+         {"dns", "refused", "unreachable", "untrusted", "tls", "unknown_topic", "unknown_topic_or_part"})
         unreached += total_.errors.contains(name) ? total_.errors.at(name) : 0;
     if (unreached == total_.scheduled) return "no load reached the server.";
     return std::nullopt;

@@ -27,7 +27,7 @@ public:
           shard_(context.shard),
           numbering_(context.numbering),
           writer_(prepared_writer(load, context)),
-          producer_(load, settings, context),
+          producer_(load, settings, context, writer_.values_last()),
           pacer_(plan, context),
           ledger_(context, pacer_.start(), {""}),
           next_number_(context.shard.index) {}
@@ -63,18 +63,16 @@ private:
             const Duration due = pacer_.schedule.next();
             if (numbering_ != nullptr) numbering_->schedule(next_number_, pacer_.start() + due);
             const bool too_late = now - due >= load_.timeout || pacer_.abandoned(now);
-            const auto error =
-                too_late ? "not_sent" : producer_.send(writer_.write(next_number_), !writer_.values_last(), due);
-            if (error == Producer::queue_full) return false;
+            if (!too_late && !producer_.send(writer_.write(next_number_), due)) return false;
             pacer_.schedule.pop();
             next_number_ += shard_.count;
             ledger_.open({due}, pacer_.lateness.of(now - due));
-            if (!too_late) ledger_.sent({due});
-            if (!error.empty()) {
+            if (too_late) {
                 if (numbering_ != nullptr) numbering_->doubt_latest();
-                settle(due, now, error);
+                settle(due, now, "not_sent");
                 continue;
             }
+            ledger_.sent({due});
             ++outstanding_;
             last_sent_ = now;
             if (load_.commit_every && commit_at_ == never) commit_at_ = now + *load_.commit_every;

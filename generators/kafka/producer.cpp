@@ -35,6 +35,12 @@ std::string class_of(const rd_kafka_message_t& report) {
     return error;
 }
 
+/// librdkafka takes true, t and 1, in either case.
+bool is_on(const Settings& settings, const std::string& property) {
+    const auto found = settings.properties.find(property);
+    return found != settings.properties.end() && found->second.find_first_of("tT1") == 0;
+}
+
 Handle make_producer(const KafkaLoad& load, Settings settings) {
     const auto timeout = std::to_string(load.timeout / 1ms);
     std::map<std::string, std::string> defaults{
@@ -53,7 +59,7 @@ Handle make_producer(const KafkaLoad& load, Settings settings) {
     for (const auto& [name, value] : load.properties) settings.properties[name] = value;
     if (load.idempotent || load.commit_every) {
         defaults["enable.idempotence"] = "true";
-    } else if (!settings.properties.contains("enable.idempotence")) {
+    } else if (!is_on(settings, "enable.idempotence")) {
         defaults["retries"] = "0";
     }
     // Each of these would leave messages without a report, or with a false one.
@@ -68,14 +74,25 @@ Handle make_producer(const KafkaLoad& load, Settings settings) {
     });
 }
 
+std::int64_t count_setting(rd_kafka_t* client, const char* name) {
+    std::array<char, 32> text{};
+    std::size_t length = text.size();
+    rd_kafka_conf_get(rd_kafka_conf(client), name, text.data(), &length);
+    return parse_count(text.data());
+}
+
 }  // namespace
 
-Producer::Producer(const KafkaLoad& load, const Settings& settings, const LoadContext& context)
+Producer::Producer(const KafkaLoad& load, const Settings& settings, const LoadContext& context, bool values_last)
     : timeout_ms_(static_cast<int>(load.timeout / 1ms)),
       reconciled_(context.numbering != nullptr),
+      values_last_(values_last),
       client_(make_producer(load, settings)),
       topic_(rd_kafka_topic_new(client_.get(), load.topic.c_str(), nullptr)),
-      events_(rd_kafka_queue_get_main(client_.get())) {
+      events_(rd_kafka_queue_get_main(client_.get())),
+      room_{count_setting(client_.get(), "queue.buffering.max.messages"),
+            count_setting(client_.get(), "queue.buffering.max.kbytes") << 10} {
+    if (room_.messages == 0) room_.messages = std::numeric_limits<std::int64_t>::max();  // Zero sets no limit.
     if (!topic_) throw BadInput(fmt::format("cannot write to the topic '{}' with these Kafka properties", load.topic));
     await_broker(context.stop);
     if (!load.commit_every) return;
@@ -96,42 +113,88 @@ void Producer::await_broker(const std::stop_token& stop) {
     }
 }
 
-std::string Producer::send(const Message& message, bool copy_value, Duration due) {
-    const int flags = copy_value ? RD_KAFKA_MSG_F_COPY : 0;
-    auto* const value = const_cast<char*>(message.value.data());
-    const char* const key = message.key ? message.key->data() : nullptr;
-    const std::size_t key_length = message.key ? message.key->size() : 0;
-    // The due time rides in the message's pointer, so nothing is kept for a message in flight.
-    auto* const opaque = std::bit_cast<void*>(due.count());
+bool Producer::send(const Message& message, Duration due) {
+    const auto bytes = std::ssize(message.value);
+    if (room_.messages == 0 || room_.bytes < bytes) return false;
+    --room_.messages;
+    room_.bytes -= bytes;
 
-    auto* headers = message.headers.empty() ? nullptr : rd_kafka_headers_new(message.headers.size());
+    auto& copy = copies_[batch_.size()];
+    auto* const value =
+        values_last_ ? const_cast<char*>(message.value.data()) : copy.value.assign(message.value).data();
+    // The due time rides in the message's pointer, so nothing is kept for a message in flight.
+    batch_.push_back({.payload = value,
+                      .len = message.value.size(),
+                      .key = message.key ? copy.key.assign(*message.key).data() : nullptr,
+                      .key_len = message.key ? message.key->size() : 0,
+                      ._private = std::bit_cast<void*>(due.count())});
+    if (!message.headers.empty()) send_alone(message);
+    if (batch_.size() == copies_.size()) send_batch();
+    return true;
+}
+
+// librdkafka's call for a batch takes no headers.
+void Producer::send_alone(const Message& message) {
+    auto record = batch_.back();
+    batch_.pop_back();
+    auto* headers = rd_kafka_headers_new(message.headers.size());
     for (const auto& [name, text] : message.headers)
         rd_kafka_header_add(headers, name.data(), std::ssize(name), text.data(), std::ssize(text));
-    const auto result =
-        rd_kafka_producev(client_.get(), RD_KAFKA_V_RKT(topic_.get()), RD_KAFKA_V_MSGFLAGS(flags),
-                          RD_KAFKA_V_VALUE(value, message.value.size()), RD_KAFKA_V_KEY(key, key_length),
-                          RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_OPAQUE(opaque), RD_KAFKA_V_END);
-    if (result != RD_KAFKA_RESP_ERR_NO_ERROR && headers != nullptr) rd_kafka_headers_destroy(headers);
-    return class_of(result);
+    record.err =
+        rd_kafka_producev(client_.get(), RD_KAFKA_V_RKT(topic_.get()), RD_KAFKA_V_MSGFLAGS(flags()),
+                          RD_KAFKA_V_VALUE(record.payload, record.len), RD_KAFKA_V_KEY(record.key, record.key_len),
+                          RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_OPAQUE(record._private), RD_KAFKA_V_END);
+    if (record.err == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    rd_kafka_headers_destroy(headers);
+    report_refusal(record);
+    for (const auto& header : message.headers) {
+        if (reconciled_) reports_.back().contents += header.second + '\n';
+    }
+}
+
+void Producer::send_batch() {
+    const auto count = static_cast<int>(batch_.size());
+    if (count > 0 &&
+        rd_kafka_produce_batch(topic_.get(), RD_KAFKA_PARTITION_UA, flags(), batch_.data(), count) < count) {
+        for (const auto& record : batch_) {
+            if (record.err != RD_KAFKA_RESP_ERR_NO_ERROR) report_refusal(record);
+        }
+    }
+    batch_.clear();
+}
+
+void Producer::report_refusal(const rd_kafka_message_t& record) {
+    report(record, class_of(record.err));
+    if (reconciled_) reports_.back().contents = key_and_value_of(record);
+}
+
+void Producer::report(const rd_kafka_message_t& record, std::string error) {
+    ++room_.messages;
+    room_.bytes += static_cast<std::int64_t>(record.len);
+    reports_.emplace_back(Duration(std::bit_cast<std::int64_t>(record._private)), std::move(error));
 }
 
 std::span<const Producer::Report> Producer::poll(Duration longest) {
-    reports_.clear();
+    send_batch();
+    if (!reports_.empty()) longest = {};
     auto wait_ms = static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(longest).count());
     while (const Event event{rd_kafka_queue_poll(events_.get(), std::exchange(wait_ms, 0))}) {
         if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
-            while (const auto* report = rd_kafka_event_message_next(event.get())) {
-                reports_.emplace_back(Duration(std::bit_cast<std::int64_t>(report->_private)), class_of(*report));
-                if (reconciled_ && !reports_.back().error.empty()) reports_.back().contents = contents_of(*report);
+            while (const auto* record = rd_kafka_event_message_next(event.get())) {
+                report(*record, class_of(*record));
+                if (reconciled_ && !reports_.back().error.empty()) reports_.back().contents = contents_of(*record);
             }
         } else if (rd_kafka_event_error(event.get()) != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
             last_problem_ = rd_kafka_event_error_string(event.get());
         }
     }
-    return reports_;
+    handed_over_.clear();
+    handed_over_.swap(reports_);
+    return handed_over_;
 }
 
 void Producer::give_up() {
+    send_batch();
     rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
 }
 

@@ -54,7 +54,7 @@ std::vector<Record> read_topic(const kafka::Settings& settings, const std::strin
 
 // One case, because a broker takes seconds to start.
 TEST_CASE("the Kafka generator accounts for every message") {
-    const fixtures::KafkaBroker broker({{"orders", 10}, {"sized", 1}, {"scratch", 1}});
+    const fixtures::KafkaBroker broker({{"orders", 10}, {"sized", 1}, {"batched", 1}, {"packed", 1}, {"scratch", 1}});
     const kafka::Settings settings{broker.brokers()};
     const auto run = [&](const std::string& load, std::string_view plan, const LoadContext& context = {}) {
         return run_kafka(read_settings<KafkaLoad>(load), settings, plan, context);
@@ -84,11 +84,40 @@ TEST_CASE("the Kafka generator accounts for every message") {
     const auto sized = read_topic(settings, "sized", 1);
     CHECK((sized.size() == 100 && sized.back().value.size() == 300 && sized[0].value != sized[1].value));
 
+    INFO("templates in batches, through a queue that is short of bytes");
+    CHECK(
+        run(R"({topic: batched, key: "{{n}}", value: "{{n}}", bytes: 100, properties: {queue.buffering.max.kbytes: 20}})",
+            "bursts: {at: 0s, messages: 1000}")
+            .ok == 1000);
+    numbers.clear();
+    for (const auto& record : read_topic(settings, "batched", 1)) {
+        if (record.value.starts_with(record.key + ' ')) numbers.insert(record.key);
+    }
+    CHECK(numbers.size() == 1000);
+
+    INFO("each codec and level of acknowledgement, and idempotence");
+    for (const auto* options :
+         {"compression: gzip, acks: leader", "compression: snappy, idempotent: true", "compression: lz4, acks: none"}) {
+        CHECK(run(std::string("{topic: packed, ") + options + "}", "bursts: {at: 0s, messages: 50}").ok == 50);
+    }
+
     INFO("refusals");
-    CHECK(run("{topic: missing, timeout: 1s}", "bursts: {at: 0s, messages: 3}").failed == 3);
+    const auto missing = run_program({{program, "produce", "missing", "--brokers", broker.brokers(), "--rate", "30",
+                                       "--duration", "100ms", "--timeout", "2s", "--json"}});
+    CAPTURE(missing.output);
+    CHECK((missing.exit_code == 2 && integer_at(json::parse(missing.output), "/failed") == 3));
+    for (const std::string headers : {"{}", "{a: b}"}) {
+        // librdkafka itself refuses these, and the room that each took in the queue must come back.
+        CHECK(run("{topic: scratch, bytes: 5000, headers: " + headers +
+                      ", properties: {message.max.bytes: 2000, queue.buffering.max.messages: 2}}",
+                  "bursts: {at: 0s, messages: 5}")
+                  .errors == Errors{{"msg_size_too_large", 5}});
+    }
     CHECK(run("{topic: scratch, bytes: 2000000}", "bursts: {at: 0s, messages: 1}").errors ==
           Errors{{"msg_size_too_large", 1}});
     CHECK_THROWS_AS(run("{topic: scratch, properties: {no.such: 1}}", "bursts: {at: 0s, messages: 1}"), BadInput);
+
+    CHECK(read_topic(settings, "packed", 1).size() == 150);
 
     INFO("a broker that freezes");
     const auto frozen =
