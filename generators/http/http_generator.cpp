@@ -17,9 +17,10 @@ constexpr Duration chores_every = 20ms;
 constexpr int most_starts_per_turn = 256;
 
 // Waking for each request costs more than the request itself. From this many between chores (5,000 a second),
-// requests leave together on a grid, and answers are gathered for a moment. Both delays count as latency.
+// requests leave together on a grid, which counts as latency. Their answers are read at the grid's next line, and
+// timed by the kernel. Where that will not do they are gathered for a moment, which counts as latency too.
 constexpr std::int64_t busy_starts = 100;
-constexpr Duration grid = 1ms;
+constexpr Duration grid = 1500us;
 constexpr Duration longest_gathering = 250us;
 
 /// One arrival, through every step and retry.
@@ -42,7 +43,7 @@ public:
           script_(load, parse_data(load.data)),
           random_(context.seed, context.name + " requests", context.shard.index),
           bearer_(load.oauth2 ? keep_bearer_token(*load.oauth2, load.tls) : nullptr),
-          pool_(load, context, *this),
+          pool_(load, context, closed_model_ ? Arrivals::untimed : Arrivals::timed, *this),
           pacer_(plan, context),
           ledger_(context, pacer_.start(), load.tags()),
           pods_(context),
@@ -62,6 +63,8 @@ public:
     }
 
 private:
+    using Arrivals = net::EventLoop::Arrivals;
+
     Duration next_due() const {
         return std::min(pacer_.schedule.next(), waiting_.empty() ? never : waiting_.begin()->first);
     }
@@ -156,7 +159,10 @@ private:
 
     void on_outcome(Exchange& exchange, const Pool::Outcome& outcome) override {
         auto& visit = static_cast<Visit&>(exchange);
-        const Duration now = pacer_.now();
+        const Duration now =
+            outcome.arrived_at
+                ? std::max(std::chrono::ceil<Duration>(*outcome.arrived_at - clock_time({})), visit.left_at)
+                : pacer_.now();
         if (outcome.failure == Failure::turned_away && !pacer_.stopped()) {
             // HTTP/2's orderly shutdown names the requests that it never began. They go again, with the same deadline.
             resting_.splice(resting_.end(), in_flight_, visit.place);
@@ -204,6 +210,7 @@ private:
     void do_chores(Duration now) {
         next_chores_ = now + chores_every;
         busy_ = std::exchange(starts_since_chores_, 0) >= busy_starts;
+        attentive_ = pool_.take_need_for_attention();
         ledger_.report_until(std::min({now, next_due(), pacer_.schedule.end()}));
         if (now >= next_tidying_) {
             next_tidying_ = now + 250ms;
@@ -216,10 +223,14 @@ private:
     }
 
     void wait(std::optional<Pool::Obstacle> obstacle) {
-        Duration until = std::min(next_chores_, in_flight_.empty() ? never : in_flight_.front().deadline);
-        if (const Duration due = next_due(); due < until && !obstacle)
-            until = on_grid() ? (due + grid - 1us) / grid * grid : due;
-        Duration longest = std::max(until - pacer_.now(), Duration{});
+        const Duration now = pacer_.now();
+        const bool dozes = on_grid() && !obstacle && !attentive_;
+        Duration until = obstacle ? next_chores_ : std::min(next_chores_, next_due());
+        if (dozes) until = std::min(until, now + 1us);
+        if (on_grid()) until = (until + grid - 1us) / grid * grid;
+        if (!in_flight_.empty()) until = std::min(until, in_flight_.front().deadline);
+        Duration longest = std::max(until - now, Duration{});
+        if (dozes) return pool_.wait(longest, net::EventLoop::whole_time);
         if (obstacle) longest = std::min<Duration>(longest, 2ms);
 
         // Where each answer frees the next request, the server must be left some work meanwhile.
@@ -252,6 +263,7 @@ private:
 
     std::int64_t starts_since_chores_ = 0;
     bool busy_ = false;
+    bool attentive_ = true;
     Duration next_chores_ = Duration::min();
     Duration next_tidying_{};
     Duration next_pod_report_ = PodTally::report_every;

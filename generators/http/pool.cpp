@@ -11,6 +11,8 @@ namespace {
 constexpr std::int64_t rotation_size = 64;
 // Shorter than servers' usual idle time-outs, which a request could otherwise race.
 constexpr auto longest_idle = 1500ms;
+// Less than this fits in TCP's first window, and so crosses without this process's help.
+constexpr std::size_t bulky_bytes = 14'000;
 
 Failure failure_to_connect(int error) {
     if (error == net::Dialer::unknown_host) return Failure::dns;
@@ -23,9 +25,9 @@ Failure failure_of(net::TlsSession::Status status) {
     return status == net::TlsSession::Status::untrusted ? Failure::untrusted : Failure::tls;
 }
 
-std::unique_ptr<net::EventLoop> make_loop(bool try_uring) {
-    auto loop = try_uring ? net::make_uring_loop() : nullptr;
-    return loop ? std::move(loop) : net::make_epoll_loop();
+std::unique_ptr<net::EventLoop> make_loop(bool try_uring, net::EventLoop::Arrivals arrivals) {
+    auto loop = try_uring ? net::make_uring_loop(arrivals) : nullptr;
+    return loop ? std::move(loop) : net::make_epoll_loop(arrivals);
 }
 
 std::size_t share(const Shard& shard, std::int64_t connections) {
@@ -50,6 +52,7 @@ public:
         if (!tls_ || tls_->ready()) protocol->write(plain);
         if (tls_ && !plain.empty()) tls_->send(plain);
         auto& wire = tls_ ? tls_->outgoing : plain;
+        if (wire.size() >= bulky_bytes || (tls_ && !tls_->ready())) pool_.needs_attention_ = true;
         if (!wire.empty()) socket->send(wire);
         wire.clear();
         pool_.refile(*this);
@@ -73,7 +76,9 @@ private:
         flush();
     }
 
-    void on_bytes(std::string_view bytes) override {
+    void on_bytes(std::string_view bytes, std::optional<Clock::time_point> arrived) override {
+        if (!arrived || bytes.size() >= bulky_bytes) pool_.needs_attention_ = true;
+        arrived_at_ = arrived;
         if (!tls_) {
             protocol->receive(bytes);
         } else if (const auto status =
@@ -81,6 +86,7 @@ private:
                    status != net::TlsSession::Status::open) {
             return end(failure_of(status));
         }
+        arrived_at_.reset();
         flush();
     }
 
@@ -91,7 +97,7 @@ private:
 
     void on_outcome(Exchange& exchange, Failure failure) override {
         const bool first_answer = failure == Failure::none && !std::exchange(answered_, true);
-        pool_.listener_.on_outcome(exchange, {failure, connected_at.value_or(dialled_at), first_answer});
+        pool_.listener_.on_outcome(exchange, {failure, connected_at.value_or(dialled_at), first_answer, arrived_at_});
     }
 
     void end(Failure failure) {
@@ -101,10 +107,11 @@ private:
 
     Pool& pool_;
     std::optional<net::TlsSession> tls_;
+    std::optional<Clock::time_point> arrived_at_;  ///< Of the bytes being read.
     bool answered_ = false;
 };
 
-Pool::Pool(const HttpLoad& load, const LoadContext& context, Listener& listener)
+Pool::Pool(const HttpLoad& load, const LoadContext& context, net::EventLoop::Arrivals arrivals, Listener& listener)
     : load_(load),
       listener_(listener),
       url_(load.server()),
@@ -113,7 +120,7 @@ Pool::Pool(const HttpLoad& load, const LoadContext& context, Listener& listener)
       random_(context.seed, context.name + " lifetimes", context.shard.index),
       tls_(url_.tls ? net::make_tls_context(load.tls.transport()) : nullptr),
       dialer_(url_.host, url_.port, load.dns_refresh),
-      loop_(make_loop(load.io_uring)) {}
+      loop_(make_loop(load.io_uring, arrivals)) {}
 
 Pool::~Pool() = default;
 

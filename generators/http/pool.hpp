@@ -19,7 +19,8 @@ public:
     struct Outcome {
         Failure failure = Failure::none;
         Clock::time_point connected_at;
-        bool first_answer = false;  ///< On its connection.
+        bool first_answer = false;                    ///< On its connection.
+        std::optional<Clock::time_point> arrived_at;  ///< Of the answer's last bytes, where the kernel noted that.
     };
 
     class Listener {
@@ -36,7 +37,7 @@ public:
     /// A connection with room; or the failure that connecting met at once; or an obstacle.
     using Offer = std::variant<Connection*, Failure, Obstacle>;
 
-    Pool(const HttpLoad& load, const LoadContext& context, Listener& listener);
+    Pool(const HttpLoad& load, const LoadContext& context, net::EventLoop::Arrivals arrivals, Listener& listener);
     ~Pool();
 
     Offer find_connection(Clock::time_point now);
@@ -45,6 +46,9 @@ public:
 
     /// Sends what was started, then waits as EventLoop::wait does.
     void wait(Duration longest, unsigned wanted);
+    /// Whether, since the last call, anything happened that would have been slowed or mistimed by being left unread
+    /// for a while: a handshake, a transfer that may fill a socket's buffer, or bytes with no time of arrival.
+    bool take_need_for_attention() { return std::exchange(needs_attention_, false) || connecting_ > 0; }
     void close_stale(Clock::time_point now);
 
 private:
@@ -70,6 +74,7 @@ private:
     Connections closed_;  ///< Kept until no callback can be inside them.
     std::vector<Connection*> unflushed_;
     std::string scratch_;
+    bool needs_attention_ = false;
 
     std::size_t connecting_ = 0;
     Clock::time_point connect_progress_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "support/units.hpp"
@@ -14,7 +15,8 @@ public:
     class Listener {
     public:
         virtual void on_connected() = 0;
-        virtual void on_bytes(std::string_view bytes) = 0;
+        /// `arrived` is when the last of them reached this machine, where the kernel noted that.
+        virtual void on_bytes(std::string_view bytes, std::optional<Clock::time_point> arrived) = 0;
         virtual void on_closed(int error) = 0;  ///< An errno, or zero for an orderly end.
 
     protected:
@@ -29,6 +31,11 @@ public:
 /// Moves bytes for one thread. It must outlive its sockets.
 class EventLoop {
 public:
+    /// Whether to ask the kernel when bytes arrive, which makes each read a little dearer.
+    enum class Arrivals { untimed, timed };
+    /// As `wanted`: no event ends the wait.
+    static constexpr unsigned whole_time = 4096;
+
     virtual ~EventLoop() = default;
 
     /// Takes ownership of a non-blocking descriptor.
@@ -38,8 +45,8 @@ public:
     virtual void wait(Duration longest, unsigned wanted) = 0;
 };
 
-std::unique_ptr<EventLoop> make_epoll_loop();
+std::unique_ptr<EventLoop> make_epoll_loop(EventLoop::Arrivals arrivals);
 /// Null where the kernel is older than 6.1 or forbids io_uring, as container runtimes do by default.
-std::unique_ptr<EventLoop> make_uring_loop();
+std::unique_ptr<EventLoop> make_uring_loop(EventLoop::Arrivals arrivals);
 
 }  // namespace peakproof::net

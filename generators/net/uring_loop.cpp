@@ -3,6 +3,7 @@
 #include <liburing.h>
 #include <poll.h>
 
+#include "generators/net/arrival.hpp"
 #include "generators/net/dialer.hpp"
 #include "generators/net/event_loop.hpp"
 #include "support/descriptor.hpp"
@@ -29,7 +30,7 @@ constexpr std::uint64_t operation_bits = 3;
 
 class UringLoop final : public EventLoop {
 public:
-    explicit UringLoop(const io_uring& ring) : ring_(ring) {}
+    UringLoop(const io_uring& ring, Arrivals arrivals) : ring_(ring), timed_(arrivals == Arrivals::timed) {}
 
     ~UringLoop() override {
         while (!streams_.empty()) wait(10ms, 1);
@@ -46,6 +47,7 @@ public:
     }
 
     std::unique_ptr<Socket> adopt(int connecting, Socket::Listener& listener) override {
+        if (timed_) ArrivalReader::ask_for_notes(connecting);
         auto& stream = streams_.emplace_front(Descriptor(connecting), &listener);
         stream.place = streams_.begin();
         io_uring_prep_poll_add(prepare(stream, Operation::connect), connecting, POLLOUT);
@@ -60,6 +62,7 @@ public:
         check(longest > Duration{}
                   ? io_uring_submit_and_wait_timeout(&ring_, &completion, completions, &timeout, nullptr)
                   : io_uring_submit_and_get_events(&ring_));
+        if (timed_) arrival_ = {};
         for (auto left = io_uring_cq_ready(&ring_); left > 0 && io_uring_peek_cqe(&ring_, &completion) == 0; --left) {
             const auto [data, result, flags] = std::tuple(completion->user_data, completion->res, completion->flags);
             io_uring_cqe_seen(&ring_, completion);
@@ -104,7 +107,11 @@ private:
 
     void start_receiving(Stream& stream) {
         auto* entry = prepare(stream, Operation::receive);
-        io_uring_prep_recv_multishot(entry, stream.socket.get(), nullptr, 0, 0);
+        if (timed_) {
+            io_uring_prep_recvmsg_multishot(entry, stream.socket.get(), &layout_, 0);
+        } else {
+            io_uring_prep_recv_multishot(entry, stream.socket.get(), nullptr, 0, 0);
+        }
         entry->flags |= IOSQE_BUFFER_SELECT;
         entry->buf_group = 0;
     }
@@ -133,13 +140,33 @@ private:
     void received(Stream& stream, int result, unsigned flags) {
         if ((flags & IORING_CQE_F_BUFFER) != 0) {
             const unsigned id = flags >> IORING_CQE_BUFFER_SHIFT;
-            if (stream.listener != nullptr && result > 0)
-                stream.listener->on_bytes({buffer(id), static_cast<std::size_t>(result)});
+            if (result > 0) result = deliver(stream, buffer(id), result);
             offer(id);
         }
         if (stream.listener == nullptr || (flags & IORING_CQE_F_MORE) != 0) return;
         if (result > 0 || result == -ENOBUFS) return start_receiving(stream);
         end(stream, -result);
+    }
+
+    /// Returns how many bytes of the stream the buffer held, which is none at its end.
+    int deliver(Stream& stream, char* filled, int length) {
+        std::string_view bytes(filled, static_cast<std::size_t>(length));
+        std::optional<Clock::time_point> arrived;
+        if (timed_) {
+            const auto* head = io_uring_recvmsg_validate(filled, length, &layout_);
+            arrived = arrival_.read({filled + sizeof *head, head->controllen});
+            bytes.remove_prefix(sizeof *head + layout_.msg_controllen);
+        }
+        if (bytes.empty()) return 0;
+        if (stream.listener != nullptr) {
+            stream.listener->on_bytes(bytes, arrived);
+        } else {
+            // Closing with these bytes unread would have reset the connection. Without that, a server that has
+            // filled the window waits on it for a minute.
+            const linger reset{.l_onoff = 1};
+            ::setsockopt(stream.socket.get(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+        }
+        return static_cast<int>(bytes.size());
     }
 
     static void end(Stream& stream, int error) { std::exchange(stream.listener, nullptr)->on_closed(error); }
@@ -159,6 +186,9 @@ private:
     using Buffers = std::array<char, std::size_t{buffer_count} * buffer_size>;
 
     io_uring ring_;
+    bool timed_;
+    msghdr layout_{.msg_controllen = ArrivalReader::note_bytes};
+    ArrivalReader arrival_;
     io_uring_buf_ring* offered_ = nullptr;
     std::unique_ptr<Buffers> buffers_ = std::make_unique_for_overwrite<Buffers>();
     std::list<Stream> streams_;
@@ -167,7 +197,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<EventLoop> make_uring_loop() {
+std::unique_ptr<EventLoop> make_uring_loop(EventLoop::Arrivals arrivals) {
     io_uring ring{};
     // Deferred work runs only when this thread asks for completions, so arriving packets do not interrupt it.
     io_uring_params parameters{.cq_entries = 8 * ring_entries,
@@ -175,7 +205,7 @@ std::unique_ptr<EventLoop> make_uring_loop() {
                                         IORING_SETUP_SUBMIT_ALL};
     if (io_uring_queue_init_params(ring_entries, &ring, &parameters) < 0) return nullptr;
     io_uring_register_ring_fd(&ring);
-    auto loop = std::make_unique<UringLoop>(ring);
+    auto loop = std::make_unique<UringLoop>(ring, arrivals);
     return loop->offer_buffers() ? std::move(loop) : nullptr;
 }
 

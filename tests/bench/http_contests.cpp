@@ -140,8 +140,9 @@ void tls_contest(const Settings& settings) {
     const Nginx server("ssl", fmt::format("ssl_protocols TLSv1.3; ssl_certificate {0}; ssl_certificate_key {0}; {1}",
                                           (folder.path() / "identity").string(), small_answers));
     const Field field{url_of(server.port(), "https"), settings.seconds};
+    const auto options = "--rate max --ca " + (folder.path() / "ca").string();
     hold_contest("TLS 1.3, unpaced", settings.rounds,
-                 {field.peakproof("--rate max --ca " + (folder.path() / "ca").string()), field.wrk(), field.h2load()});
+                 {field.peakproof(options), field.on_epoll(options), field.wrk(), field.h2load()});
 }
 
 }  // namespace
@@ -171,10 +172,10 @@ void http_contest(const std::string& name, const Settings& settings) {
              {field.peakproof("--rate max --http2 --streams 8"), field.h2load("-m8")});
     } else if (name == "large") {
         field.url += "large";
-        hold("64 KiB bodies", {field.peakproof(), field.wrk(), field.h2load()});
+        hold("64 KiB bodies", {field.peakproof(), field.on_epoll(), field.wrk(), field.h2load()});
     } else if (name == "connections") {
         field.connections = 5000;
-        hold("5,000 connections", {field.peakproof(), field.wrk(), field.h2load()});
+        hold("5,000 connections", {field.peakproof(), field.on_epoll(), field.wrk(), field.h2load()});
     } else if (name == "journey") {
         hold(
             "A journey of three steps",

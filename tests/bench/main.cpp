@@ -31,7 +31,7 @@ int main(int argc, char** argv) try {
 
     net::raise_descriptor_limit();
     bench::move_to(bench::Core::serving);
-    const bool uring = std::async(std::launch::async, [] { return net::make_uring_loop() != nullptr; }).get();
+    const bool uring = std::async(std::launch::async, [] { return net::make_uring_loop({}) != nullptr; }).get();
     if (!uring) fmt::println("io_uring is not allowed here, so every row of peakproof's is on epoll.");
     fmt::println("Each ratio is the first row's figure over this row's.");
     for (const auto& name : chosen.empty() ? known : chosen)

@@ -1,9 +1,11 @@
+#include <fstream>
 #include <mutex>
 #include <set>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "support/http_server.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "tests/integration/generators/rig.hpp"
@@ -95,6 +97,47 @@ TEST_CASE("load shares its schedule between threads, and reads a file") {
     CHECK((printed.at("/ok") == 100 && printed.at("/tags/t/ok") == 100 && requests.size() == 100 &&
            server.connections() <= 5));
     CHECK_THAT(*requests.begin(), ContainsSubstring("GET /ann/0 ") && ContainsSubstring("A: b\r\n"));
+}
+
+TEST_CASE("new connections follow a name to its new address") {
+    const TemporaryDirectory folder;
+    const auto hosts = folder.path() / "hosts";
+    write_file(hosts, "127.0.0.1 shop.test\n");
+    std::atomic<int> at_first = 0;
+    std::atomic<int> at_second = 0;
+    const http::Server first({}, [&](const http::Request&) {
+        // In place, since the mount follows the file and not its name, and the name must never be missing.
+        if (++at_first == 1) std::fstream(hosts) << "127.0.0.2";
+        return http::Response{};
+    });
+    const http::Server second({.address = "127.0.0.2", .port = first.port()}, [&](const http::Request&) {
+        ++at_second;
+        return http::Response{};
+    });
+    write_file(folder.path() / "load.yaml", "http: {dns_refresh: 100ms, connection_lifetime: 0}");
+    const auto printed =
+        load("http://shop.test:" + std::to_string(first.port()) + "/ --rate 50 --duration 1s --file " +
+                 (folder.path() / "load.yaml").string(),
+             {"unshare", "--mount", "sh", "-c", R"(mount --bind "$0" /etc/hosts && exec "$@")", hosts});
+    CHECK((printed.at("/ok") == 50 && at_first > 0 && at_second > 0));
+}
+
+TEST_CASE("a body that never ends takes bounded memory, even where it is searched and captured from") {
+    const RawServer server([](Peer& client) {
+        client.read_until();
+        client.send("HTTP/1.1 200 OK\r\n\r\n");
+        for (const std::string block(1 << 20, 'x'); client.send(block);) continue;
+    });
+    const TemporaryDirectory folder;
+    const auto file = folder.path() / "load.yaml";
+    write_file(file,
+               "http: {timeout: 1s, mix: {expect: {body_contains: y}, capture: {id: {json: /id}}}}\n"
+               "bursts: {at: 0s, messages: 2}");
+    for (const auto* loop : {"", " --epoll"}) {
+        const auto printed =
+            load(url_of(server.port()) + " --file " + file.string() + loop, {"prlimit", "--data=100000000"});
+        CHECK(printed.at("/errors/timeout") == 2);
+    }
 }
 
 TEST_CASE("an interrupt prints what there is") {

@@ -117,13 +117,22 @@ TEST_CASE("latency shows a known delay, and a wait for a busy server is not late
     const RawServer server([](Peer& client) {
         for (; !client.read_until().empty(); client.send(plain_answer)) std::this_thread::sleep_for(50ms);
     });
-    const auto open = run_http(load_on(server.port()), "rate: {hold: 200, for: 500ms}");
+    const auto open = run_http(on_either_loop(server.port()), "rate: {hold: 200, for: 500ms}");
     CHECK(open.latency.percentile(0) >= 50ms);
     CHECK(open.latency.percentile(0) < 55ms);
 
     const auto queued = run_http(on_either_loop(server.port(), "connections: 1"), "bursts: {at: 0s, messages: 16}");
     CHECK(queued.latency.max() >= 800ms);
     CHECK(queued.lateness.max() < queued.latency.max() / 2);
+}
+
+TEST_CASE("a load fast enough to read its answers in batches never dates one too early") {
+    const RawServer server([](Peer& client) {
+        for (; !client.read_until().empty(); client.send(plain_answer)) std::this_thread::sleep_for(5ms);
+    });
+    const auto results = run_http(on_either_loop(server.port(), "connections: 200"), "rate: {hold: 6000, for: 500ms}");
+    CHECK(results.ok == 3000);
+    CHECK(results.latency.percentile(0) >= 5ms);
 }
 
 TEST_CASE("a release ends an open stage, and a stop gives up after its grace") {
@@ -281,7 +290,8 @@ TEST_CASE("HTTP/2 shares connections, survives GOAWAY and times streams out") {
                   .tls = {authority.certificate},
                   .http2 = true,
                   .streams = 10,
-                  .connections = 1};
+                  .connections = 1,
+                  .io_uring = GENERATE(true, false)};
     proxy.await([&] {
         if (run_http(load, five_at_once).ok == 0) throw std::runtime_error("not listening");
     });
