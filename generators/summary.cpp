@@ -71,10 +71,10 @@ double Summary::achieved_rate() const {
     return static_cast<double>(total_.sent) / to_seconds(std::max(length_, 1us) + last_lateness_);
 }
 
-std::optional<std::string> Summary::shortfall() const {
+std::optional<std::string> Summary::shortfall(bool paced) const {
     const auto rates =
         fmt::format("requested {}, achieved {}", format_rate(requested_rate()), format_rate(achieved_rate()));
-    if (const auto late = total_.lateness.percentile(99); late > most_lateness) {
+    if (const auto late = total_.lateness.percentile(99); paced && late > most_lateness) {
         return fmt::format(
             "the generator could not keep its schedule: {}, and it ran {} late (p99). Lower the rate, or give it more "
             "CPU, threads or open files.",

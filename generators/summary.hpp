@@ -16,7 +16,7 @@ public:
 
     const LoadWindow& total() const { return total_; }
     /// Why the figures say little about the server, if the load was not delivered.
-    std::optional<std::string> shortfall() const;
+    std::optional<std::string> shortfall(bool paced = true) const;  ///< An unpaced load cannot be late.
 
     json::object to_json(std::uint64_t seed) const;
     std::string to_text(std::string_view noun) const;

@@ -155,7 +155,7 @@ ExitCode LoneLoad::run(const RatePlan& plan, const Generate& generate) const {
     fmt::print("{}", json_ ? pretty(summary.to_json(context.seed)) : summary.to_text(noun_));
     std::fflush(stdout);
     if (interrupted_at) throw Interrupted();
-    const auto shortfall = summary.shortfall();
+    const auto shortfall = summary.shortfall(!unpaced());
     if (shortfall) fmt::println(stderr, "INCONCLUSIVE  {}", *shortfall);
     return shortfall ? ExitCode::inconclusive : ExitCode::go;
 }

@@ -54,7 +54,8 @@ kafka::Settings with(kafka::Settings settings, const Properties& changes) {
 ProgramResult run_command(const std::string& arguments, const kafka::Settings& settings) {
     auto command = split(arguments + " --topic orders --json --brokers " + settings.brokers, ' ');
     command.insert(command.begin(), PEAKPROOF_PROGRAM_DIR "/peakproof");
-    for (const auto& [name, value] : settings.properties) command.insert(command.end(), {"-X", name + '=' + value});
+    for (const auto& [name, value] : settings.properties)
+        command.insert(command.end(), {"-X", fmt::format("{}={}", name, value)});
     auto result = run_program({command});
     UNSCOPED_INFO(result.output << result.errors);
     return result;

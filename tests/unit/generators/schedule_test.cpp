@@ -198,14 +198,15 @@ TEST_CASE("waiting on the server is excused once, and only for the backlog that 
 }
 
 TEST_CASE("a load that was late, unsent or never arrived falls short") {
-    const auto shortfall = [](LoadWindow window, Duration lateness) {
+    const auto shortfall = [](LoadWindow window, Duration lateness, bool paced = true) {
         window.lateness.record(lateness);
         Summary summary;
         summary.add(window);
-        return summary.shortfall().value_or("");
+        return summary.shortfall(paced).value_or("");
     };
     CHECK(shortfall({.scheduled = 100, .sent = 100, .errors = {{"status_500", 100}}}, 1ms).empty());
     CHECK_THAT(shortfall({.scheduled = 100, .sent = 100}, 1s), ContainsSubstring("requested 100/s, achieved 50/s"));
+    CHECK(shortfall({.scheduled = 100, .sent = 100}, 1s, false).empty());
     CHECK_THAT(shortfall({.scheduled = 100, .sent = 99}, 0s), ContainsSubstring("requested 100/s, achieved 99/s"));
     CHECK_THAT(shortfall({.scheduled = 100, .sent = 100, .errors = {{"refused", 100}}}, 0s),
                ContainsSubstring("no load reached"));
