@@ -54,7 +54,14 @@ Address parse_url(const std::string& url) {
             "expected a PostgreSQL URL such as postgres://user:password@host:5432/database, "
             "with any @, / or % in the password percent-encoded");
     }
-    return {values["host"], values["user"], values["dbname"].empty() ? values["user"] : values["dbname"]};
+    return {values["hostaddr"].empty() ? values["host"] : values["hostaddr"], values["user"],
+            values["dbname"].empty() ? values["user"] : values["dbname"]};
+}
+
+std::string quote_literal(std::string_view text) {
+    std::string quoted = "E'";
+    for (const char letter : text) quoted.append(letter == '\'' || letter == '\\' ? 2 : 1, letter);
+    return quoted + "'";
 }
 
 bool is_refusal(std::string_view message) {
@@ -130,11 +137,13 @@ struct Connection::State {
     }
 };
 
-Connection::Connection(const std::string& url, const std::string& application_name, Duration timeout)
+Connection::Connection(const std::string& url, const std::string& application_name, Duration timeout,
+                       const std::string& database)
     : state_(std::make_unique<State>(nullptr, timeout)) {
     parse_url(url);
-    const std::array<const char*, 4> keys{"dbname", "application_name", "client_encoding", nullptr};
-    const std::array<const char*, 4> values{url.c_str(), application_name.c_str(), "UTF8", nullptr};
+    // libpq expands only the first dbname, and skips an empty value.
+    const std::array<const char*, 5> keys{"dbname", "dbname", "application_name", "client_encoding", nullptr};
+    const std::array<const char*, 5> values{url.c_str(), database.c_str(), application_name.c_str(), "UTF8", nullptr};
     state_->session.reset(PQconnectStartParams(keys.data(), values.data(), 1));
     state_->log_in();
 }

@@ -30,10 +30,14 @@ Address parse_url(const std::string& url);
 /// Whether a login error or a server log line says that no connection slot was free.
 bool is_refusal(std::string_view message);
 
+std::string quote_literal(std::string_view text);
+
 /// One autocommit session. No call waits longer than the time-out.
 class Connection {
 public:
-    Connection(const std::string& url, const std::string& application_name, Duration timeout = 5s);
+    /// `database`, if given, takes the place of the URL's.
+    Connection(const std::string& url, const std::string& application_name, Duration timeout = 5s,
+               const std::string& database = {});
     Connection(Connection&&) noexcept;
     Connection& operator=(Connection&&) noexcept;
     ~Connection();

@@ -7,7 +7,7 @@ std::unique_ptr<Driver> driver_for(const ClusterHome& home) {
 }
 
 std::string preserve_logs(const ClusterHome& home) try {
-    const auto logs = state_directory() / "failed-start";
+    const auto logs = state_directory() / "failed-cluster";
     fs::remove_all(logs);
     fs::create_directories(logs);
     fs::permissions(logs, fs::perms::owner_all);

@@ -72,6 +72,7 @@ public:
     std::string name() const override { return home_.name; }
     fs::path kubeconfig() const override { return home_.kubeconfig(); }
     void keep() override { home_.keep(); }
+    std::string save_logs() const override { return preserve_logs(home_); }
 
     std::vector<std::string> differences() const override {
         auto phrases = timing_differences(home_.shape);

@@ -34,6 +34,9 @@ public:
     /// Puts this very program on every node, and returns the image's name.
     virtual std::string provide_own_image() = 0;
 
+    /// Copies its logs to a folder that outlives it, and returns a sentence that says where.
+    virtual std::string save_logs() const = 0;
+
     /// Lets the cluster outlive this object and this process.
     virtual void keep() = 0;
 };

@@ -11,6 +11,7 @@ Action recover_command(CLI::App& command) {
     command.add_option("--namespace", options->second, "Default: the context's.");
     return [options] {
         const auto& [context, name_space] = *options;
+        if (context.empty()) throw BadInput("--context is empty");
         const kube::Client cluster(kube::read_kubeconfig(std::nullopt, context));
         const auto conflicts = recover(cluster, name_space.empty() ? cluster.default_namespace() : name_space,
                                        [](const std::string& step) { fmt::println("{}", step); });

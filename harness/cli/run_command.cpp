@@ -4,6 +4,7 @@
 #include "harness/cli/judging.hpp"
 #include "harness/cli/scenario_options.hpp"
 #include "harness/cli/stored_run.hpp"
+#include "harness/cli/suite.hpp"
 #include "harness/conductor/preflight.hpp"
 #include "support/waiting.hpp"
 
@@ -32,6 +33,9 @@ ExitCode run_one(const RunArguments& options, const fs::path& path, const Loaded
     const auto outcome = conduct(loaded, catalogue(), site, options.run_options(path, loaded, folder));
     const bool worth_judging = outcome.load_began || outcome.ended.ending == Ending::aborted;
     const auto failure = failure_code(outcome);
+    if (failure == ExitCode::harness_failed) {
+        if (const auto where = site.save_logs(); !where.empty()) fmt::println(stderr, "{}", where);
+    }
     if (worth_judging) fmt::println("");
     return failure.value_or(exit_code(judge_folder(folder, {.print = worth_judging, .baseline = baseline})));
 }
@@ -41,28 +45,6 @@ ExitCode worse(ExitCode one, ExitCode other) {
     static constexpr std::array ranking{ExitCode::go,        ExitCode::inconclusive,   ExitCode::no_go,
                                         ExitCode::bad_input, ExitCode::harness_failed, ExitCode::interrupted};
     return std::ranges::find(ranking, one) < std::ranges::find(ranking, other) ? other : one;
-}
-
-/// One verdict.json, in the same form as a single run's, whose checks are named after their scenarios.
-void combine(const fs::path& folder, const std::vector<fs::path>& runs, std::size_t planned) {
-    json::object combined{{"format", 1}, {"verdict", runs.size() == planned ? "go" : "inconclusive"}};
-    std::string markdown;
-    fmt::println("");
-    for (const auto& run : runs) {
-        const auto verdict = json::parse(read_file(run / "verdict.json"));
-        const auto word = text_at(verdict, "/verdict");
-        if (word == "no-go" || (word != "go" && combined["verdict"] == "go")) combined["verdict"] = word;
-        for (const auto* list : {"checks", "faults", "load"}) {
-            auto& all = combined.emplace(list, json::array()).first->value().as_array();
-            for (const auto& item : verdict.at(list).as_array())
-                all.emplace_back(item).as_object()["scenario"] = run.filename().string();
-        }
-        markdown += read_file(run / "report.md") + "\n";
-        fmt::println("{:<13} {}", word, run.string());
-    }
-    write_file(folder / "verdict.json", pretty(combined));
-    write_file(folder / "report.md", markdown);
-    fmt::println("Together: {}", text_at(combined, "/verdict"));
 }
 
 void require_one_shape(const std::vector<LoadedScenario>& scenarios) {
@@ -91,13 +73,20 @@ ExitCode run_all(const RunArguments& options) {
     catch_interrupts();
     auto code = ExitCode::go;
     std::vector<fs::path> runs;
-    for (std::size_t index = 0; index < scenarios.size() && code != ExitCode::interrupted; ++index) {
-        runs.push_back(several
-                           ? folder / fmt::format("{}-{}", index + 1, file_name_from(scenarios[index].scenario.name))
-                           : folder);
-        code = worse(code, run_one(options, options.paths[index], scenarios[index], site, runs.back(), baseline.get()));
+    for (const auto& loaded : scenarios) {
+        site.admit(loaded, "RUN");
+        runs.push_back(several ? folder / fmt::format("{}-{}", runs.size() + 1, file_name_from(loaded.scenario.name))
+                               : folder);
     }
-    if (several) combine(folder, runs, scenarios.size());
+    try {
+        for (std::size_t index = 0; index < scenarios.size() && code != ExitCode::interrupted; ++index)
+            code = worse(code,
+                         run_one(options, options.paths[index], scenarios[index], site, runs[index], baseline.get()));
+    } catch (const std::exception&) {
+        if (several) combine_runs(folder, runs);
+        throw;
+    }
+    if (several) combine_runs(folder, runs);
     if (const auto kubeconfig = site.kept_kubeconfig()) {
         fmt::println("The cluster is kept, until `peakproof cluster down`:\n  export KUBECONFIG={}",
                      kubeconfig->string());

@@ -52,8 +52,9 @@ void RehearsalOptions::declare(CLI::App& command) {
                     .add_option("--cluster", site.provider,
                                 "A lab cluster. auto takes kind if a container engine answers, else embedded.")
                     ->check(CLI::IsMember({"auto", "embedded", "kind"}));
-    auto* context =
-        command.add_option("--context", site.context, "Your own cluster, by its kubeconfig context.")->excludes(lab);
+    auto* context = command.add_option("--context", site.context, "Your own cluster, by its kubeconfig context.")
+                        ->excludes(lab)
+                        ->check([](const std::string& name) { return name.empty() ? "it is empty" : ""; });
     command.add_option("--namespace", site.name_space, "Overrides the scenario's and the context's.");
     command.add_option("--image", site.image, "peakproof's own image, where your cluster can pull it.")->needs(context);
     const auto map_images = [this](const std::vector<std::string>& pairs) { site.image_map = parse_overrides(pairs); };

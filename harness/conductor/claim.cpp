@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/agent/protocol.hpp"
 
@@ -25,6 +26,7 @@ Claim::Claim(kube::Client cluster, const std::string& name_space, RunIdentity ru
         throw std::runtime_error(fmt::format(
             "an earlier run left changes behind in the namespace {}; `peakproof recover` takes them back", name_space));
     }
+    journal_ = Journal(cluster_, name_space, run_.journal_uid);
     try {
         // An earlier run's Lease may still be waiting for the garbage collector.
         cluster_.remove(journal_.lease_path());
@@ -40,16 +42,23 @@ Claim::Claim(kube::Client cluster, const std::string& name_space, RunIdentity ru
 Claim::~Claim() {
     heartbeat_ = {};
     try {
-        if (journal_.uid() != run_.journal_uid) return;
-        const auto entries = journal_.entries();
-        const bool owed = std::ranges::any_of(entries, [](const auto& entry) { return entry.second.conflict.empty(); });
-        if (!owed) {
+        std::vector<std::string> owed;
+        for (const auto& [key, undo] : journal_.entries()) {
+            if (undo.conflict.empty())
+                owed.push_back(undo.setting ? fmt::format("{} (by hand: {})", undo.what, undo.setting->restore)
+                                            : undo.what);
+        }
+        if (owed.empty()) {
             journal_.close();
             return;
         }
         journal_.abandon();
-        halt_.raise(Ending::failed,
-                    "a change is not undone yet. The guardian keeps trying; `peakproof recover` waits for it.");
+        const auto message = fmt::format(
+            "not undone yet: {}. The guardian keeps trying while its cluster lives; `peakproof recover` waits for it.",
+            fmt::join(owed, "; "));
+        // Printed too, since an earlier reason for the halt would hide it.
+        fmt::println(stderr, "Warning: {}", message);
+        halt_.raise(Ending::failed, message);
     } catch (const std::exception& error) {
         halt_.raise(Ending::failed,
                     fmt::format("cannot clean up ({}). The guardian will, or else `peakproof recover`.", error.what()));
@@ -59,7 +68,9 @@ Claim::~Claim() {
 void Claim::renew() {
     const auto now =
         fmt::format("{:%FT%T}Z", std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()));
-    const auto lease = cluster_.patch(journal_.lease_path(), kube::Patch::merge, {{"spec", {{"renewTime", now}}}});
+    const json::array operations{json::object{{"op", "test"}, {"path", "/spec/holderIdentity"}, {"value", run_.id}},
+                                 json::object{{"op", "add"}, {"path", "/spec/renewTime"}, {"value", now}}};
+    const auto lease = cluster_.patch(journal_.lease_path(), kube::Patch::operations, operations);
     if (!text_at(lease, abandoned_pointer).empty()) throw kube::ApiError(404, "the guardian took over");
 }
 
@@ -70,7 +81,8 @@ void Claim::keep_renewing(const std::stop_token& stop) {
             renewed = Clock::now();
         } catch (const std::exception& error) {
             const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);
-            if ((refusal == nullptr || refusal->status != 404) && since(renewed) < heartbeat_timeout) continue;
+            const bool taken = refusal != nullptr && (refusal->status == 404 || refusal->status == 422);
+            if (!taken && since(renewed) < heartbeat_timeout) continue;
             return halt_.raise(Ending::failed, fmt::format("the run lost its hold on the namespace: {}", error.what()));
         }
     }

@@ -29,7 +29,7 @@ constexpr auto guardian_rules = R"([
     {"apiGroups": [""], "resources": ["configmaps"], "resourceNames": ["peakproof-journal"], "verbs": ["get", "patch", "delete"]},
     {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["peakproof-journal"], "verbs": ["get", "patch"]},
     {"apiGroups": [""], "resources": ["services"], "verbs": ["get", "patch"]},
-    {"apiGroups": [""], "resources": ["pods"], "verbs": ["delete"]},
+    {"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "delete"]},
     {"apiGroups": ["apps"], "resources": ["statefulsets"], "verbs": ["get", "patch"]}])";
 
 constexpr auto agent_rules = R"([

@@ -41,9 +41,12 @@ const json::value& named(const ObjectsByName& objects, std::string_view what, co
 void warn_of_gitops(const json::value& object, std::string_view what, Preflight& preflight) {
     auto marks = texts_at(object, "/metadata/labels");
     marks.merge(texts_at(object, "/metadata/annotations"));
-    for (const auto& [prefix, tool] : {std::pair{"argocd.argoproj.io/", "Argo CD"}, {"toolkit.fluxcd.io/", "Flux"}}) {
-        if (std::ranges::none_of(std::views::keys(marks), [&](const std::string& key) { return key.contains(prefix); }))
-            continue;
+    // Argo CD 2 marks its objects with a label that Helm charts use too, but it shows among the field managers.
+    for (const auto& entry : array_at(object, "/metadata/managedFields")) marks[text_at(entry, "/manager")];
+    for (const auto& [prefix, manager, tool] : {std::tuple{"argocd.argoproj.io/", "argocd-controller", "Argo CD"},
+                                                {"toolkit.fluxcd.io/", "kustomize-controller", "Flux"}}) {
+        const auto theirs = [&](const std::string& key) { return key.contains(prefix) || key == manager; };
+        if (std::ranges::none_of(std::views::keys(marks), theirs)) continue;
         preflight.warnings.push_back(fmt::format(
             "{} manages the {} {}. If it puts it back in mid-fault, the run is INCONCLUSIVE; pause its sync first.",
             tool, what, text_at(object, "/metadata/name")));

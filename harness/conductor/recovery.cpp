@@ -10,12 +10,12 @@
 namespace peakproof {
 
 std::vector<std::string> recover(const kube::Client& cluster, const std::string& name_space, const Progress& progress) {
-    const Journal journal(cluster, name_space);
-    const auto stored = cluster.find(journal.path());
+    const auto stored = cluster.find(Journal(cluster, name_space).path());
     if (!stored) {
         progress(fmt::format("No run left anything in the namespace {}.", name_space));
         return {};
     }
+    const Journal journal(cluster, name_space, text_at(*stored, "/metadata/uid"));
     if (is_held(cluster, journal))
         throw BadInput(fmt::format("a run is under way in the namespace {}; interrupt it instead", name_space));
 

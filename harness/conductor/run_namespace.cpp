@@ -64,16 +64,22 @@ void RunNamespace::fill_secrets(LoadedScenario& loaded, const Catalogue& catalog
         throw BadInput(
             fmt::format("the namespace {} has no Secret {} with the key {}", name_space_, parts[0], parts[1]));
     });
-    require_allowed_hosts(loaded.scenario, name_space_);
+    site_.require_allowed_hosts(loaded, name_space_);
 }
 
 void RunNamespace::deploy(const LoadedScenario& loaded, const RunIdentity& run, Crew& crew) const {
     if (site_.is_lab()) tell_metrics_pod(loaded.scenario);
+    std::map<std::string, bool> had_clients;
+    for (const auto& service : loaded.scenario.needs.gateways) {
+        had_clients[service] =
+            site_.cluster()
+                .find(kube::namespaced_path("v1", name_space_, "services/" + http::url_encode(service)))
+                .has_value();
+    }
     for (const auto& manifest : loaded.manifests) {
         if (!starts_pods(manifest) && manifest["kind"].text != "Namespace") apply(manifest, run);
     }
-    for (const auto& service : loaded.scenario.needs.gateways)
-        crew.add_gateway(service, find_manifest(loaded, "Service", service) == nullptr);
+    for (const auto& [service, clients_were_first] : had_clients) crew.add_gateway(service, clients_were_first);
     for (const auto& manifest : loaded.manifests) {
         if (starts_pods(manifest)) apply(manifest, run);
     }

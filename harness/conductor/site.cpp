@@ -6,7 +6,9 @@
 
 #include "harness/scenario/addresses.hpp"
 #include "harness/scenario/deployment.hpp"
+#include "harness/undo/journal.hpp"
 #include "support/error.hpp"
+#include "support/waiting.hpp"
 
 namespace peakproof {
 namespace {
@@ -17,22 +19,38 @@ void require_allowed(const Scenario& scenario, const std::string& host) {
         "{} is outside the run's namespace. To load or fault it, list it under `allow_hosts` in the scenario.", host));
 }
 
-// A Service of type ExternalName makes an outside host look like a neighbour.
+// A Service of type ExternalName, or with endpoints made by hand, makes an outside host look like a neighbour.
 void require_allowed_alias(const Scenario& scenario, const json::value& service) {
     const auto name = text_at(service, "/metadata/name");
     const auto alias_of = text_at(service, "/spec/externalName");
     const bool used = scenario.needs.gateways.contains(name) ||
                       std::ranges::any_of(hosts_of(scenario),
                                           [&](const auto& host) { return host.substr(0, host.find('.')) == name; });
-    if (used && !alias_of.empty()) require_allowed(scenario, alias_of);
+    if (used && !alias_of.empty()) return require_allowed(scenario, alias_of);
+    if (used && texts_at(service, "/spec/selector").empty()) require_allowed(scenario, name);
+}
+
+// What the last run deployed is deleted in the background, once its journal has gone.
+bool stays(const kube::Client& cluster, const std::string& path, const std::string& name_space) {
+    const auto object = cluster.find(path);
+    if (!object) return false;
+    const bool leaving =
+        text_at(*object, "/metadata/ownerReferences/0/name") == journal_name && !Journal(cluster, name_space).exists();
+    return !leaving || !wait_for([&] { return !cluster.find(path); }, 2min, interruption(), 250ms);
 }
 
 }  // namespace
 
-void require_allowed_hosts(const Scenario& scenario, const std::string& name_space) {
-    for (const auto& host : hosts_of(scenario)) {
-        if (service_named_by(host, name_space).empty()) require_allowed(scenario, host);
+void Site::require_allowed_hosts(const LoadedScenario& loaded, const std::string& name_space) const {
+    for (const auto& host : hosts_of(loaded.scenario)) {
+        if (service_named_by(host, name_space).empty()) require_allowed(loaded.scenario, host);
     }
+    for (const auto& object : loaded.manifests) {
+        if (object["kind"].text == "Service") require_allowed_alias(loaded.scenario, yaml::to_json(object));
+    }
+    if (!cluster_) return;
+    for (const auto& service : cluster_->list(kube::namespaced_path("v1", name_space, "services")).items)
+        require_allowed_alias(loaded.scenario, service);
 }
 
 void for_each_container(json::value& object, const std::function<void(json::object&)>& visit) {
@@ -56,11 +74,8 @@ Site::Site(SiteOptions options) : options_(std::move(options)) {
 std::string Site::admit(const LoadedScenario& loaded, const std::string& run_id) const {
     auto name_space = options_.name_space.empty() ? stated_namespace(loaded) : options_.name_space;
     if (name_space.empty()) name_space = is_lab() ? "rehearsal-" + run_id : cluster_->default_namespace();
-    require_allowed_hosts(loaded.scenario, name_space);
-    for (const auto& object : loaded.manifests) {
-        if (object["kind"].text == "Service") require_allowed_alias(loaded.scenario, yaml::to_json(object));
-    }
     if (!is_lab()) admit_on_context(loaded, name_space);
+    require_allowed_hosts(loaded, name_space);
     return name_space;
 }
 
@@ -73,8 +88,6 @@ void Site::admit_on_context(const LoadedScenario& loaded, const std::string& nam
                         "label namespace {0} {2}=allowed",
                         name_space, options_.context, opt_in_label));
     }
-    for (const auto& service : cluster_->list(kube::namespaced_path("v1", name_space, "services")).items)
-        require_allowed_alias(loaded.scenario, service);
     for (const auto& object : loaded.manifests) {
         if (object["kind"].text == "Namespace") continue;
         const auto collection = cluster_->collection_path(object["apiVersion"].text, object["kind"].text, name_space);
@@ -82,7 +95,7 @@ void Site::admit_on_context(const LoadedScenario& loaded, const std::string& nam
                                       object["metadata"]["name"].text);
         if (!collection.contains("/namespaces/"))
             throw BadInput(what + " is cluster-wide, and a run on your own cluster stays in its namespace");
-        if (cluster_->find(collection + "/" + http::url_encode(object["metadata"]["name"].text))) {
+        if (stays(*cluster_, collection + "/" + http::url_encode(object["metadata"]["name"].text), name_space)) {
             throw BadInput(
                 what +
                 " already exists, and a run replaces nothing. Leave it out of `deploy` to rehearse what is there.");

@@ -33,6 +33,9 @@ public:
     /// Refuses, before anything is touched, a scenario that must not run here. Returns the namespace that it will use.
     std::string admit(const LoadedScenario& loaded, const std::string& run_id) const;
 
+    /// Refuses any host outside the namespace that the scenario does not allow by name.
+    void require_allowed_hosts(const LoadedScenario& loaded, const std::string& name_space) const;
+
     /// Starts the lab cluster if need be, and gives it the scenario's images.
     void open(const LoadedScenario& loaded, const Progress& progress);
 
@@ -41,6 +44,8 @@ public:
     std::string image_of(const json::object& container) const;  ///< After --map-image.
     ClusterFacts facts(const std::string& name_space) const;
     std::optional<fs::path> kept_kubeconfig() const;
+    /// Returns a sentence that says where they are, or nothing if there is no lab cluster.
+    std::string save_logs() const { return lab_ ? lab_->save_logs() : ""; }
 
 private:
     void admit_on_context(const LoadedScenario& loaded, const std::string& name_space) const;
@@ -50,9 +55,6 @@ private:
     std::unique_ptr<LabCluster> lab_;
     std::optional<kube::Client> cluster_;
 };
-
-/// Refuses any host outside the namespace that the scenario does not allow by name.
-void require_allowed_hosts(const Scenario& scenario, const std::string& name_space);
 
 /// Calls `visit` on each container that names an image.
 void for_each_container(json::value& object, const std::function<void(json::object&)>& visit);

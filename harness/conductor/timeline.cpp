@@ -29,6 +29,7 @@ public:
             fixed_length_ = std::max(fixed_length_, load.plan.fixed_length());
             open_ended_ = open_ended_ || load.plan.open_ended();
         }
+        for (const auto& fault : scenario.faults) turns_[fault.part->target()];
     }
 
     void play() {
@@ -115,11 +116,14 @@ private:
         const auto missed = [&](const std::string& why) {
             log_.record(FaultEvent{fault.name, FaultStage::missed, why});
         };
+        std::unique_lock turn(turns_.at(fault.part->target()), std::defer_lock);
         try {
             if (const auto why = await_trigger(fault.trigger, earlier); !why.empty()) {
                 missed(why);
                 return false;
             }
+            if (!fault.part->target().empty()) turn.lock();
+            if (halt_.raised()) throw Interrupted();
         } catch (const Interrupted&) {
             missed("the run was stopped before it fired");
             return false;
@@ -162,6 +166,7 @@ private:
     Duration start_{};
     Duration fixed_length_{};
     bool open_ended_ = false;
+    mutable std::map<std::string, std::mutex> turns_;         ///< By target.
     std::map<std::string, std::shared_future<bool>> faults_;  ///< Each says whether it was applied.
 };
 

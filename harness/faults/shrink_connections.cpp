@@ -11,10 +11,14 @@ namespace {
 
 BOOST_DEFINE_ENUM_CLASS(Form, live, restart)
 
-constexpr auto read_database_limit = "select datconnlimit from pg_database where datname = current_database()";
 constexpr auto read_max_connections = "show max_connections";
 constexpr auto read_altered_setting =
     "select setting from pg_file_settings where name = 'max_connections' and sourcefile like '%postgresql.auto.conf'";
+
+constexpr auto read_pending_setting = R"(
+    select pending.setting from pg_settings running,
+        (select setting from pg_file_settings where name = 'max_connections' order by seqno desc limit 1) pending
+    where name = 'max_connections' and pending.setting <> running.setting)";
 
 /// Excuses the database's observers while a restart is under way, and until they have logged in again.
 class Outage {
@@ -86,6 +90,8 @@ public:
         needs.admin_databases.insert(database_);
     }
 
+    std::string target() const override { return "the connection limit of " + database_; }
+
     std::string change() const override {
         if (form_ == Form::live) return fmt::format("set the CONNECTION LIMIT of {} to {}", database_, to_);
         return fmt::format("restart {} with max_connections = {}, and again to put it back", database_, to_);
@@ -103,7 +109,7 @@ private:
             throw std::runtime_error(fmt::format("the limit is already {}, so {} shrinks nothing", limit, to_));
     }
 
-    void hold_and_read_back(FaultContext& context, const char* read) const {
+    void hold_and_read_back(FaultContext& context, const std::string& read) const {
         context.hold([&] {
             const auto limit = context.sql(database_, read);
             if (limit != std::to_string(to_))
@@ -113,10 +119,22 @@ private:
     }
 
     void shrink_live(FaultContext& context) const {
+        // The admin may log in to another database of the server than the application's.
+        const auto name = postgres::quote_literal(
+            context.log.read([&](const Latest& latest) { return latest.databases.at(database_).datname; }));
+        const auto read_database_limit = "select datconnlimit from pg_database where datname = " + name;
         const auto before = context.sql(database_, read_database_limit);
+        if (before.empty()) throw std::runtime_error("admin_url and url are not on the same server");
         require_lower(before);
+        const auto only_superusers =
+            "select bool_and(rolsuper) from pg_stat_activity join pg_roles on pg_roles.oid = usesysid "
+            "where application_name <> 'peakproof' and datname = " +
+            name;
+        if (context.sql(database_, only_superusers) == "t")
+            throw std::runtime_error(
+                "its clients are superusers, whom the live form does not limit; use form: restart");
         const auto alter = fmt::format("alter database {} connection limit ",
-                                       context.sql(database_, "select quote_ident(current_database())"));
+                                       context.sql(database_, "select quote_ident(" + name + ")"));
         const auto after = std::to_string(to_);
         context.store_undo({.what = "the connection limit of " + database_,
                             .setting = {{database_, read_database_limit, before, after, alter + before}}});
@@ -132,7 +150,7 @@ private:
             // A flag on the command line beats ALTER SYSTEM.
             if (context.sql(database_, "select source from pg_settings where name = 'max_connections'") ==
                 "command line") {
-                change_command_line(context);
+                change_command_line(context, pod_path);
             } else {
                 alter_system(context, pod_path);
             }
@@ -167,20 +185,27 @@ private:
         return path;
     }
 
-    void change_command_line(FaultContext& context) const {
+    void change_command_line(FaultContext& context, const std::string& pod_path) const {
         const auto before = context.sql(database_, read_max_connections);
         const auto path = context.workload_path(context.scenario.databases.at(database_).server);
-        const Undo::Object object{path, reworded(context.cluster.get(path), before, std::to_string(to_))};
+        const auto workload = context.cluster.get(path);
+        if (text_at(workload, "/spec/updateStrategy/type") == "OnDelete" ||
+            integer_at(workload, "/spec/updateStrategy/rollingUpdate/partition") > 0)
+            throw std::runtime_error("the server's StatefulSet does not roll its pod when its arguments change");
+        const Undo::Object object{path, reworded(workload, before, std::to_string(to_))};
         if (object.fields.empty())
             throw std::runtime_error(
                 "max_connections is set on the server's command line, but not in its pod's command or args");
         context.store_undo({.what = "the max_connections argument of " + database_,
                             .object = object,
-                            .restart = {{database_, read_max_connections, before}}});
+                            .restart = {{database_, read_max_connections, before, std::to_string(to_), pod_path}}});
         apply_change(context.cluster, object);
     }
 
     void alter_system(FaultContext& context, const std::string& pod_path) const {
+        if (const auto pending = context.sql(database_, read_pending_setting); !pending.empty())
+            throw std::runtime_error(
+                fmt::format("a restart would put a pending max_connections of {} in force", pending));
         const auto altered = context.sql(database_, read_altered_setting);
         const auto set_to = [](std::int64_t limit) {
             return fmt::format("alter system set max_connections = {}", limit);
@@ -189,7 +214,8 @@ private:
             {.what = "max_connections of " + database_,
              .setting = {{database_, read_altered_setting, altered, std::to_string(to_),
                           altered.empty() ? "alter system reset max_connections" : set_to(parse_count(altered))}},
-             .restart = {{database_, read_max_connections, context.sql(database_, read_max_connections), pod_path}}});
+             .restart = {{database_, read_max_connections, context.sql(database_, read_max_connections),
+                          std::to_string(to_), pod_path}}});
         context.sql(database_, set_to(to_));
         context.cluster.remove(pod_path);
     }

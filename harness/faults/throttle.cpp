@@ -56,6 +56,8 @@ public:
 
     void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.gateways.insert(service_); }
 
+    std::string target() const override { return "the Service " + service_; }
+
     std::string change() const override {
         return fmt::format("limit the Service {} to {:g}/s, and {} the rest", service_, rate_.per_second,
                            name_of(excess_));

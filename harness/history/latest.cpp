@@ -48,6 +48,7 @@ struct Update {
     }
 
     void operator()(const DatabaseLimits& limits) const {
+        latest.databases[limits.database].datname = limits.datname;
         const auto own = limits.database_limits.find(limits.datname);
         latest.databases[limits.database].limit = own != limits.database_limits.end()
                                                       ? std::min(own->second, limits.max_connections)

@@ -11,6 +11,7 @@ namespace peakproof {
 /// The present, as the events so far describe it. It steers the run and feeds the live view; checks never see it.
 struct Latest {
     struct DatabaseUse {
+        std::string datname;
         std::int64_t connections = 0;
         std::int64_t limit = 0;
         std::map<std::string, std::int64_t> groups;

@@ -68,6 +68,8 @@ public:
     virtual void inject(FaultContext& context) const = 0;
     /// What it does to the cluster, in a line, for --dry-run.
     virtual std::string change() const = 0;
+    /// What it must have to itself, since another's undo would end it too. Faults with one target take turns.
+    virtual std::string target() const { return {}; }
     /// A rollout ends by itself; a throttle needs `for`.
     virtual bool needs_length() const { return true; }
 };

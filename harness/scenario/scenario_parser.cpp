@@ -130,6 +130,15 @@ void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& cata
     }
 }
 
+bool surely_overlap(const FaultEntry& one, const FaultEntry& other) {
+    const auto start = [](const FaultEntry& fault) { return fault.trigger.at.value_or(0s); };
+    const auto outlasts_start = [&](const FaultEntry& fault, const FaultEntry& next) {
+        return fault.trigger.after.empty() && fault.trigger.replicas.empty() &&
+               start(fault) + fault.length.value_or(0s) > start(next);
+    };
+    return outlasts_start(one, other) && outlasts_start(other, one);
+}
+
 void check_fault_timing(const Scenario& scenario, Findings& findings) {
     const auto loads = std::views::values(scenario.load);
     const bool open_ended = std::ranges::any_of(loads, [](const Load& load) { return load.plan.open_ended(); });
@@ -139,6 +148,12 @@ void check_fault_timing(const Scenario& scenario, Findings& findings) {
     for (auto fault = scenario.faults.begin(); fault != scenario.faults.end(); ++fault) {
         if (std::ranges::contains(fault, scenario.faults.end(), fault->trigger.after, &FaultEntry::name)) {
             findings.add(fault->where, fmt::format("after: '{}' must come earlier in the list", fault->trigger.after));
+        }
+        const auto target = fault->part->target();
+        for (auto earlier = scenario.faults.begin(); earlier != fault && !target.empty(); ++earlier) {
+            if (earlier->part->target() == target && surely_overlap(*earlier, *fault))
+                findings.add(fault->where, fmt::format("{} overlaps {} on {}; give it `after`, or a later `at`",
+                                                       fault->name, earlier->name, target));
         }
         if (!open_ended && fault->trigger.at.value_or(0s) + fault->length.value_or(0s) > load_length) {
             findings.add(fault->where,

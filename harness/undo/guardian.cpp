@@ -5,7 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "harness/agent/control_server.hpp"
-#include "harness/observers/kept_session.hpp"
+#include "harness/undo/admin_session.hpp"
 #include "harness/undo/journal.hpp"
 #include "support/text.hpp"
 
@@ -14,7 +14,8 @@ namespace {
 
 class Guardian {
 public:
-    explicit Guardian(std::string journal_uid) : journal_uid_(std::move(journal_uid)) {
+    explicit Guardian(std::string journal_uid)
+        : journal_(cluster_, cluster_.default_namespace(), std::move(journal_uid)) {
         for (const auto& [database, url] :
              texts_at(json::parse(environment_value(admin_urls_variable).value_or("{}")), ""))
             sessions_.emplace(database, url);
@@ -35,7 +36,7 @@ public:
 
     void watch_over_run() {
         // The next run may have begun while this pod is still terminating.
-        if (finished_ || !abandoned() || journal_.uid() != journal_uid_) return;
+        if (finished_ || !abandoned() || !journal_.exists()) return;
         journal_.abandon();
         const auto conflicts = undo(std::nullopt);
         for (const auto& conflict : conflicts) spdlog::warn("{}", conflict);
@@ -59,10 +60,9 @@ private:
         return since(renewed_) > heartbeat_timeout;
     }
 
-    std::string journal_uid_;
     kube::Client cluster_{kube::in_cluster()};
-    Journal journal_{cluster_, cluster_.default_namespace()};
-    std::map<std::string, KeptSession> sessions_;
+    Journal journal_;
+    std::map<std::string, AdminSession> sessions_;
     std::mutex sql_mutex_;
     std::mutex undo_mutex_;
     std::string renewal_;

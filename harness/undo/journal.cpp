@@ -1,13 +1,14 @@
 #include "harness/undo/journal.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include <fmt/format.h>
 
 namespace peakproof {
 
-Journal::Journal(kube::Client cluster, std::string name_space)
-    : cluster_(std::move(cluster)), name_space_(std::move(name_space)) {}
+Journal::Journal(kube::Client cluster, std::string name_space, std::string uid)
+    : cluster_(std::move(cluster)), name_space_(std::move(name_space)), uid_(std::move(uid)) {}
 
 std::string Journal::path() const {
     return kube::namespaced_path("v1", name_space_, fmt::format("configmaps/{}", journal_name));
@@ -17,21 +18,31 @@ std::string Journal::lease_path() const {
     return kube::namespaced_path("coordination.k8s.io/v1", name_space_, fmt::format("leases/{}", journal_name));
 }
 
-std::string Journal::uid() const {
-    return text_at(cluster_.find(path()).value_or(nullptr), "/metadata/uid");
+std::optional<json::value> Journal::find() const {
+    auto stored = cluster_.find(path());
+    return stored && (uid_.empty() || text_at(*stored, "/metadata/uid") == uid_) ? stored : std::nullopt;
+}
+
+json::object Journal::identity() const {
+    return uid_.empty() ? json::object() : json::object{{"uid", uid_}};
+}
+
+// The API server refuses a patch that would change the uid.
+void Journal::write(const std::string& key, const json::value& text) const {
+    cluster_.patch(path(), kube::Patch::merge, {{"metadata", identity()}, {"data", json::object{{key, text}}}});
 }
 
 void Journal::store(const std::string& key, const Undo& undo) const {
-    cluster_.patch(path(), kube::Patch::merge, {{"data", json::object{{key, json::serialize(to_json(undo))}}}});
+    write(key, to_json(json::serialize(to_json(undo))));
 }
 
 void Journal::erase(const std::string& key) const {
-    cluster_.patch(path(), kube::Patch::merge, {{"data", json::object{{key, nullptr}}}});
+    write(key, nullptr);
 }
 
 std::map<std::string, Undo> Journal::entries() const {
     std::map<std::string, Undo> undos;
-    for (const auto& [key, text] : texts_at(cluster_.find(path()).value_or(nullptr), "/data"))
+    for (const auto& [key, text] : texts_at(find().value_or(nullptr), "/data"))
         undos[key] = from_json<Undo>(json::parse(text));
     return undos;
 }
@@ -39,7 +50,10 @@ std::map<std::string, Undo> Journal::entries() const {
 std::vector<std::string> Journal::revert_entries(const std::optional<std::string>& fault, const RunSql& sql) const {
     std::vector<std::string> conflicts;
     std::exception_ptr failure;
-    for (auto& [key, undo] : entries() | std::views::reverse) {
+    auto owed = entries() | std::views::reverse | std::ranges::to<std::vector<std::pair<std::string, Undo>>>();
+    // A restart takes minutes at worst, so it goes last.
+    std::ranges::stable_partition(owed, [](const auto& entry) { return !entry.second.restart; });
+    for (auto& [key, undo] : owed) {
         if (fault && undo.fault != *fault) continue;
         // One undo that cannot be done yet must not hold up the others.
         try {
@@ -59,12 +73,12 @@ std::vector<std::string> Journal::revert_entries(const std::optional<std::string
 }
 
 void Journal::close() const {
-    cluster_.remove(path(), {{"propagationPolicy", "Background"}});
+    if (exists()) cluster_.remove(path(), {{"propagationPolicy", "Background"}, {"preconditions", identity()}});
 }
 
 void Journal::abandon() const {
     const json::object annotations{{"peakproof.dev/abandoned", "true"}};
-    if (cluster_.find(lease_path()))
+    if (exists() && cluster_.find(lease_path()))
         cluster_.patch(lease_path(), kube::Patch::merge, {{"metadata", {{"annotations", annotations}}}});
 }
 

@@ -12,11 +12,13 @@ inline constexpr auto journal_name = "peakproof-journal";
 /// and it owns all else that the run creates, which goes when it goes.
 class Journal {
 public:
-    Journal(kube::Client cluster, std::string name_space);
+    /// With a `uid` it is one run's journal, and a later run's is not touched: a CLI may wake long after its own has
+    /// gone.
+    Journal(kube::Client cluster, std::string name_space, std::string uid = {});
 
     std::string path() const;
     std::string lease_path() const;
-    std::string uid() const;  ///< Tells one run's journal from the next. Empty if there is none.
+    bool exists() const { return find().has_value(); }
 
     void store(const std::string& key, const Undo& undo) const;
     void erase(const std::string& key) const;
@@ -32,8 +34,13 @@ public:
     void abandon() const;
 
 private:
+    std::optional<json::value> find() const;
+    void write(const std::string& key, const json::value& text) const;
+    json::object identity() const;
+
     kube::Client cluster_;
     std::string name_space_;
+    std::string uid_;
 };
 
 inline constexpr auto abandoned_pointer = "/metadata/annotations/peakproof.dev~1abandoned";

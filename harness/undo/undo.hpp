@@ -32,11 +32,12 @@ struct Undo {
         std::string restore;
     };
 
-    /// The undo is over only when `read` gives `value`, which takes a restart: of `pod`, if nothing else causes one.
+    /// The undo is over only when `read` gives `value` in place of `imposed`, which takes a restart of the pod.
     struct Restart {
         std::string database;
         std::string read;
         std::string value;
+        std::string imposed;
         std::string pod_path;
     };
 

@@ -18,10 +18,14 @@ json::value kind_config(const ClusterShape& shape) {
                                {"controllerManager", json::object{{"extraArgs", to_json(autoscaler_flags(shape))}}}};
     const json::object untainted{{"kind", "InitConfiguration"},
                                  {"nodeRegistration", json::object{{"taints", json::array()}}}};
+    json::array patches;
+    patches.emplace_back(json::serialize(timings));
+    // On a lone node kind removes the taint itself, and fails if it finds none.
+    if (shape.nodes > 1) patches.emplace_back(json::serialize(untainted));
     return json::object{{"kind", "Cluster"},
                         {"apiVersion", "kind.x-k8s.io/v1alpha4"},
                         {"nodes", nodes},
-                        {"kubeadmConfigPatches", json::array{json::serialize(timings), json::serialize(untainted)}}};
+                        {"kubeadmConfigPatches", patches}};
 }
 
 }  // namespace peakproof::lab

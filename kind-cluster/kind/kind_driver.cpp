@@ -58,7 +58,7 @@ public:
     void demolish() override {
         if (fs::exists(home_.kubeconfig())) {
             const kube::Client client(kube::read_kubeconfig(home_.kubeconfig()));
-            wait_for([&] { return !has_faults_to_undo(client); }, 1min, {}, 500ms);
+            wait_for([&] { return !has_faults_to_undo(client); }, 3min, {}, 500ms);
         }
         kind({"delete", "cluster"});
     }

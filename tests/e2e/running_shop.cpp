@@ -44,7 +44,7 @@ RunningShop& RunningShop::shared() {
 
 RunningShop::RunningShop()
     : cluster_(start_cluster(folder_.path())), api_(kube::read_kubeconfig(cluster_->kubeconfig())) {
-    cluster_->provide_images({"shop:dev", "peakproof/postgres:18", "peakproof/kafka:4.1"},
+    cluster_->provide_images({"shop:dev", "peakproof/postgres:18", "peakproof/kafka:4.1", "peakproof/redis:8"},
                              {{"shop:dev", {.program = "peakproof-shop"}}});
     const auto kubeconfig = folder_.path() / "kubeconfig";
     fs::copy_file(cluster_->kubeconfig(), kubeconfig);
@@ -54,9 +54,7 @@ RunningShop::RunningShop()
     kubectl({"config", "rename-context", std::string(trim(kubectl({"config", "current-context"}))), "staging",
              "--kubeconfig", kubeconfig});
 
-    auto arguments = run_of(deployment + (source_folder / "scenarios/shop/manifests").string());
-    arguments.emplace_back("--keep");
-    Rehearsal(arguments).expect_exit(0);
+    Rehearsal(run_of(deployment + (source_folder / "scenarios/shop/manifests").string(), {"--keep"})).expect_exit(0);
     limit_to_role();
 }
 
@@ -70,10 +68,12 @@ void RunningShop::limit_to_role() {
     kubectl({"config", "set-context", "staging", "--user", "sre", "--kubeconfig", kubeconfig});
 }
 
-Words RunningShop::run_of(const std::string& scenario) {
+Words RunningShop::run_of(const std::string& scenario, const Words& flags) {
     const auto file = folder_.path() / fmt::format("{}.yaml", ++scenarios_);
     write_file(file, common_settings + scenario);
-    return {file, "--context", "staging", "--image", cluster_->provide_own_image()};
+    Words arguments{file, "--context", "staging", "--image", own_image()};
+    arguments.append_range(flags);
+    return arguments;
 }
 
 std::string RunningShop::kubectl(Words words) const {

@@ -13,7 +13,8 @@ public:
     static RunningShop& shared();
 
     /// The arguments of a run. The scenario is given a name, the database `orders` and the brokers.
-    Words run_of(const std::string& scenario);
+    Words run_of(const std::string& scenario, const Words& flags = {});
+    std::string own_image() const { return cluster_->provide_own_image(); }
 
     std::string kubectl(Words words) const;
     std::string sql(const std::string& query) const;

@@ -2,6 +2,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "support/waiting.hpp"
 #include "tests/e2e/running_shop.hpp"
 
 using namespace peakproof;
@@ -17,9 +18,7 @@ checks: [{http_slo: {load: models, p99: 4s, shed: 100%}}]
 )";
 
 std::string output_of_run(const std::string& scenario, const Words& flags, int exit_code) {
-    auto arguments = RunningShop::shared().run_of(scenario);
-    arguments.append_range(flags);
-    Rehearsal run(arguments);
+    Rehearsal run(RunningShop::shared().run_of(scenario, flags));
     run.expect_exit(exit_code);
     return run.output();
 }
@@ -87,5 +86,58 @@ checks: [{http_slo: {load: models, p99: 4s, shed: 90%, window: 5s}}]
     Rehearsal run(shop.run_of(scenario + "allow_hosts: " + host));
     run.expect_exit(0);
     CHECK_THAT(run.history().all<FaultEvent>().at(1).detail, ContainsSubstring("1 of 1 client pod"));
+    shop.await_snapshot(before);
+}
+
+TEST_CASE("a Service whose endpoints are made by hand must be allowed by name", "[attached]") {
+    const auto& shop = RunningShop::shared();
+    shop.api().create("/api/v1/namespaces/shop/services",
+                      json::parse(R"({"metadata": {"name": "by-hand"}, "spec": {"ports": [{"port": 80}]}})"));
+    CHECK_THAT(output_of_run(throttled_load, {"--set", "load.models.http.url=http://by-hand/"}, 3),
+               ContainsSubstring("allow_hosts"));
+    shop.kubectl({"delete", "service", "by-hand"});
+}
+
+TEST_CASE("a run from a pod uses its service account", "[attached][slow]") {
+    const auto& shop = RunningShop::shared();
+    const auto before = shop.settled_snapshot();
+    shop.kubectl({"create", "configmap", "rehearsal", R"(--from-literal=scenario.yaml=
+name: from-a-pod
+load: {models: {http: {url: "http://model-gateway/suggest"}, rate: [{hold: 20/s, for: 3s}]}}
+checks: [{http_slo: {load: models, p99: 4s, window: 3s}}])"});
+    auto pod = json::parse(R"({"metadata": {"name": "rehearsal"}, "spec": {
+        "serviceAccountName": "sre", "restartPolicy": "Never",
+        "volumes": [{"name": "scenario", "configMap": {"name": "rehearsal"}}],
+        "containers": [{"name": "cli", "volumeMounts": [{"name": "scenario", "mountPath": "/scenario"}]}]}})");
+    pod.set_at_pointer("/spec/containers/0/image", shop.own_image());
+    pod.set_at_pointer("/spec/containers/0/args", to_json(Words{"run", "/scenario", "--context", "in-cluster",
+                                                                "--image", shop.own_image(), "--out", "/tmp/run"}));
+    shop.api().create("/api/v1/namespaces/shop/pods", pod);
+    const auto ending = [&] {
+        return value_at(shop.api().get("/api/v1/namespaces/shop/pods/rehearsal"),
+                        "/status/containerStatuses/0/state/terminated/exitCode");
+    };
+    wait_for([&] { return !ending().is_null(); }, 3min, interruption(), 500ms);
+    INFO(shop.kubectl({"logs", "rehearsal"}));
+    CHECK(ending() == 0);
+    shop.kubectl({"delete", "pod,configmap", "rehearsal"});
+    shop.await_snapshot(before);
+}
+
+TEST_CASE("scenarios that deploy the same objects follow each other, and give one verdict", "[attached][slow]") {
+    auto& shop = RunningShop::shared();
+    const auto before = shop.settled_snapshot();
+    const std::string scenario = R"(
+redis: {cache: {throwaway: {}}}
+load: {models: {http: {url: "http://model-gateway/suggest"}, rate: [{hold: 20/s, for: 2s}]}}
+checks: [{http_slo: {load: models, window: 2s, p99: )";
+    shop.kubectl({"create", "rolebinding", "deployer", "--clusterrole", "edit", "--serviceaccount", "shop:sre"});
+    Rehearsal run(
+        shop.run_of(scenario + "4s}}]", {shop.run_of(scenario + "4s}}, {redis_memory: {redis: cache}}]").front()}));
+    run.expect_exit(2);
+    CHECK(text_at(run.check("http_slo"), "/status") == "pass");
+    CHECK(text_at(run.check("redis_memory"), "/cause") == "redis_unused");
+    CHECK_THAT(read_file(run.folder() / "junit.xml"), ContainsSubstring("redis_memory"));
+    shop.kubectl({"delete", "rolebinding", "deployer"});
     shop.await_snapshot(before);
 }

@@ -22,16 +22,19 @@ struct FaultCase {
     std::string settings;
     std::function<bool(const RunningShop&)> is_active;
     std::function<void(const RunningShop&)> prepare = [](const RunningShop&) {};
+    Duration ends_within = 30s;  ///< Of the run's death.
 };
 
 bool throttled(const RunningShop& shop) {
     return shop.api().send({.url = "/api/v1/namespaces/shop/services/model-gateway:http/proxy/ping"}).status == 429;
 }
 
-auto database_shows(const std::string& query) {
-    return [query](const RunningShop& shop) {
+constexpr auto read_database_limit = "select datconnlimit from pg_database where datname = 'shop'";
+
+auto database_shows(const std::string& query, const std::string& value = "300") {
+    return [query, value](const RunningShop& shop) {
         try {
-            return shop.sql(query) == "300";
+            return shop.sql(query) == value;
         } catch (const std::runtime_error&) {
             return false;
         }
@@ -44,7 +47,7 @@ bool workers_rolling(const RunningShop& shop) {
 }
 
 void take_limit_off_command_line(const RunningShop& shop) {
-    shop.sql("alter system set max_connections = 400");
+    shop.kubectl({"exec", "postgres-0", "--", "sh", "-c", R"(echo max_connections = 400 >>"$PGDATA/postgresql.conf")"});
     shop.kubectl({"patch", "statefulset", "postgres", "--type=json", "-p",
                   R"([{"op": "add", "path": "/spec/template/spec/containers/0/args", "value": ["-c", "jit=off"]}])"});
     shop.kubectl({"rollout", "status", "statefulset/postgres"});
@@ -53,19 +56,19 @@ void take_limit_off_command_line(const RunningShop& shop) {
 const std::string restart_form = "shrink_connections: {database: orders, to: 300, form: restart}, for: 5m";
 const FaultCase throttle{"throttle: {service: model-gateway, rate: 1/s}, for: 5m", throttled};
 const FaultCase live_shrink{"shrink_connections: {database: orders, to: 300}, for: 5m",
-                            database_shows("select datconnlimit from pg_database where datname = 'shop'")};
+                            database_shows(read_database_limit)};
 const std::vector<FaultCase> every_fault{
     throttle,
     live_shrink,
-    {"rolling_deploy: {workloads: worker}", workers_rolling},
-    {restart_form, database_shows("show max_connections")},
+    {.settings = "rolling_deploy: {workloads: worker}", .is_active = workers_rolling, .ends_within = 2min},
+    {.settings = restart_form, .is_active = database_shows("show max_connections")},
     {restart_form, database_shows("show max_connections"), take_limit_off_command_line},
 };
 
 /// A run that has been proved to be in mid-fault.
 struct MidFault {
-    explicit MidFault(const std::vector<FaultCase>& faults)
-        : before(shop.settled_snapshot()), run(shop.run_of(scenario_with(faults))) {
+    explicit MidFault(const std::vector<FaultCase>& faults, const Words& flags = {})
+        : before(shop.settled_snapshot()), run(shop.run_of(scenario_with(faults), flags)) {
         run.await_output("Starting the load");
         for (const auto& fault : faults) {
             const bool active = wait_for([&] { return fault.is_active(shop); }, 2min, interruption(), 200ms);
@@ -94,6 +97,12 @@ faults:
     Rehearsal run;
 };
 
+std::string model_gateway_pod(const RunningShop& shop) {
+    return "/api/v1/namespaces/shop/pods/" +
+           shop.kubectl({"get", "pods", "-l", "app=model-gateway", "-o", "jsonpath={.items[0].metadata.name}"}) +
+           ":8080";
+}
+
 ProgramResult recover() {
     return run_program({{"peakproof", "recover", "--context", "staging", "--namespace", "shop"}});
 }
@@ -116,27 +125,34 @@ TEST_CASE("faults are undone when the CLI gets SIGINT or SIGKILL", "[attached]")
 TEST_CASE("every fault is undone, however its run dies", "[attached][slow]") {
     const auto fault = GENERATE(from_range(every_fault));
     const std::string death = GENERATE("SIGINT", "SIGKILL", "agent", "gateway-0");
-    if (death == "gateway-0" && fault.settings != throttle.settings) return;
-    INFO(fault.settings << ", " << death);
-    fault.prepare(RunningShop::shared());
-
-    MidFault mid({fault});
-    if (death.starts_with("SIG")) {
-        const int signal = death == "SIGINT" ? SIGINT : SIGKILL;
-        mid.run.signal(signal);
-        mid.run.expect_exit(128 + signal);
-    } else {
-        mid.delete_pod(death);
-        mid.run.expect_exit(2);
+    DYNAMIC_SECTION(fault.settings << ", " << death) {
+        fault.prepare(RunningShop::shared());
+        // Something must put a gateway in the run, if one is to be lost.
+        const bool needs_gateway = death == "gateway-0" && !fault.settings.contains("service:");
+        MidFault mid(needs_gateway ? std::vector{fault, throttle} : std::vector{fault});
+        if (death.starts_with("SIG")) {
+            mid.run.signal(death == "SIGINT" ? SIGINT : SIGKILL);
+        } else {
+            mid.delete_pod(death);
+        }
+        CHECK(wait_for([&] { return !fault.is_active(mid.shop); }, fault.ends_within, interruption(), 500ms));
+        mid.run.expect_exit(death == "SIGINT" ? 128 + SIGINT : death == "SIGKILL" ? 128 + SIGKILL : 2);
+        mid.shop.await_snapshot(mid.before);
     }
-    mid.shop.await_snapshot(mid.before);
-    CHECK(wait_for([&] { return !fault.is_active(mid.shop); }, 2min));
 }
 
 TEST_CASE("a new guardian takes over from a deleted one", "[attached][slow]") {
     MidFault mid({throttle, live_shrink});
     mid.delete_pod("guardian");
     mid.run.signal(SIGKILL);
+    const auto served = [&] {
+        return mid.shop.kubectl({"get", "--raw", model_gateway_pod(mid.shop) + "/proxy/served"});
+    };
+    const auto load_stopped = [&] {
+        const auto before = served();
+        return !wait_for([&] { return served() != before; }, 3s, interruption(), 1s);
+    };
+    CHECK(wait_for(load_stopped, 30s));
     mid.shop.await_snapshot(mid.before);
 }
 
@@ -163,12 +179,24 @@ TEST_CASE("someone else's change is reported and left alone, and an early revers
     RunningShop::shared().kubectl({"annotate", "service", "model-gateway", "argocd.argoproj.io/tracking-id=shop"});
     MidFault mid({throttle, live_shrink});
     mid.shop.sql("alter database shop connection limit 333");
-    mid.shop.kubectl({"set", "selector", "service", "model-gateway", "app=model-gateway"});
+    // As `kubectl apply` does, this merges the old selector into the gateway's.
+    mid.shop.kubectl(
+        {"patch", "service", "model-gateway", "-p", R"({"spec": {"selector": {"app": "model-gateway"}}})"});
     mid.run.expect_exit(2);
     CHECK_THAT(mid.run.output(), ContainsSubstring("Argo CD manages the Service model-gateway") &&
                                      ContainsSubstring("put the Service model-gateway back") &&
                                      ContainsSubstring("to 333, so it was left alone"));
-    CHECK(mid.shop.sql("select datconnlimit from pg_database where datname = 'shop'") == "333");
+    CHECK(mid.shop.sql(read_database_limit) == "333");
     mid.shop.sql("alter database shop connection limit -1");
     mid.shop.await_snapshot(mid.before);
+}
+
+TEST_CASE("a new guardian lifts a limit that shuts its own login out", "[attached][slow]") {
+    auto& shop = RunningShop::shared();
+    shop.sql("create role owner login password 'owner-secret'; alter database shop owner to owner");
+    MidFault mid({{"shrink_connections: {database: orders, to: 1}, for: 5m", database_shows(read_database_limit, "1")}},
+                 {"--set", "databases.orders.admin_url=postgres://owner:owner-secret@postgres/shop"});
+    mid.run.signal(SIGKILL);
+    mid.delete_pod("guardian");
+    shop.await_snapshot(mid.before);
 }

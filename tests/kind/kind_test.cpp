@@ -71,7 +71,7 @@ TEST_CASE_METHOD(PrivateEngine, "a kind cluster that fails to start leaves its l
     const auto up = run_program({.arguments = {lab::peakproof_program(), "cluster", "up", "--cluster", "kind"},
                                  .environment = {{"PEAKPROOF_KIND_NODE_IMAGE", "team/not-a-node:1"}}});
     CHECK(up.exit_code == 4);
-    const auto logs = state_directory() / "failed-start";
+    const auto logs = state_directory() / "failed-cluster";
     CHECK_THAT(up.errors, ContainsSubstring("failed to create cluster") && ContainsSubstring(logs));
     CHECK(fs::exists(logs / "docker-info.txt"));
     CHECK(containers().empty());

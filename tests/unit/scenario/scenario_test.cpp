@@ -169,3 +169,14 @@ TEST_CASE("the schema names every fault and check, with its settings") {
         CHECK(value_at(schema, "/properties/checks/items/properties/" + type.name + "/properties").is_object());
     CHECK(value_at(schema, "/properties/faults/items/properties/throttle/required") == json::array{"service", "rate"});
 }
+
+TEST_CASE("two faults on one target may not overlap") {
+    const auto with_second_at = [](const std::string& at) {
+        return read(plain +
+                    "faults:\n  - {throttle: {service: api, rate: 1/s}, for: 10s}\n"
+                    "  - {throttle: {service: api, rate: 2/s}, for: 5s, at: " +
+                    at + "}\n");
+    };
+    CHECK_THROWS_WITH(with_second_at("9s"), ContainsSubstring(":13: throttle-2 overlaps throttle on the Service api"));
+    CHECK(with_second_at("10s").scenario.faults.size() == 2);
+}
