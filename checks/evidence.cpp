@@ -80,7 +80,7 @@ private:
         const bool shared = !on_lab(history_);
         for (const auto& [name, state] : states_at<AutoscalerState>(history_, start)) {
             const auto replicas = std::max(state->current, state->desired);
-            if (replicas <= std::max<std::int64_t>(state->min, 1) || (shared && replicas < state->max)) continue;
+            if (replicas <= std::max<std::int64_t>(state->baseline(), 1) || (shared && replicas < state->max)) continue;
             unrest.push_back(
                 fmt::format("{} was at {} replicas, above its minimum of {}", state->workload, replicas, state->min));
         }
@@ -222,7 +222,7 @@ private:
         std::vector<std::string> lines;
         for (const auto& drift : history_.all<Drift>()) {
             if (!drift.undermines) continue;
-            lines.push_back(fmt::format("{} {} is {} here and {} in production.", drift.workload, drift.setting,
+            lines.push_back(fmt::format("{} {}: here, {}; in production, {}.", drift.workload, drift.setting,
                                         drift.rehearsal, drift.production));
         }
         if (lines.empty()) return;
@@ -241,9 +241,10 @@ private:
 std::vector<Span> planned_outages(const History& history, const std::string& observer) {
     const auto parts = split(observer, '/');
     std::vector<Span> outages;
-    if (parts.size() < 2 || parts[0] == "lag" || parts[0] == "pods") return outages;
+    if (parts.size() < 2 || parts[0] == "pods") return outages;
+    const bool reads_kafka = parts[0] == "lag" || (parts[0] == "output" && parts.size() > 2 && parts[2] == "topic");
     for (const auto& outage : history.all<PlannedOutage>()) {
-        if (outage.database != parts[1]) continue;
+        if (outage.database != (reads_kafka ? kafka_outage : parts[1])) continue;
         if (!outage.over) outages.push_back({outage.at - report_period, history.end()});
         if (outage.over && !outages.empty()) outages.back().to = outage.at + time_to_reconnect;
     }

@@ -1,3 +1,5 @@
+#include "checks/http_slo.hpp"
+
 #include <array>
 #include <cmath>
 
@@ -96,11 +98,10 @@ struct Finding {
     int severity() const { return !breach ? 0 : excuse ? 1 : 2; }
 };
 
-class HttpSlo : public Check {
+class WindowJudge : public SloJudge {
 public:
     void describe(Fields& fields) override {
         fields.required("load", load_, "The HTTP load to judge.", "load");
-        fields.optional("tag", tag_, "Judge only the requests with this tag.");
         limits_.describe(fields);
         fields.optional("window", window_, "The length of the sliding window, in whole seconds; 10s by default.");
         during_.describe(fields);
@@ -111,19 +112,20 @@ public:
     }
 
     void declare(const Scenario& scenario, Needs& needs) const override {
-        const auto load = scenario.load.find(load_);
-        if (load != scenario.load.end() && !load->second.http)
-            throw BadInput(fmt::format("'{}' is not an HTTP load", load_));
+        require_http(scenario, load_);
         if (const auto recovery = during_.longest_recovery()) {
             needs.after_faults = std::max(needs.after_faults, *recovery + window_);
         }
     }
 
-    CheckResult judge(const Run& run) const override {
-        const auto seconds = without_idle(load_seconds(run.history, load_, tag_));
+    const std::string& load() const override { return load_; }
+    std::optional<Duration> latency_limit() const override { return std::ranges::max(limits_.latency); }
+
+    CheckResult judge(const Run& run, const std::optional<std::string>& tag) const override {
+        const auto seconds = without_idle(load_seconds(run.history, load_, tag));
         if (seconds.empty()) {
             return {.cause = "no_requests",
-                    .summary = fmt::format("{} made no request{}.", load_, tag_ ? " tagged " + *tag_ : ""),
+                    .summary = fmt::format("{} made no request{}.", load_, tag ? " tagged " + *tag : ""),
                     .fix = "See that the load runs, and that the tag is one of its own."};
         }
         const auto allowances = during_.in_force(run.history);
@@ -250,11 +252,8 @@ private:
         }
         const auto errors = merged(gravest.worst).errors;
         if (!slow) {
-            std::vector<std::string> classes;
-            classes.reserve(errors.size());
-            for (const auto& [name, count] : errors) classes.push_back(fmt::format("{} {}", format_count(count), name));
-            if (!classes.empty())
-                result.details.push_back(fmt::format("In the worst window: {}.", fmt::join(classes, ", ")));
+            if (!errors.empty())
+                result.details.push_back(fmt::format("In the worst window: {}.", errors_in_words(errors)));
             result.evidence["errors"] = to_json(errors);
         }
         for (const auto& allowance : allowances) {
@@ -326,13 +325,28 @@ private:
     }
 
     std::string load_;
-    std::optional<std::string> tag_;
     Limits limits_;
     Duration window_ = 10s;
     Allowances<Limits> during_;
 };
 
+class HttpSlo : public Check {
+    void describe(Fields& fields) override {
+        slo_.describe(fields);
+        fields.optional("tag", tag_, "Judge only the requests with this tag.");
+    }
+    void declare(const Scenario& scenario, Needs& needs) const override { slo_.declare(scenario, needs); }
+    CheckResult judge(const Run& run) const override { return slo_.judge(run, tag_); }
+
+    WindowJudge slo_;
+    std::optional<std::string> tag_;
+};
+
 }  // namespace
+
+std::unique_ptr<SloJudge> make_slo_judge() {
+    return std::make_unique<WindowJudge>();
+}
 
 std::unique_ptr<Check> make_http_slo() {
     return std::make_unique<HttpSlo>();

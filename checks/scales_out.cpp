@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/ranges.h>
 
 #include "checks/facts/load.hpp"
@@ -72,6 +74,21 @@ std::string highest_metrics(const Workload& workload, Span span) {
     return parts.empty() ? "it reported no metric" : fmt::to_string(fmt::join(parts, "; "));
 }
 
+// An age does not fall as pods are added, yet the HPA divides it by their number.
+std::optional<CheckResult> misread_target(const Workload& workload, std::int64_t replicas) {
+    for (const auto& metric : workload.autoscaler.back()->metrics) {
+        if (!metric.shared_by_pods || !metric.name.ends_with("seconds")) continue;
+        const double real = metric.target * static_cast<double>(replicas) * (1 + hpa_tolerance);
+        return CheckResult{
+            .cause = "target_grows_with_replicas",
+            .summary = fmt::format("{} is an AverageValue, so {} scales only above {:g} × {} replicas × 1.1 = {:g} s.",
+                                   metric.name, workload.name, metric.target, replicas, real),
+            .fix = "Give the target the type Value, and set it well below the SLO.",
+            .evidence = {{"scales_above_s", real}}};
+    }
+    return std::nullopt;
+}
+
 // The cluster's own word on why pods could not be made or placed.
 const ClusterEvent* obstacle_to(const History& history, const Workload& workload, Span span) {
     for (const auto& event : history.all<ClusterEvent>() | std::views::reverse) {
@@ -123,6 +140,19 @@ private:
                     .summary = fmt::format("no HPA targets {}.", workload_),
                     .fix = "Add one, or correct its scaleTargetRef.",
                     .condition = workload_ + " could not scale"};
+        }
+        std::set<std::string> rivals;
+        for (const auto* state : workload.autoscaler) rivals.insert(state->name);
+        if (rivals.size() > 1) {
+            return {
+                .status = Status::fail,
+                .cause = "autoscalers_conflict",
+                .summary = fmt::format("the autoscalers {} target {} at once, so Kubernetes lets none of them act.",
+                                       fmt::join(rivals, " and "), workload_),
+                .fix =
+                    "Keep one. A ScaledObject makes an HPA of its own, and can take the other's metrics as triggers.",
+                .evidence = {{"autoscalers", to_json(rivals)}},
+                .condition = workload_ + " could not scale"};
         }
         const auto climb = climb_of(run, workloads, workload);
         auto result = weigh(run, workload, climb);
@@ -215,7 +245,7 @@ private:
         result.status = Status::fail;
         result.when = Span{climb.rose, climb.reached.value_or(climb.load.to)};
         result.condition = workload_ + " was short of pods";
-        if (result.cause == "autoscaler_failed" || result.cause == "no_room_to_scale") return result;
+        if (result.cause != "did_not_scale" && result.cause != "scaled_too_slowly") return result;
         for (const auto& name : climb.loads) {
             if (!find_shortfall(run, name)) continue;
             excuse(result, strain_during(run.history, climb.load, load_seconds(run.history, name)));
@@ -234,6 +264,8 @@ private:
                     .fix = "Mend what the HPA names: its metric, the pods' resource requests, or a second autoscaler."};
         }
         if (!climb.decided || climb.asked < climb.to) {
+            if (auto misread = misread_target(workload, climb.asked); misread && climb.asked < workload.max_replicas())
+                return *misread;
             return {
                 .cause = "did_not_scale",
                 .summary = fmt::format("the HPA never asked for more than {} of {}: {}.", counted(climb.asked, "pod"),

@@ -117,6 +117,12 @@ Verdict judge(const Run& run) {
         if (check.status == Status::fail && check.condition.empty() && check.when) explain(check, run, verdict);
     }
     verdict.checks.append_range(missing_evidence(run, verdict));
+    // What a check lacks in a run that stopped early is the rest of the run.
+    const bool stopped_early = std::ranges::any_of(
+        verdict.checks, [](const CheckResult& check) { return check.type == evidence_type && check.name == "run"; });
+    for (auto& check : verdict.checks) {
+        if (stopped_early && check.status == Status::inconclusive && check.type != evidence_type) check.fix.clear();
+    }
     if (std::ranges::all_of(verdict.checks, &CheckResult::waived)) {
         verdict.checks.push_back({.cause = "all_waived",
                                   .summary = "every check failed under a waiver, so nothing was shown to hold.",

@@ -58,6 +58,13 @@ struct CheckResult {
     bool blocks() const { return status == Status::fail && !waived; }
 };
 
+/// Gives a result what every result of its check has.
+inline CheckResult answering(std::string question, std::vector<std::string> observers, CheckResult result) {
+    result.question = std::move(question);
+    result.observers = std::move(observers);
+    return result;
+}
+
 inline constexpr std::string_view evidence_type = "evidence";
 
 struct FaultResult {

@@ -120,6 +120,16 @@ struct Connection::State {
         }
     }
 
+    Result execute(const std::string& sql, const std::vector<std::string>& parameters) {
+        if (!session) throw Error("the connection to PostgreSQL is closed");
+        const auto deadline = Clock::now() + timeout;
+        send(sql, parameters, deadline);
+        auto result = receive(deadline);
+        if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR)
+            throw Error(one_line(PQresultErrorMessage(result.get())));
+        return result;
+    }
+
     /// The last result: an error ends a string of statements.
     Result receive(Clock::time_point deadline) {
         Result last;
@@ -138,12 +148,13 @@ struct Connection::State {
 };
 
 Connection::Connection(const std::string& url, const std::string& application_name, Duration timeout,
-                       const std::string& database)
+                       const Address& instead)
     : state_(std::make_unique<State>(nullptr, timeout)) {
     parse_url(url);
     // libpq expands only the first dbname, and skips an empty value.
-    const std::array<const char*, 5> keys{"dbname", "dbname", "application_name", "client_encoding", nullptr};
-    const std::array<const char*, 5> values{url.c_str(), database.c_str(), application_name.c_str(), "UTF8", nullptr};
+    const std::array<const char*, 6> keys{"dbname", "dbname", "host", "application_name", "client_encoding", nullptr};
+    const std::array<const char*, 6> values{
+        url.c_str(), instead.database.c_str(), instead.host.c_str(), application_name.c_str(), "UTF8", nullptr};
     state_->session.reset(PQconnectStartParams(keys.data(), values.data(), 1));
     state_->log_in();
 }
@@ -153,12 +164,18 @@ Connection& Connection::operator=(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 
 std::vector<Row> Connection::query(const std::string& sql, const std::vector<std::string>& parameters) {
-    if (!state_->session) throw Error("the connection to PostgreSQL is closed");
-    const auto deadline = Clock::now() + state_->timeout;
-    state_->send(sql, parameters, deadline);
-    const auto result = state_->receive(deadline);
-    if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) throw Error(one_line(PQresultErrorMessage(result.get())));
-    return rows_of(result.get());
+    return rows_of(state_->execute(sql, parameters).get());
+}
+
+std::vector<std::map<std::string, std::string>> Connection::query_named(const std::string& sql) {
+    const auto result = state_->execute(sql, {});
+    std::vector<std::map<std::string, std::string>> rows;
+    for (const auto& cells : rows_of(result.get())) {
+        auto& row = rows.emplace_back();
+        for (const auto& cell : cells)
+            row.emplace(PQfname(result.get(), static_cast<int>(&cell - cells.data())), cell.value_or(""));
+    }
+    return rows;
 }
 
 std::string Connection::quote_identifier(const std::string& name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -35,14 +36,16 @@ std::string quote_literal(std::string_view text);
 /// One autocommit session. No call waits longer than the time-out.
 class Connection {
 public:
-    /// `database`, if given, takes the place of the URL's.
+    /// What `instead` gives takes the place of the URL's.
     Connection(const std::string& url, const std::string& application_name, Duration timeout = 5s,
-               const std::string& database = {});
+               const Address& instead = {});
     Connection(Connection&&) noexcept;
     Connection& operator=(Connection&&) noexcept;
     ~Connection();
 
     std::vector<Row> query(const std::string& sql, const std::vector<std::string>& parameters = {});
+    /// By column name, with null as empty.
+    std::vector<std::map<std::string, std::string>> query_named(const std::string& sql);
     std::string quote_identifier(const std::string& name) const;
     bool alive() const;
 

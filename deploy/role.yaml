@@ -10,9 +10,9 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
-  # To call its own pods. Deleting a pod is how shrink_connections restarts a server.
+  # To call its own pods, and to kill, evict or restart yours.
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, delete]}
-  - {apiGroups: [""], resources: [pods/proxy], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/proxy, pods/eviction], verbs: [create]}
   # To roll workloads, to divert a Service, and to start the guardian, the gateways and the agents.
   - {apiGroups: [apps], resources: [statefulsets, daemonsets], verbs: [get, list, watch, patch]}
   - {apiGroups: [apps], resources: [deployments], verbs: [get, list, watch, create, patch]}

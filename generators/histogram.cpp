@@ -91,6 +91,7 @@ json::value Histogram::to_json() const {
 Histogram Histogram::from_json(const json::value& stored) {
     const auto& numbers = stored.as_array();
     Histogram histogram;
+    histogram.buckets_.reserve(numbers.size() / 2);
     Duration top{};
     for (std::size_t index = 0; index < numbers.size(); index += 2) {
         const Duration step(numbers[index].to_number<std::int64_t>());

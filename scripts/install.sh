@@ -53,6 +53,18 @@ install_debian_packages() {
         "${missing[@]}" >/dev/null
 }
 
+# Unpacked, not installed: the package would start a server on this machine.
+install_pgbouncer() {
+    [ -x "$tools/bin/pgbouncer" ] || command -v pgbouncer >/dev/null || ! command -v apt-get >/dev/null && return
+    local work
+    install_debian_packages libevent-dev libc-ares-dev
+    echo "dev: unpacking pgbouncer into $tools/bin" >&2
+    work=$(mktemp -d)
+    (cd "$work" && apt-get download -qq -o APT::Sandbox::User=root pgbouncer && dpkg --extract ./*.deb .)
+    mv "$work/usr/sbin/pgbouncer" "$tools/bin/"
+    rm -rf "$work"
+}
+
 # Goes by program, not package: Docker's own containerd.io package conflicts with Debian's containerd.
 install_cluster_packages() {
     local pair missing=()

@@ -13,6 +13,7 @@
 #include <yaml-cpp/parser.h>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::yaml {
 namespace {
@@ -163,6 +164,22 @@ std::string_view invisible_cause(std::string_view text) {
     return {};
 }
 
+// JSON writes a character past U+FFFF as two escapes, which yaml-cpp refuses.
+std::string with_pairs_decoded(std::string_view json_text) {
+    std::string text;
+    for (auto slash = json_text.find('\\'); slash != std::string_view::npos; slash = json_text.find('\\')) {
+        const auto rest = json_text.substr(slash, 12);
+        const bool paired = rest.size() == 12 && (rest.starts_with("\\ud") || rest.starts_with("\\uD")) &&
+                            std::string_view("89abAB").contains(rest[3]);
+        boost::system::error_code unpaired;
+        const auto decoded = paired ? json::parse(fmt::format("\"{}\"", rest), unpaired) : json::value();
+        text += json_text.substr(0, slash);
+        text += decoded.is_string() ? std::string_view(decoded.get_string()) : rest.substr(0, 2);
+        json_text.remove_prefix(slash + (decoded.is_string() ? rest.size() : rest.substr(0, 2).size()));
+    }
+    return text.append(json_text);
+}
+
 template <class Number, class... Base>
 std::optional<Number> whole_text_as(std::string_view text, Base... base) {
     Number value{};
@@ -200,7 +217,8 @@ Node* Node::find(std::string_view child_key) {
 }
 
 std::vector<Node> parse(std::string_view text, const std::string& file_name) {
-    std::ispanstream stream(text);
+    const auto decoded = trim(text).starts_with('{') ? with_pairs_decoded(text) : std::string(text);
+    std::ispanstream stream{std::string_view(decoded)};
     TreeBuilder builder(file_name, text.size());
     try {
         YAML::Parser parser(stream);

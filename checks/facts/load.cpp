@@ -97,6 +97,19 @@ std::optional<Span> load_span(const History& history, const std::vector<std::str
     return span;
 }
 
+void require_http(const Scenario& scenario, const std::string& load) {
+    const auto found = scenario.load.find(load);
+    if (found != scenario.load.end() && !found->second.http)
+        throw BadInput(fmt::format("'{}' is not an HTTP load", load));
+}
+
+std::string errors_in_words(const std::map<std::string, std::int64_t>& errors) {
+    std::string words;
+    for (const auto& [name, count] : errors)
+        words += fmt::format("{}{} {}", words.empty() ? "" : ", ", format_count(count), name);
+    return words;
+}
+
 std::optional<Shortfall> find_shortfall(const Run& run, const std::string& load) {
     const auto seconds = without_idle(load_seconds(run.history, load));
     if (seconds.empty()) return std::nullopt;

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "generators/kafka/numbering.hpp"
+#include "harness/agent/burdens.hpp"
 #include "harness/agent/control_server.hpp"
 #include "harness/agent/roles.hpp"
 #include "harness/observers/observer_runner.hpp"
@@ -13,6 +14,7 @@
 #include "harness/scenario/addresses.hpp"
 #include "harness/scenario/scenario_parser.hpp"
 #include "support/descriptor.hpp"
+#include "support/releaser.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -20,11 +22,27 @@ namespace {
 
 constexpr Duration grace_after_stop = 2s;
 
-bool accepts_connections(const Address& address) {
+Owned<addrinfo, ::freeaddrinfo> look_up(const Address& address) {
     const addrinfo stream{.ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
-    if (::getaddrinfo(address.host.c_str(), address.port.c_str(), &stream, &found) != 0) return false;
-    const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owned(found, ::freeaddrinfo);
+    ::getaddrinfo(address.host.c_str(), address.port.c_str(), &stream, &found);
+    return Owned<addrinfo, ::freeaddrinfo>(found);
+}
+
+std::set<std::string> addresses_of(const std::string& host) {
+    std::set<std::string> addresses;
+    const auto found = look_up({host, "0"});
+    for (const auto* each = found.get(); each != nullptr; each = each->ai_next) {
+        std::array<char, NI_MAXHOST> text{};
+        if (::getnameinfo(each->ai_addr, each->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0)
+            addresses.insert(text.data());
+    }
+    return addresses;
+}
+
+bool accepts_connections(const Address& address) {
+    const auto found = look_up(address);
+    if (!found) return false;
     const Descriptor socket(checked(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
     const timeval limit{.tv_sec = 1};
     ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
@@ -69,13 +87,22 @@ public:
             loads_.emplace_back([this, &entry, at] { generate(entry.first, entry.second, at); });
     }
 
+    std::int64_t take_slots(const Burden& burden) {
+        return burdens_.take_slots(scenario_.databases.at(burden.server).canary_url, burden.amount);
+    }
+    std::int64_t fill_redis(const Burden& burden) {
+        return burdens_.fill_redis(scenario_.redis.at(burden.server).url, burden.amount);
+    }
+
     void release() { release_.request_stop(); }
     void stop_load() { stop_.request_stop(); }
 
     /// An agent that was never started has nothing to stop, however long the set-up takes.
     void stop_if_abandoned() {
         const std::scoped_lock lock(mutex_);
-        if (!loads_.empty() && control_.abandoned()) stop_load();
+        if (loads_.empty() || !control_.abandoned()) return;
+        stop_load();
+        burdens_.drop_all();
     }
 
     void finish() {
@@ -117,6 +144,7 @@ private:
     Scenario scenario_;
     std::stop_source release_;
     std::stop_source stop_;
+    Burdens burdens_;
     std::map<std::string, Numbering> numberings_;  ///< By load.
     std::optional<ObserverRunner> observers_;
     std::vector<std::jthread> loads_;
@@ -138,6 +166,9 @@ void serve_agent(const Catalogue& catalogue) {
     on("release", [&](const json::value&) { agent.release(); });
     on("stop", [&](const json::value&) { agent.stop_load(); });
     on("finish", [&](const json::value&) { agent.finish(); });
+    control.on("take-slots", [&](const json::value& burden) { return agent.take_slots(from_json<Burden>(burden)); });
+    control.on("fill-redis", [&](const json::value& burden) { return agent.fill_redis(from_json<Burden>(burden)); });
+    control.on("resolve", [](const json::value& host) { return to_json(addresses_of(from_json<std::string>(host))); });
     control.on("unreachable", [&](const json::value&) { return to_json(agent.unreachable_target()); });
     control.serve([&] { agent.stop_if_abandoned(); });
 }

@@ -22,8 +22,11 @@ public:
         totals_.passed += counts.passed;
         totals_.rejected += counts.rejected;
         totals_.queued += counts.queued;
+        totals_.impaired += counts.impaired;
+        const GatewayWindow window{service_,      counts.passed,      counts.rejected,
+                                   counts.queued, counts.connections, std::ssize(counts.clients)};
         clients_.merge(counts.clients);
-        if (record) recorder_.record(GatewayWindow{service_, counts.passed, counts.rejected, counts.queued});
+        if (record) recorder_.record(window);
     }
 
     GatewayTotals take() {
@@ -51,13 +54,25 @@ void serve_gateway(const std::string& service, const std::vector<gateway::Route>
         proxy.set_throttle(from_json<std::optional<gateway::Throttle>>(throttle));
         return nullptr;
     });
+    control.on("impair", [&](const json::value& impairment) {
+        proxy.set_impairment(from_json<std::optional<gateway::Impairment>>(impairment));
+        return nullptr;
+    });
+    control.on("spare", [&](const json::value& addresses) {
+        proxy.spare(from_json<std::set<std::string>>(addresses));
+        return nullptr;
+    });
+    const auto lift = [&] {
+        proxy.set_throttle(std::nullopt);
+        proxy.set_impairment(std::nullopt);
+    };
     control.on("take-totals", [&](const json::value&) { return to_json(tally.take()); });
     control.serve([&] {
         // Until the CLI has set the clock, there is no time to record anything at.
         tally.collect(control.origin() != Clock::time_point());
-        if (control.abandoned()) proxy.set_throttle(std::nullopt);
+        if (control.abandoned()) lift();
     });
-    proxy.set_throttle(std::nullopt);
+    lift();
     std::this_thread::sleep_for(lingers);
 }
 

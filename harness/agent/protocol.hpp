@@ -30,10 +30,17 @@ struct SqlRequest {
     std::string sql;
 };
 
+/// So many connection slots of a database, or bytes of a Redis, for the agent to take up. Zero gives them back.
+struct Burden {
+    std::string server;
+    std::int64_t amount = 0;
+};
+
 struct GatewayTotals {
     std::int64_t passed = 0;
     std::int64_t rejected = 0;
     std::int64_t queued = 0;
+    std::int64_t impaired = 0;
     std::vector<std::string> clients;
 };
 

@@ -63,6 +63,7 @@ ExitCode run_all(const RunArguments& options) {
     const auto baseline = options.baseline.empty() ? nullptr : std::make_unique<StoredRun>(options.baseline);
     Site site(options.site);
     if (site.is_lab()) require_one_shape(scenarios);
+    for (auto& loaded : scenarios) site.translate(loaded);
     if (options.dry_run) {
         for (const auto& loaded : scenarios) print_changes(loaded, site);
         return ExitCode::go;

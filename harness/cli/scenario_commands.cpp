@@ -6,6 +6,7 @@
 #include "harness/cli/judging.hpp"
 #include "harness/cli/scenario_options.hpp"
 #include "harness/conductor/preflight.hpp"
+#include "harness/manifests/translation.hpp"
 #include "harness/scenario/scenario_parser.hpp"
 #include "support/text.hpp"
 
@@ -32,8 +33,11 @@ Action validate_command(CLI::App& command) {
     options->second.declare(command);
     command.footer(catalogue_help);
     return [options] {
-        const auto loaded = options->second.read(options->first);
+        auto loaded = options->second.read(options->first);
         const Site lab({});
+        // Whether a ScaledObject needs translating depends on the cluster.
+        translate_manifests(
+            loaded, [](const std::string& api_version) { return api_version.starts_with("keda.sh/"); }, true);
         check_before_run(loaded, lab, lab.admit(loaded, "RUN"));
         const auto& scenario = loaded.scenario;
         fmt::println("{} is valid: {}, {}, {}, {}.", scenario.name, counted(std::ssize(loaded.manifests), "object"),

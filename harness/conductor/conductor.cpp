@@ -50,7 +50,9 @@ private:
     void rehearse(const std::string& id, const std::string& name_space) {
         log_.record(PhaseBegan{Phase::cluster});
         site_.open(loaded_, say_);
-        log_.record(site_.facts(name_space));
+        auto facts = site_.facts(name_space);
+        facts.differences.append_range(loaded_.translations);
+        log_.record(facts);
 
         log_.record(PhaseBegan{Phase::deploy});
         say_(fmt::format("{} in the namespace {}",
@@ -60,6 +62,7 @@ private:
         const auto& cluster = site_.cluster();
         const RunNamespace venue(site_, name_space);
         venue.fill_secrets(loaded_, catalogue_);
+        if (loaded_.scenario.needs.nodes) venue.admit_node_faults();
         const Claim claim(cluster, name_space, {id, site_.own_image()}, halt_);
         const ClusterWatcher watcher(cluster, name_space, loaded_.scenario.needs, log_);
         Crew crew(cluster, name_space, loaded_.scenario, claim, log_, halt_);
@@ -88,7 +91,7 @@ private:
 
         say_("Starting the load");
         const auto guard_rail = site_.is_lab() ? scenario.abort_when : scenario.abort_when.value_or(GuardRail());
-        play_timeline(scenario, guard_rail, crew, log_, halt_);
+        play_timeline(crew.fault_tools(site_.is_lab(), seed_), guard_rail, crew, halt_);
         log_.record(PhaseBegan{Phase::cleanup});
         say_("Cleaning up");
     }
@@ -107,6 +110,7 @@ private:
 
 RunOutcome conduct(LoadedScenario loaded, const Catalogue& catalogue, Site& site, const RunOptions& options) {
     const auto id = random_hex(6);
+    site.translate(loaded);
     const auto name_space = site.admit(loaded, id);
     const auto preflight = check_before_run(loaded, site, name_space);
     auto header = options.header;

@@ -37,7 +37,8 @@ Crew::Crew(kube::Client cluster, std::string name_space, const Scenario& scenari
       halt_(halt),
       token_(random_hex(48)) {
     cluster_.apply(secret_manifest(claim_.run(), token_, scenario_), name_space_);
-    for (const auto& manifest : guardian_manifests(claim_.run())) cluster_.apply(manifest, name_space_);
+    for (const auto& manifest : guardian_manifests(claim_.run(), scenario_.needs.nodes))
+        cluster_.apply(manifest, name_space_);
     for (const auto& manifest : agent_manifests(claim_.run(), scenario_)) cluster_.apply(manifest, name_space_);
 }
 
@@ -90,8 +91,21 @@ void Crew::assemble() {
         agents_.emplace_back(line, "the agent " + line.pod, log_, on_lost);
     for (auto& [service, gateway] : gateways_) {
         gateway.line = await(gateway_roles_.at(service), 1).front();
+        spare_own_pods(service, gateway.line);
         gateway_sources_.emplace_back(gateway.line, "the gateway of " + service, log_, on_lost);
     }
+}
+
+// Observers and undos must get through a fault. Where the load itself goes to the Service, it is what the fault is for.
+void Crew::spare_own_pods(const std::string& service, const PodLine& gateway) const {
+    const auto loads_it = [&](const Load& load) { return load.http && target_service(*load.http) == service; };
+    if (std::ranges::any_of(std::views::values(scenario_.load), loads_it)) return;
+    std::set<std::string> addresses;
+    for (const auto* role : {"agent", "guardian"}) {
+        for (const auto& pod : log_.read([&](const Latest& latest) { return latest.pods_of(claim_.run().name(role)); }))
+            addresses.insert(pod.ip);
+    }
+    gateway.call("spare", to_json(addresses));
 }
 
 void Crew::tell_agents(const std::string& call, const json::value& arguments) const {
@@ -144,19 +158,26 @@ void Crew::store(const Undo& undo) {
     claim_.journal().store(fmt::format("{:05}", ++stored_), undo);
 }
 
-FaultTools Crew::fault_tools() {
-    return {.scenario = scenario_,
-            .cluster = cluster_,
-            .name_space = name_space_,
-            .log = log_,
-            .stop = halt_.token(),
-            .gateway = [this](const std::string& service) { return gateways_.at(service); },
-            .sql =
-                [this](const std::string& database, const std::string& sql) {
-                    return from_json<std::string>(ask_guardian("sql", to_json(SqlRequest{database, sql}), 15s));
-                },
-            .store = [this](const Undo& change) { store(change); },
-            .undo = [this](const std::string& fault) { return undo(fault); }};
+FaultTools Crew::fault_tools(bool on_lab, std::uint64_t seed) {
+    return {
+        .scenario = scenario_,
+        .cluster = cluster_,
+        .name_space = name_space_,
+        .log = log_,
+        .stop = halt_.token(),
+        .gateway = [this](const std::string& service) { return gateways_.at(service); },
+        .sql =
+            [this](const std::string& database, const std::string& sql) {
+                return from_json<std::string>(ask_guardian("sql", to_json(SqlRequest{database, sql}), 15s));
+            },
+        .ask_agent = [this](const std::string& call,
+                            const json::value& arguments) { return agents_.front().line().call(call, arguments, 15s); },
+        .ask_guardian = [this](const std::string& call,
+                               const json::value& arguments) { return ask_guardian(call, arguments, 15s); },
+        .on_lab = on_lab,
+        .seed = seed,
+        .store = [this](const Undo& change) { store(change); },
+        .undo = [this](const std::string& fault) { return undo(fault); }};
 }
 
 }  // namespace peakproof

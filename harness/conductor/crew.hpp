@@ -27,13 +27,14 @@ public:
     const std::list<EventSource>& agents() const { return agents_; }
     void tell_agents(const std::string& call, const json::value& arguments = {}) const;
 
-    FaultTools fault_tools();
+    FaultTools fault_tools(bool on_lab, std::uint64_t seed);
 
 private:
     std::vector<PodLine> await_pods(const std::string& role, std::int64_t count, const std::stop_token& stop,
                                     Duration timeout) const;
     json::value ask_guardian(const std::string& call, const json::value& arguments, Duration timeout) const;
     std::vector<std::string> undo(const std::optional<std::string>& fault) const;
+    void spare_own_pods(const std::string& service, const PodLine& gateway) const;
     void store(const Undo& undo);
 
     kube::Client cluster_;

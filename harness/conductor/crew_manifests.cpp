@@ -14,6 +14,7 @@ namespace peakproof {
 namespace {
 
 constexpr auto run_label = "peakproof.dev/run";
+constexpr auto node_account = "peakproof-nodes";
 constexpr std::int64_t first_spare_port = 19'732;
 
 // Within the `restricted` Pod Security level. The sysctl is among its safe ones, and lets a gateway take port 80.
@@ -145,12 +146,28 @@ json::value secret_manifest(const RunIdentity& run, const std::string& token, co
         {{"stringData", json::object{{token_variable, token}, {admin_urls_variable, json::serialize(admin_urls)}}}});
 }
 
-std::vector<json::value> guardian_manifests(const RunIdentity& run) {
+std::vector<json::value> guardian_manifests(const RunIdentity& run, bool for_nodes) {
     auto pod = pod_template(run, "guardian", {"guardian", run.journal_uid}, "10m");
     pod.at_pointer("/spec/containers/0/env").as_array().push_back(from_secret(run, admin_urls_variable));
     auto manifests = with_account(run, "guardian", guardian_rules, pod);
+    if (for_nodes) {
+        pod.set_at_pointer("/spec/serviceAccountName", node_account);
+        manifests.back().set_at_pointer("/subjects/0/name", node_account);
+        manifests.erase(manifests.begin());
+    }
     manifests.push_back(deployment(run, "guardian", pod));
     return manifests;
+}
+
+std::vector<json::value> node_account_manifests(const std::string& name_space) {
+    constexpr auto objects = R"([
+        {{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {{"name": "{0}"}}}},
+        {{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {{"name": "{0}"}},
+          "rules": [{{"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "patch"]}}]}},
+        {{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {{"name": "{0}-{1}"}},
+          "roleRef": {{"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "{0}"}},
+          "subjects": [{{"kind": "ServiceAccount", "name": "{0}", "namespace": "{1}"}}]}}])";
+    return from_json<std::vector<json::value>>(json::parse(fmt::format(objects, node_account, name_space)));
 }
 
 std::vector<json::value> agent_manifests(const RunIdentity& run, const Scenario& scenario) {

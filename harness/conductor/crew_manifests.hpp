@@ -22,8 +22,11 @@ json::value journal_manifest(const RunIdentity& run);
 json::value lease_manifest(const RunIdentity& run);
 json::value secret_manifest(const RunIdentity& run, const std::string& token, const Scenario& scenario);
 
-/// The guardian's Deployment, with its ServiceAccount, Role and RoleBinding.
-std::vector<json::value> guardian_manifests(const RunIdentity& run);
+/// The guardian's Deployment, with its ServiceAccount, Role and RoleBinding. To uncordon nodes it uses a standing
+/// account instead, since a run on the user's cluster grants nothing cluster-wide.
+std::vector<json::value> guardian_manifests(const RunIdentity& run, bool for_nodes);
+/// That account and its rights, as deploy/node-role.yaml gives them, for a lab cluster.
+std::vector<json::value> node_account_manifests(const std::string& name_space);
 /// The agents' Indexed Job, likewise.
 std::vector<json::value> agent_manifests(const RunIdentity& run, const Scenario& scenario);
 

@@ -8,6 +8,7 @@
 #include "checks/audit/drift.hpp"
 #include "harness/manifests/live_objects.hpp"
 #include "harness/manifests/scenario_facts.hpp"
+#include "harness/scenario/deployment.hpp"
 #include "support/manifest_files.hpp"
 
 namespace peakproof {
@@ -40,12 +41,23 @@ void add_drift(const LoadedScenario& loaded, const std::vector<yaml::Node>& rehe
                                        loaded.resolved["production"].where.to_string(), path));
         objects.append_range(std::move(found));
     }
+    // Not the scenario's params: a variant changes the rehearsal, and must not change production along with it.
+    Findings unfilled;
+    for (auto& object : objects) {
+        const auto defaults = declared_params(object);
+        expand_tree(
+            object,
+            [&](const std::string& name) {
+                return defaults.contains(name) ? std::optional(defaults.at(name)) : std::nullopt;
+            },
+            unfilled);
+    }
     for (const auto& difference : audit::drift_between(rehearsed, objects)) {
         auto drift = drift_of(difference, production);
         drift.rehearsal = loaded.secrets->blank_out(drift.rehearsal);
         if (drift.undermines)
             preflight.warnings.push_back(
-                fmt::format("{}/{} is {} here and {} in production, so this run cannot give GO.", drift.workload,
+                fmt::format("this run cannot give GO, as {}/{} differs: here, {}; in production, {}.", drift.workload,
                             drift.setting, drift.rehearsal, drift.production));
         preflight.events.emplace_back(std::move(drift));
     }

@@ -59,7 +59,7 @@ std::string creation(const json::value& object) {
 
 void list_own_objects(const LoadedScenario& loaded, const RunIdentity& run, Preflight& preflight) {
     std::vector objects{journal_manifest(run), lease_manifest(run), secret_manifest(run, "", loaded.scenario)};
-    objects.append_range(guardian_manifests(run));
+    objects.append_range(guardian_manifests(run, loaded.scenario.needs.nodes));
     objects.append_range(agent_manifests(run, loaded.scenario));
     for (const auto& manifest : loaded.manifests) objects.push_back(yaml::to_json(manifest));
     std::ranges::transform(objects, std::back_inserter(preflight.changes), creation);

@@ -54,7 +54,8 @@ std::string blind_observer(const Latest& latest, const std::vector<std::string>&
 std::string autoscaler_without_metrics(const Latest& latest) {
     for (const auto& autoscaler : std::views::values(latest.autoscalers)) {
         const auto active = [](const AutoscalerCondition& condition) {
-            return condition.type == "ScalingActive" && condition.holds;
+            // At zero replicas an HPA reads no metrics.
+            return condition.type == "ScalingActive" && (condition.holds || condition.reason == "ScalingDisabled");
         };
         if (std::ranges::none_of(autoscaler.conditions, active))
             return fmt::format("the autoscaler {} has no metrics yet", autoscaler.name);
@@ -62,17 +63,22 @@ std::string autoscaler_without_metrics(const Latest& latest) {
     return {};
 }
 
-std::string autoscaler_above_minimum(const Latest& latest) {
-    for (const auto& autoscaler : std::views::values(latest.autoscalers)) {
-        const auto workload = latest.workloads.find(autoscaler.workload);
-        if (workload == latest.workloads.end() || workload->second.desired == autoscaler.min) continue;
-        return fmt::format("{} has {}, and its baseline is {}", autoscaler.workload,
-                           counted(workload->second.desired, "replica"), autoscaler.min);
+std::string above_baseline(const Latest& latest, const std::set<std::string>& workloads, const Needs& needs) {
+    for (const auto& name : workloads) {
+        if (!latest.autoscalers.contains(name) || !latest.workloads.contains(name)) continue;
+        const auto baseline = needs.from_zero.contains(name) ? 0 : latest.autoscalers.at(name).baseline();
+        const auto desired = latest.workloads.at(name).desired;
+        if (desired != baseline && desired != 0)
+            return fmt::format("{} has {}, and its baseline is {}", name, counted(desired, "replica"), baseline);
     }
     return {};
 }
 
-std::string backlog(const Latest& latest) {
+std::string backlog(const Latest& latest, const Needs& needs) {
+    for (const auto& queue : needs.queues) {
+        if (latest.gauges.contains(queue) && latest.gauges.at(queue) > 0)
+            return fmt::format("{} is {:g}", queue, latest.gauges.at(queue));
+    }
     for (const auto& sample : std::views::values(latest.lags)) {
         if (const auto waiting = waiting_messages(sample))
             return fmt::format("{} is {} behind on {}", sample.group, counted(waiting, "message"), sample.topic);

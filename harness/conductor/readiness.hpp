@@ -15,8 +15,9 @@ bool never_starts(const PodState& pod);
 std::string unready_workload(const Latest& latest, const std::set<std::string>& workloads);
 std::string blind_observer(const Latest& latest, const std::vector<std::string>& observers);
 std::string autoscaler_without_metrics(const Latest& latest);
-std::string autoscaler_above_minimum(const Latest& latest);
-std::string backlog(const Latest& latest);
+/// Of the autoscaled ones among `workloads`.
+std::string above_baseline(const Latest& latest, const std::set<std::string>& workloads, const Needs& needs);
+std::string backlog(const Latest& latest, const Needs& needs);
 std::string unmet_replicas(const Latest& latest, const Trigger& trigger);
 
 /// How the guard rail is broken, or nothing.

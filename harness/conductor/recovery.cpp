@@ -31,7 +31,11 @@ std::vector<std::string> recover(const kube::Client& cluster, const std::string&
         const RunIdentity run{text_at(*stored, "/metadata/labels/peakproof.dev~1run"),
                               text_at(*stored, "/metadata/annotations/peakproof.dev~1image"),
                               text_at(*stored, "/metadata/uid")};
-        for (auto& manifest : guardian_manifests(run)) cluster.apply(manifest, name_space);
+        const auto on_node = [](const Undo& undo) {
+            return undo.object && undo.object->path.starts_with("/api/v1/nodes/");
+        };
+        for (auto& manifest : guardian_manifests(run, std::ranges::any_of(entries(), on_node)))
+            cluster.apply(manifest, name_space);
         if (!wait_for([&] { return !std::ranges::contains(entries(), "", &Undo::conflict); }, 4min, interruption(),
                       500ms)) {
             throw std::runtime_error(

@@ -13,8 +13,8 @@ namespace peakproof {
 namespace {
 
 constexpr Duration longest_connect = 20s;
-// Two scrapes and an HPA cycle take about 45 s.
-constexpr Duration longest_first_metrics = 75s;
+constexpr Duration production_period = 15s;
+constexpr Duration kubelet_refresh = 15s;
 constexpr Duration worth_telling = 3s;
 
 }  // namespace
@@ -90,13 +90,19 @@ void Rest::brief(const Crew& crew, std::uint64_t seed) {
 }
 
 void Rest::await_baseline(bool is_lab) {
-    await_state(autoscaler_without_metrics, longest_first_metrics);
+    // The first rate takes two samples and an HPA cycle. This allows one more of each.
+    const auto shape = is_lab ? loaded_.scenario.cluster : ClusterShape();
+    await_state(autoscaler_without_metrics,
+                kubelet_refresh + 2 * (shape.metrics_resolution.value_or(production_period) +
+                                       shape.hpa_sync_period.value_or(production_period)));
     // A live system may never fall quiet, and is not kept waiting for it.
     const auto patience = is_lab ? deadline_ - log_.now() : longest_connect;
     await_state(
         [&](const Latest& latest) {
             for (const auto& pending :
-                 {autoscaler_above_minimum(latest), unready_workload(latest, workloads_), backlog(latest)}) {
+                 {above_baseline(latest, std::views::keys(latest.autoscalers) | std::ranges::to<std::set>(),
+                                 loaded_.scenario.needs),
+                  unready_workload(latest, workloads_), backlog(latest, loaded_.scenario.needs)}) {
                 if (!pending.empty()) return pending;
             }
             return std::string();

@@ -85,6 +85,14 @@ void RunNamespace::deploy(const LoadedScenario& loaded, const RunIdentity& run, 
     }
 }
 
+void RunNamespace::admit_node_faults() const {
+    if (site_.is_lab()) {
+        for (const auto& manifest : node_account_manifests(name_space_)) site_.cluster().apply(manifest, name_space_);
+    } else if (!site_.cluster().send({.url = "/api/v1/nodes?limit=1"}).ok()) {
+        throw BadInput("a fault on nodes needs the rights in deploy/node-role.yaml");
+    }
+}
+
 void RunNamespace::apply(const yaml::Node& manifest, const RunIdentity& run) const {
     auto object = yaml::to_json(manifest);
     object.at("metadata").as_object().erase("namespace");

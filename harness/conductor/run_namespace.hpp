@@ -19,6 +19,9 @@ public:
     /// Applies the manifests, with each gateway in place before any workload starts.
     void deploy(const LoadedScenario& loaded, const RunIdentity& run, Crew& crew) const;
 
+    /// Sees to it that the guardian can uncordon nodes.
+    void admit_node_faults() const;
+
 private:
     void apply(const yaml::Node& manifest, const RunIdentity& run) const;
     void tell_metrics_pod(const Scenario& scenario) const;

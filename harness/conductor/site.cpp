@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/manifests/translation.hpp"
 #include "harness/scenario/addresses.hpp"
 #include "harness/scenario/deployment.hpp"
 #include "harness/undo/journal.hpp"
@@ -69,6 +70,13 @@ void for_each_container(json::value& object, const std::function<void(json::obje
 
 Site::Site(SiteOptions options) : options_(std::move(options)) {
     if (!is_lab()) cluster_.emplace(kube::read_kubeconfig(std::nullopt, options_.context));
+}
+
+void Site::translate(LoadedScenario& loaded) const {
+    const auto serves = [&](const std::string& api_version) {
+        return !is_lab() && cluster_->find("/apis/" + api_version).has_value();
+    };
+    translate_manifests(loaded, serves, is_lab());
 }
 
 std::string Site::admit(const LoadedScenario& loaded, const std::string& run_id) const {

@@ -10,8 +10,6 @@
 
 namespace peakproof {
 
-inline constexpr auto opt_in_label = "peakproof.dev/rehearsals";
-
 struct SiteOptions {
     std::string provider = "auto";
     std::string context;  ///< If set, the user's own cluster instead of a lab.
@@ -29,6 +27,9 @@ public:
 
     bool is_lab() const { return options_.context.empty(); }
     const SiteOptions& options() const { return options_; }
+
+    /// Puts plain objects in the place of nais and KEDA ones, unless the cluster serves those itself.
+    void translate(LoadedScenario& loaded) const;
 
     /// Refuses, before anything is touched, a scenario that must not run here. Returns the namespace that it will use.
     std::string admit(const LoadedScenario& loaded, const std::string& run_id) const;

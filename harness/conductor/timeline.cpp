@@ -18,18 +18,13 @@ constexpr Duration forever = 24h * 365;
 
 class Timeline {
 public:
-    Timeline(const Scenario& scenario, std::optional<GuardRail> guard_rail, Crew& crew, RunLog& log, Halt& halt)
-        : scenario_(scenario),
-          guard_rail_(guard_rail),
-          crew_(crew),
-          tools_(crew.fault_tools()),
-          log_(log),
-          halt_(halt) {
-        for (const auto& load : std::views::values(scenario.load)) {
+    Timeline(const FaultTools& tools, std::optional<GuardRail> guard_rail, Crew& crew, Halt& halt)
+        : scenario_(tools.scenario), guard_rail_(guard_rail), crew_(crew), tools_(tools), log_(tools.log), halt_(halt) {
+        for (const auto& load : std::views::values(scenario_.load)) {
             fixed_length_ = std::max(fixed_length_, load.plan.fixed_length());
             open_ended_ = open_ended_ || load.plan.open_ended();
         }
-        for (const auto& fault : scenario.faults) turns_[fault.part->target()];
+        for (const auto& fault : scenario_.faults) turns_[fault.part->target()];
     }
 
     void play() {
@@ -148,12 +143,13 @@ private:
         log_.record(PhaseBegan{Phase::drain});
         // Completed work may trail its commit, so the counts must also have stood still.
         const auto drained = [&](const Latest& latest) {
-            return backlog(latest).empty() && reconciled(latest) &&
+            return backlog(latest, scenario_.needs).empty() &&
+                   above_baseline(latest, scenario_.needs.scale_in, scenario_.needs).empty() && reconciled(latest) &&
                    log_.now() - std::max(latest.counts_changed, latest.lag_changed) > quiet_counts;
         };
         // The last messages must have had time to show as lag.
-        await([] { return false; }, scenario_.needs.lags.empty() ? 0s : 2s);
-        if (!scenario_.needs.lags.empty() || !scenario_.needs.counts.empty())
+        await([] { return false; }, scenario_.needs.lags.empty() && scenario_.needs.queues.empty() ? 0s : 2s);
+        if (scenario_.needs.drain > 0s || !scenario_.needs.lags.empty())
             await([&] { return log_.read(drained); }, scenario_.needs.drain + quiet_counts);
     }
 
@@ -172,9 +168,8 @@ private:
 
 }  // namespace
 
-void play_timeline(const Scenario& scenario, const std::optional<GuardRail>& guard_rail, Crew& crew, RunLog& log,
-                   Halt& halt) {
-    Timeline timeline(scenario, guard_rail, crew, log, halt);
+void play_timeline(const FaultTools& tools, const std::optional<GuardRail>& guard_rail, Crew& crew, Halt& halt) {
+    Timeline timeline(tools, guard_rail, crew, halt);
     try {
         timeline.play();
     } catch (const std::exception& error) {

@@ -6,7 +6,6 @@ namespace peakproof {
 
 /// Starts the load, fires each fault when its time comes, and returns when the load has ended and backlogs have had
 /// their time to drain. On a halt it returns as soon as load is stopped and every fault is taken back.
-void play_timeline(const Scenario& scenario, const std::optional<GuardRail>& guard_rail, Crew& crew, RunLog& log,
-                   Halt& halt);
+void play_timeline(const FaultTools& tools, const std::optional<GuardRail>& guard_rail, Crew& crew, Halt& halt);
 
 }  // namespace peakproof

@@ -61,6 +61,24 @@ void FaultContext::revert() {
     stored_ = false;
 }
 
+void FaultContext::change_object(const std::string& what, const Undo::Object& object) {
+    store_undo({.what = what, .object = object});
+    apply_change(cluster, object);
+}
+
+void FaultContext::require_in_force(const std::string& what, const Undo::Object& object) const {
+    const auto current = cluster.get(object.path);
+    for (const auto& [pointer, field] : object.fields) {
+        if (value_at(current, pointer) != field.after)
+            throw std::runtime_error(fmt::format("something else put {} back in mid-fault", what));
+    }
+}
+
+std::string FaultContext::database_literal(const std::string& database) const {
+    return postgres::quote_literal(
+        log.read([&](const Latest& latest) { return latest.databases.at(database).datname; }));
+}
+
 std::string FaultContext::workload_path(const std::string& workload) const {
     const auto kind = log.read([&](const Latest& latest) {
         return latest.workloads.contains(workload) ? latest.workloads.at(workload).kind : "";

@@ -24,6 +24,9 @@ struct FaultTools {
     std::stop_token stop;
     std::function<Gateway(const std::string& service)> gateway;
     RunSql sql;  ///< As the database's admin.
+    std::function<json::value(const std::string& call, const json::value& arguments)> ask_agent, ask_guardian;
+    bool on_lab = false;
+    std::uint64_t seed = 0;
     std::function<void(const Undo&)> store;
     std::function<std::vector<std::string>(const std::string& fault)> undo;  ///< Returns conflicts.
 };
@@ -54,6 +57,14 @@ public:
         return kube::namespaced_path(api_version, name_space, rest);
     }
     std::string workload_path(const std::string& workload) const;
+    /// The name by which the server knows the database that the scenario watches, as an SQL literal.
+    std::string database_literal(const std::string& database) const;
+    const std::string& name() const { return entry_.name; }
+
+    /// Stores the undo, and then makes the change.
+    void change_object(const std::string& what, const Undo::Object& object);
+    /// Throws if something else has changed a field since.
+    void require_in_force(const std::string& what, const Undo::Object& object) const;
 
 private:
     void note(FaultStage stage, const std::string& detail) { log.record(FaultEvent{entry_.name, stage, detail}); }
@@ -63,6 +74,21 @@ private:
     bool stored_ = false;
     bool applied_ = false;
     bool conflicted_ = false;
+};
+
+/// Excuses a server's observers while a restart is under way, and until they have logged in again.
+class Outage {
+public:
+    Outage(const FaultContext& context, std::string server) : log_(context.log), server_(std::move(server)) {
+        log_.record(PlannedOutage{server_, false});
+    }
+    Outage(const Outage&) = delete;
+    Outage& operator=(const Outage&) = delete;
+    ~Outage() { log_.record(PlannedOutage{server_, true}, log_.now() + 3s); }
+
+private:
+    RunLog& log_;
+    std::string server_;
 };
 
 }  // namespace peakproof

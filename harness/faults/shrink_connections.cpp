@@ -20,21 +20,6 @@ constexpr auto read_pending_setting = R"(
         (select setting from pg_file_settings where name = 'max_connections' order by seqno desc limit 1) pending
     where name = 'max_connections' and pending.setting <> running.setting)";
 
-/// Excuses the database's observers while a restart is under way, and until they have logged in again.
-class Outage {
-public:
-    Outage(const FaultContext& context, std::string database) : log_(context.log), database_(std::move(database)) {
-        log_.record(PlannedOutage{database_, false});
-    }
-    Outage(const Outage&) = delete;
-    Outage& operator=(const Outage&) = delete;
-    ~Outage() { log_.record(PlannedOutage{database_, true}, log_.now() + 3s); }
-
-private:
-    RunLog& log_;
-    std::string database_;
-};
-
 bool outlives_pod(const json::value& pod, const std::string& directory) {
     std::string mounted_at;
     std::string volume_name;
@@ -120,8 +105,7 @@ private:
 
     void shrink_live(FaultContext& context) const {
         // The admin may log in to another database of the server than the application's.
-        const auto name = postgres::quote_literal(
-            context.log.read([&](const Latest& latest) { return latest.databases.at(database_).datname; }));
+        const auto name = context.database_literal(database_);
         const auto read_database_limit = "select datconnlimit from pg_database where datname = " + name;
         const auto before = context.sql(database_, read_database_limit);
         if (before.empty()) throw std::runtime_error("admin_url and url are not on the same server");

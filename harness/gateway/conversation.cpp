@@ -54,10 +54,11 @@ bool Conversation::survives_refusal() const {
     return requests_->state() == State::done && requests_->keep_alive();
 }
 
-std::string Conversation::refusal(std::chrono::seconds retry_after) const {
-    return fmt::format(
-        "HTTP/1.1 429 Too Many Requests\r\nRetry-After: {}\r\nContent-Length: 0\r\nConnection: {}\r\n\r\n",
-        retry_after.count(), survives_refusal() ? "keep-alive" : "close");
+std::string Conversation::refusal(int status, std::chrono::seconds retry_after) const {
+    const auto reason =
+        status == 429 ? fmt::format("Too Many Requests\r\nRetry-After: {}", retry_after.count()) : "Injected";
+    return fmt::format("HTTP/1.1 {} {}\r\nContent-Length: 0\r\nConnection: {}\r\n\r\n", status, reason,
+                       survives_refusal() ? "keep-alive" : "close");
 }
 
 void Conversation::on_method(std::string_view method) {

@@ -31,7 +31,7 @@ public:
     /// Whether enough of the current request is in to refuse it.
     bool can_refuse() const;
     bool survives_refusal() const;
-    std::string refusal(std::chrono::seconds retry_after) const;
+    std::string refusal(int status, std::chrono::seconds retry_after) const;
 
 private:
     enum class Method { ordinary, head, connect };

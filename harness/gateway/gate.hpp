@@ -30,6 +30,7 @@ public:
 
     std::chrono::seconds retry_after() const;
     void note_client(const std::string& address) { counts_.clients.insert(address); }
+    void note_connection() { ++counts_.connections; }
     Counts take_counts() { return std::exchange(counts_, {}); }
 
 private:

@@ -17,6 +17,7 @@
 #include "generators/net/descriptor_limit.hpp"
 #include "harness/gateway/conversation.hpp"
 #include "harness/gateway/gate.hpp"
+#include "harness/gateway/impairer.hpp"
 
 namespace peakproof::gateway {
 namespace {
@@ -33,7 +34,7 @@ using Task = asio::awaitable<T, Executor>;
 
 constexpr std::size_t most_unanswered = 1024;
 
-/// The gate, with the timer that serves its queue.
+/// What all sessions share: the gate with the timer that serves its queue, and the impairment.
 struct TimedGate : Gate {
     explicit TimedGate(const Executor& executor) : timer(executor) {}
 
@@ -47,6 +48,8 @@ struct TimedGate : Gate {
     }
 
     Timer timer;
+    Impairer impairer;
+    std::set<std::string> spared;
 };
 
 /// A client's connection and its twin to the server. An end of stream is passed on; any error resets both.
@@ -70,8 +73,11 @@ public:
 
     Task<> run() {
         address_ = client_.remote_endpoint().address().to_string();
-        gate_.note_client(address_);
-        if (!route_.http && !co_await admit()) co_return reset();
+        if (!spared()) {
+            gate_.note_client(address_);
+            gate_.note_connection();
+            if (!route_.http && (!co_await admit() || gate_.impairer.refuses_connection())) co_return reset();
+        }
         co_await connect();
         for (auto* socket : {&client_, &server_}) {
             socket->set_option(tcp::no_delay(true));
@@ -108,25 +114,56 @@ private:
         co_return decision != Gate::Decision::reject;
     }
 
+    bool spared() const { return !gate_.spared.empty() && gate_.spared.contains(address_); }
+    bool impaired() const { return gate_.impairer.active() && !spared(); }
+
+    /// Returns the status with which to refuse the request, or zero.
+    Task<int> impair(Conversation::Piece piece) {
+        const bool begins_exchange = piece.begins_request || conversation_.opaque();
+        const auto fate =
+            begins_exchange ? gate_.impairer.fate_of_exchange(piece.begins_request) : Impairer::Fate::pass;
+        if (fate == Impairer::Fate::reset) throw std::runtime_error("a reset was asked for");
+        if (fate == Impairer::Fate::error) co_return gate_.impairer.status();
+        co_await hold_up(piece.length, begins_exchange);
+        co_return 0;
+    }
+
+    Task<> hold_up(std::size_t bytes, bool begins_exchange) {
+        const auto generation = gate_.impairer.generation();
+        const auto release = gate_.impairer.release_of(bytes, begins_exchange, Clock::now());
+        for (Timer timer(client_.get_executor());
+             generation == gate_.impairer.generation() && Clock::now() < release;) {
+            // Else a long black hole would keep every connection that its clients have given up on.
+            if (release == Clock::time_point::max() && client_left()) throw std::runtime_error("the client left");
+            timer.expires_at(std::min(release, Clock::now() + 100ms));
+            co_await timer.async_wait();
+        }
+    }
+
+    bool client_left() {
+        pollfd hang_up{.fd = client_.native_handle(), .events = POLLRDHUP};
+        return !client_.is_open() || ::poll(&hang_up, 1, 0) > 0;
+    }
+
     Task<> relay_requests() {
-        bool refusing = false;
+        int refusal = 0;
         for (Error error; !error;) {
             const auto length =
                 co_await client_.async_read_some(asio::buffer(from_client_), asio::redirect_error(error));
-            if (length > 0) gate_.note_client(address_);
+            if (length > 0 && !spared()) gate_.note_client(address_);
             for (std::string_view bytes(from_client_.data(), length); !bytes.empty();) {
                 const auto piece = conversation_.from_client(bytes);
-                if (piece.begins_request) refusing = !co_await admit();
-                if (!refusing) {
+                if (piece.begins_request && !spared()) refusal = co_await admit() ? 0 : 429;
+                if (refusal == 0 && impaired()) refusal = co_await impair(piece);
+                if (refusal == 0) {
                     conversation_.forwarded();
                     if (const auto rest = try_send(server_, bytes.substr(0, piece.length)); !rest.empty())
                         co_await send(server_, rest);
                 } else if (conversation_.opaque()) {
                     co_return reset();
                 } else if (conversation_.can_refuse()) {
-                    co_await refuse();
+                    co_await refuse(std::exchange(refusal, 0));
                     if (!conversation_.survives_refusal()) co_return close();
-                    refusing = false;
                 }
                 bytes.remove_prefix(piece.length);
             }
@@ -139,6 +176,7 @@ private:
             const auto length =
                 co_await server_.async_read_some(asio::buffer(from_server_), asio::redirect_error(error));
             const std::string_view bytes(from_server_.data(), length);
+            if (length > 0 && impaired()) co_await hold_up(length, false);
             if (const auto rest = try_send(client_, bytes); !rest.empty()) co_await send(client_, rest);
             conversation_.from_server(bytes);
             if (error) pass_on(error, client_);
@@ -148,9 +186,9 @@ private:
     }
 
     // Responses keep the order of their requests.
-    Task<> refuse() {
+    Task<> refuse(int status) {
         co_await wait_for_answers();
-        const auto refusal = conversation_.refusal(gate_.retry_after());
+        const auto refusal = conversation_.refusal(status, gate_.retry_after());
         co_await send(client_, refusal);
     }
 
@@ -171,8 +209,7 @@ private:
         });
         gate_.serve_queue();
         while (!admitted) {
-            pollfd hang_up{.fd = client_.native_handle(), .events = POLLRDHUP};
-            if (!client_.is_open() || ::poll(&hang_up, 1, 0) > 0) {
+            if (client_left()) {
                 gate_.leave(ticket);
                 throw std::runtime_error("the client left");
             }
@@ -297,9 +334,20 @@ void Proxy::set_throttle(std::optional<Throttle> throttle) {
     });
 }
 
+void Proxy::set_impairment(std::optional<Impairment> impairment) {
+    implementation_->with_gate([&](TimedGate& gate) { gate.impairer.set(impairment); });
+}
+
+void Proxy::spare(std::set<std::string> addresses) {
+    implementation_->with_gate([&](TimedGate& gate) { gate.spared = std::move(addresses); });
+}
+
 Counts Proxy::take_counts() {
     Counts counts;
-    implementation_->with_gate([&](TimedGate& gate) { counts = gate.take_counts(); });
+    implementation_->with_gate([&](TimedGate& gate) {
+        counts = gate.take_counts();
+        counts.impaired = gate.impairer.take_count();
+    });
     return counts;
 }
 

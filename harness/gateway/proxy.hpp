@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "support/units.hpp"
+
 namespace peakproof::gateway {
 
 struct Route {
@@ -23,11 +25,24 @@ struct Throttle {
     bool queue = false;  ///< Wait for a token, rather than be refused. Past a limit of waiters, refuse after all.
 };
 
+/// What a bad network, or a sick server, does to traffic. An exchange is an HTTP request, or else what one read gives.
+struct Impairment {
+    Duration latency{};      ///< Before each exchange.
+    double error_share = 0;  ///< Of HTTP requests, answered with `status`; of other connections, refused.
+    std::int64_t status = 503;
+    double reset_share = 0;       ///< Of exchanges, met with a reset.
+    bool black_hole = false;      ///< Nothing moves either way, and nothing closes.
+    double bytes_per_second = 0;  ///< Over all connections and both directions; zero is no limit.
+    std::uint64_t seed = 0;
+};
+
 /// Requests on HTTP routes and connections on the others. One that was queued counts again when it passes.
 struct Counts {
     std::int64_t passed = 0;
     std::int64_t rejected = 0;
     std::int64_t queued = 0;
+    std::int64_t impaired = 0;
+    std::int64_t connections = 0;
     std::set<std::string> clients;  ///< The addresses that connected or sent bytes.
 };
 
@@ -43,6 +58,10 @@ public:
 
     /// One bucket for all routes and connections, open ones included. Unset lifts it, and releases the queue.
     void set_throttle(std::optional<Throttle> throttle);
+    /// Likewise. What was held up goes on once it is lifted.
+    void set_impairment(std::optional<Impairment> impairment);
+    /// Clients at these addresses pass untouched, and are not counted.
+    void spare(std::set<std::string> addresses);
     Counts take_counts();  ///< Since the last call.
 
 private:

@@ -3,6 +3,8 @@
 // The history's vocabulary. Struct fields and enumerators are stored by name: add freely, never rename.
 // Every time counts from the start of the run, on the CLI's clock.
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -77,7 +79,8 @@ struct Gap {
 
 /// Samples are stored only when they change, so each observer also says, about once a second, that it looked.
 /// Observers are named "postgres/DATABASE", "canary/DATABASE", "log/DATABASE", "count/DATABASE/QUERY",
-/// "lag/GROUP/TOPIC", "pods/SERVICE", "output/LOAD/topic/TOPIC", "output/LOAD/DATABASE/QUERY", "redis/NAME" and "host".
+/// "lag/GROUP/TOPIC", "pods/SERVICE", "output/LOAD/topic/TOPIC", "output/LOAD/DATABASE/QUERY", "redis/NAME",
+/// "keys/REDIS/PATTERN", "pooler/DATABASE", "transactions/DATABASE", "gauge/SERVER/QUERY" and "host".
 struct Coverage {
     std::string observer;
     Duration interval;
@@ -132,7 +135,9 @@ struct FaultEvent {
     std::string detail;
 };
 
-/// A fault is restarting this database, so its observers are expected to be blind until `over`.
+inline constexpr auto kafka_outage = "the brokers";
+
+/// A fault is restarting this database, or `kafka_outage`, so its observers are expected to be blind until `over`.
 struct PlannedOutage {
     std::string database;
     bool over = false;
@@ -144,6 +149,8 @@ struct GatewayWindow {
     std::int64_t passed = 0;
     std::int64_t rejected = 0;
     std::int64_t queued = 0;
+    std::int64_t connections = 0;  ///< New ones.
+    std::int64_t clients = 0;      ///< Addresses that connected or sent.
 };
 
 // Kubernetes. Each is a whole state, stored when it changes.
@@ -163,6 +170,7 @@ struct PodState {
     std::int64_t restarts = 0;
     std::string trouble;  ///< Why it is not running, or why it last died.
     std::vector<std::string> image_digests;
+    bool down = false;  ///< A container has died, and is yet to restart.
 };
 
 struct WorkloadState {
@@ -174,6 +182,8 @@ struct WorkloadState {
     std::string max_surge;  ///< "25%" or "1"; "0" where old pods go first.
     Duration grace;
     std::string readiness_probe;  ///< Its HTTP path, else "tcp", "exec" or "grpc"; empty if there is none.
+    std::string liveness_probe;
+    Duration time_to_start{};  ///< How long its probes let a container take before they kill it; zero is for ever.
 };
 
 struct AutoscalerCondition {
@@ -187,6 +197,7 @@ struct AutoscalerMetric {
     std::string name;
     std::optional<double> current;  ///< In the target's unit: percent for a utilization.
     double target = 0;
+    bool shared_by_pods = false;  ///< One figure from outside, which the HPA divides by the replicas.
 };
 
 struct AutoscalerState {
@@ -198,6 +209,16 @@ struct AutoscalerState {
     std::int64_t desired = 0;
     std::vector<AutoscalerMetric> metrics;
     std::vector<AutoscalerCondition> conditions;
+
+    /// The replicas at rest: the minimum, or what a KEDA cron trigger asks for at the moment.
+    std::int64_t baseline() const {
+        auto least = min;
+        for (const auto& metric : metrics) {
+            if (metric.name.contains("-cron") && metric.current)
+                least = std::max<std::int64_t>(least, std::llround(*metric.current * static_cast<double>(current)));
+        }
+        return std::min(least, max);
+    }
 };
 
 /// One pod's place behind a Service. Behind a gateway it is still reported under the user's Service.
@@ -257,6 +278,23 @@ struct ConnectionsBusy {
     std::map<std::string, std::int64_t> by_address;
 };
 
+/// One second of the application's sessions, as means over its samples.
+struct Transactions {
+    std::string database;
+    double busy = 0;  ///< Running a statement, or in a transaction.
+    double idle = 0;  ///< The part of `busy` that was idle in a transaction.
+    Duration longest;
+};
+
+/// PgBouncer's pools, added up.
+struct PoolerState {
+    std::string database;
+    std::int64_t clients = 0;
+    std::int64_t waiting = 0;
+    std::int64_t server_connections = 0;
+    Duration longest_wait;
+};
+
 BOOST_DEFINE_ENUM_CLASS(RefusalEvidence, server_log, canary)
 
 struct LoginsRefused {
@@ -311,11 +349,26 @@ struct RedisState {
     std::int64_t clients = 0;
 };
 
-using Event =
-    std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow, PodTraffic,
-                 LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState, AutoscalerState,
-                 EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged, ConnectionsBusy,
-                 LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled, RedisState>;
+/// Of the keys that match a pattern. The counts run from the start of the watch.
+struct WatchedKeys {
+    std::string observer;
+    std::int64_t seen = 0;
+    std::int64_t lost = 0;  ///< Gone before their time, while the server was evicting.
+    std::vector<std::string> first_lost;
+};
+
+// The user's own figures
+
+struct GaugeSample {
+    std::string gauge;  ///< Its observer's name.
+    double value = 0;
+};
+
+using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow,
+                           PodTraffic, LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState,
+                           AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
+                           ConnectionsBusy, LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled,
+                           RedisState, Transactions, PoolerState, WatchedKeys, GaugeSample>;
 
 struct Record {
     Duration at;

@@ -23,6 +23,7 @@ struct Update {
         latest.lag_changed = at;
     }
     void operator()(const QueryCount& /*count*/) const { latest.counts_changed = at; }
+    void operator()(const GaugeSample& sample) const { latest.gauges[sample.gauge] = sample.value; }
     void operator()(const Reconciled& tally) const { latest.reconciled[{tally.output, tally.agent}] = tally; }
     void operator()(const LoadEnded& ended) const { latest.loads_ended.push_back(ended); }
 

@@ -28,6 +28,7 @@ struct Latest {
     std::map<std::pair<std::string, std::int64_t>, Reconciled> reconciled;  ///< By output and agent.
     Duration lag_changed{};
     Duration counts_changed{};
+    std::map<std::string, double> gauges;
     std::map<std::string, std::deque<LoadWindow>> windows;  ///< By load; the last ten minutes.
     std::vector<LoadEnded> loads_ended;
     std::set<std::string> active_faults;

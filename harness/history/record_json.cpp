@@ -38,7 +38,11 @@ constexpr auto type_names = std::to_array<std::string_view>({"phase",
                                                              "predicted_budget",
                                                              "drift",
                                                              "reconciled",
-                                                             "redis"});
+                                                             "redis",
+                                                             "transactions",
+                                                             "pooler",
+                                                             "watched_keys",
+                                                             "gauge"});
 static_assert(type_names.size() == std::variant_size_v<Event>);
 
 }  // namespace

@@ -1,1 +1,1 @@
-peakproof_library(manifests LINKS audit kube scenario)
+peakproof_library(manifests LINKS audit kube lab scenario)

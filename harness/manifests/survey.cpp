@@ -4,6 +4,7 @@
 
 #include "checks/audit/names.hpp"
 #include "checks/audit/pools.hpp"
+#include "harness/scenario/deployment.hpp"
 #include "harness/scenario/placeholders.hpp"
 #include "support/text.hpp"
 
@@ -125,13 +126,7 @@ std::map<std::string, std::optional<std::string>> params_in(const std::vector<ya
     std::map<std::string, std::optional<std::string>> params;
     for (const auto& object : objects) {
         if (object["kind"].text != "Secret") gather_params(object, params);
-        const auto& defaults = object["metadata"]["annotations"]["peakproof.dev/params"];
-        for (const auto& assignment : split(defaults.text, ',')) {
-            const auto equals = assignment.find('=');
-            if (equals == std::string::npos)
-                throw BadInput(defaults.where.to_string() + ": peakproof.dev/params takes NAME=VALUE, NAME=VALUE");
-            params[std::string(trim(assignment.substr(0, equals)))] = trim(assignment.substr(equals + 1));
-        }
+        for (const auto& [name, value] : declared_params(object)) params[name] = value;
     }
     return params;
 }

@@ -1,4 +1,4 @@
-#include "harness/observers/kept_session.hpp"
+#include "clients/kept_session.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {

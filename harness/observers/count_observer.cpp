@@ -1,4 +1,6 @@
-#include "harness/observers/kept_session.hpp"
+#include <cmath>
+
+#include "clients/gauge_reader.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {
@@ -6,19 +8,14 @@ namespace {
 
 class CountObserver : public Observer {
 public:
-    CountObserver(std::string database, std::string query, std::string url)
-        : database_(std::move(database)), query_(std::move(query)), session_(std::move(url)) {}
+    CountObserver(std::string database, std::string query, const std::string& url)
+        : database_(std::move(database)), query_(std::move(query)), read_(read_gauge({GaugeKind::sql, url, query_})) {}
 
     std::string name() const override { return "count/" + database_ + "/" + query_; }
     Duration interval() const override { return 1s; }
 
     void sample(const Recorder& recorder) override {
-        std::vector<postgres::Row> rows;
-        session_.read_only([&](auto& connection) { rows = connection.query(query_); });
-        if (rows.size() != 1 || rows[0].size() != 1 || !rows[0][0]) {
-            throw std::runtime_error("the query must give one row with one number that is not null");
-        }
-        const auto value = parse_count(*rows[0][0]);
+        const auto value = std::llround(read_());
         if (value != last_) recorder.record(QueryCount{database_, query_, value});
         last_ = value;
     }
@@ -26,7 +23,7 @@ public:
 private:
     std::string database_;
     std::string query_;
-    KeptSession session_;
+    GaugeReader read_;
     std::optional<std::int64_t> last_;
 };
 

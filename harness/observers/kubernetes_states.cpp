@@ -38,7 +38,9 @@ std::string trouble_of(const json::value& pod) {
         return reason_and_message(scheduled);
     for (const auto* list : {"/status/initContainerStatuses", "/status/containerStatuses"}) {
         for (const auto& container : array_at(pod, list)) {
-            if (const auto& death = value_at(container, "/lastState/terminated"); death.is_object()) {
+            const bool just_died = count_at(container, "/state/terminated/exitCode") != 0;
+            if (const auto& death = value_at(container, just_died ? "/state/terminated" : "/lastState/terminated");
+                death.is_object()) {
                 return fmt::format("{} (exit code {})", text_at(death, "/reason"), count_at(death, "/exitCode"));
             }
             const auto waiting = text_at(container, "/state/waiting/reason");
@@ -49,13 +51,26 @@ std::string trouble_of(const json::value& pod) {
     return {};
 }
 
-std::string readiness_probe_of(const json::value& workload) {
+std::string probe_of(const json::value& workload, std::string_view pointer) {
     for (const auto& container : array_at(workload, "/spec/template/spec/containers")) {
-        const auto& probe = value_at(container, "/readinessProbe");
+        const auto& probe = value_at(container, pointer);
         if (value_at(probe, "/httpGet").is_object()) return text_at(probe, "/httpGet/path");
         if (value_at(probe, "/tcpSocket").is_object()) return "tcp";
         if (value_at(probe, "/exec").is_object()) return "exec";
         if (value_at(probe, "/grpc").is_object()) return "grpc";
+    }
+    return {};
+}
+
+// A startup probe holds the liveness probe off.
+Duration time_to_start(const json::value& workload) {
+    for (const auto& container : array_at(workload, "/spec/template/spec/containers")) {
+        for (const auto* pointer : {"/startupProbe", "/livenessProbe"}) {
+            const auto& probe = value_at(container, pointer);
+            if (probe.is_object())
+                return std::chrono::seconds(count_at(probe, "/initialDelaySeconds") +
+                                            count_at(probe, "/periodSeconds") * count_at(probe, "/failureThreshold"));
+        }
     }
     return {};
 }
@@ -100,6 +115,8 @@ PodState pod_state(const json::value& pod) {
                    .trouble = trouble_of(pod)};
     for (const auto& container : array_at(pod, "/status/containerStatuses")) {
         state.restarts += count_at(container, "/restartCount");
+        state.down = state.down || value_at(container, "/state/terminated").is_object() ||
+                     text_at(container, "/state/waiting/reason") == "CrashLoopBackOff";
         if (auto digest = text_at(container, "/imageID"); !digest.empty())
             state.image_digests.push_back(std::move(digest));
     }
@@ -115,7 +132,9 @@ WorkloadState workload_state(const std::string& kind, const json::value& workloa
         .rolling = count_at(workload, "/status/updatedReplicas") < count_at(workload, "/status/replicas"),
         .max_surge = surge_at(workload, "/spec/strategy/rollingUpdate/maxSurge"),
         .grace = std::chrono::seconds(count_at(workload, "/spec/template/spec/terminationGracePeriodSeconds")),
-        .readiness_probe = readiness_probe_of(workload)};
+        .readiness_probe = probe_of(workload, "/readinessProbe"),
+        .liveness_probe = probe_of(workload, "/livenessProbe"),
+        .time_to_start = time_to_start(workload)};
     if (kind == "DaemonSet") {
         state.desired = count_at(workload, "/status/desiredNumberScheduled");
         state.ready = count_at(workload, "/status/numberReady");
@@ -139,7 +158,8 @@ AutoscalerState autoscaler_state(const json::value& autoscaler) {
             metric_source(value_at(autoscaler, fmt::format("/status/currentMetrics/{}", state.metrics.size())));
         const auto type = text_at(source, "/target/type");
         state.metrics.push_back({metric_name(source), amount(value_at(status, "/current"), type),
-                                 amount(value_at(source, "/target"), type).value_or(0)});
+                                 amount(value_at(source, "/target"), type).value_or(0),
+                                 text_at(metric, "/type") == "External" && type == "AverageValue"});
     }
     for (const auto& condition : array_at(autoscaler, "/status/conditions")) {
         state.conditions.push_back({text_at(condition, "/type"), text_at(condition, "/status") == "True",

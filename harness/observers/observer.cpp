@@ -7,6 +7,10 @@ ObserverFactory add_canary_observers;
 ObserverFactory add_count_observers;
 ObserverFactory add_lag_observers;
 ObserverFactory add_redis_observers;
+ObserverFactory add_transaction_observers;
+ObserverFactory add_pooler_observers;
+ObserverFactory add_gauge_observers;
+ObserverFactory add_key_observers;
 ObserverFactory add_pod_samplers;
 ObserverFactory add_host_observers;
 
@@ -18,6 +22,10 @@ Observers make_observers(const Scenario& scenario) {
              add_count_observers,
              add_lag_observers,
              add_redis_observers,
+             add_transaction_observers,
+             add_pooler_observers,
+             add_gauge_observers,
+             add_key_observers,
              add_pod_samplers,
              add_host_observers,
          }) {

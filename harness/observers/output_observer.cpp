@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "clients/kafka_onlooker.hpp"
-#include "harness/observers/kept_session.hpp"
+#include "clients/kept_session.hpp"
 #include "harness/observers/tally.hpp"
 
 namespace peakproof {

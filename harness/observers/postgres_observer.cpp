@@ -1,7 +1,7 @@
 #include <tuple>
 #include <utility>
 
-#include "harness/observers/kept_session.hpp"
+#include "clients/kept_session.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {

@@ -32,11 +32,8 @@ public:
     Duration interval() const override { return 500ms; }
 
     void sample(const Recorder& recorder) override {
-        // It is put back only if it worked.
-        auto connection = std::exchange(connection_, std::nullopt);
-        if (!connection) connection.emplace(redis::parse_url(url_));
-        const auto state = state_in(name_, connection->info());
-        connection_ = std::move(connection);
+        if (!server_) server_.emplace(redis::parse_url(url_));
+        const auto state = state_in(name_, server_->use([](auto& connection) { return connection.info(); }));
         if (!boost::pfr::eq_fields(state, last_)) recorder.record(state);
         last_ = state;
     }
@@ -44,7 +41,7 @@ public:
 private:
     std::string name_;
     std::string url_;
-    std::optional<redis::Connection> connection_;
+    std::optional<redis::KeptConnection> server_;
     RedisState last_;
 };
 

@@ -1,5 +1,8 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
+#include "checks/facts/cost.hpp"
 #include "harness/report/sections.hpp"
 #include "harness/report/wording.hpp"
 
@@ -109,6 +112,22 @@ Section budget(const History& history, const CheckResult& check) {
     return section;
 }
 
+Section cost_section(const Cost& cost) {
+    Section section{.title = "What it cost", .head = {"Workload", "Pod-seconds", "Busy", "Idle"}};
+    const auto whole = [](std::optional<double> seconds) {
+        return seconds ? format_count(std::llround(*seconds)) : "unknown";
+    };
+    for (const auto& each : cost.workloads) {
+        section.rows.push_back({{each.workload, whole(each.pod_seconds), whole(each.busy),
+                                 whole(each.busy.transform([&](double busy) { return each.pod_seconds - busy; }))}});
+    }
+    section.note = "Busy is the time that the autoscaler's metrics called for.";
+    for (const auto& load : cost.load)
+        section.note += fmt::format(" Of {}, {} were rejected or failed, and {} took over a second.", load.load,
+                                    format_count(load.rejected), format_count(load.delayed));
+    return section;
+}
+
 }  // namespace
 
 std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Comparison* baseline) {
@@ -118,6 +137,7 @@ std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, co
         if (check.evidence.contains("load_rose_at_s")) sections.push_back(scale_up(check, verdict));
         if (check.evidence.contains("clients")) sections.push_back(budget(run.history, check));
     }
+    if (const auto cost = cost_of(run, verdict); !cost.workloads.empty()) sections.push_back(cost_section(cost));
     return sections;
 }
 

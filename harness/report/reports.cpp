@@ -1,5 +1,6 @@
 #include "harness/report/reports.hpp"
 
+#include "checks/facts/cost.hpp"
 #include "harness/report/formats.hpp"
 #include "harness/report/wording.hpp"
 
@@ -79,7 +80,8 @@ json::object verdict_json(const Run& run, const Verdict& verdict) {
             {"differences", to_json(report::differences(run.history))},
             {"checks", checks},
             {"faults", faults},
-            {"load", loads}};
+            {"load", loads},
+            {"cost", to_json(cost_of(run, verdict))}};
 }
 
 }  // namespace

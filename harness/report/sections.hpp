@@ -28,7 +28,7 @@ struct Section {
 /// What was rehearsed, and where.
 std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict);
 
-/// Changes since the baseline, where scale-up time went, and connection budgets.
+/// Changes since the baseline, where scale-up time went, connection budgets, and the cost.
 std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Comparison* baseline);
 
 /// Why the run can be trusted, what it did not test, and how to repeat it.

@@ -12,6 +12,8 @@ std::string escaped(std::string_view text) {
     for (const char letter : printable(text)) {
         if (std::string_view("\\`*_[]<>|&~$#").contains(letter)) out += '\\';
         out += letter;
+        // A backslash does not stop GitHub from making a mention; a word joiner does.
+        if (letter == '@') out += "\u2060";
     }
     return out;
 }

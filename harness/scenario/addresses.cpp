@@ -33,12 +33,15 @@ std::set<std::string> hosts_of(const Scenario& scenario) {
         if (load.http) hosts.insert(address_of(*load.http).host);
     }
     for (const auto& [name, database] : scenario.databases) {
-        for (const auto& url : {database.url, database.admin_url, database.canary_url}) {
+        for (const auto& url : {database.url, database.admin_url, database.canary_url, database.pooler_url}) {
             if (!url.empty() && !url.starts_with("${secret:")) hosts.insert(postgres::parse_url(url).host);
         }
     }
     for (const auto& [name, server] : scenario.redis) {
         if (!server.url.starts_with("${secret:")) hosts.insert(redis::parse_url(server.url).host);
+    }
+    for (const auto& [name, gauge] : scenario.needs.gauges) {
+        if (gauge.kind == GaugeKind::promql) hosts.insert(boost::urls::parse_uri(gauge.url)->host_address());
     }
     if (scenario.kafka) {
         for (const auto& broker : broker_addresses(*scenario.kafka)) hosts.insert(broker.host);

@@ -52,6 +52,10 @@ void check_names(const std::vector<Node>& manifests, const std::string& name_spa
             findings.add(metadata["namespace"].where,
                          fmt::format("a run has one namespace, and it is '{}'", name_space));
         }
+        if (is_nais_application(object)) {
+            workloads.push_back(metadata["name"].text);
+            services.push_back(metadata["name"].text);
+        }
         if (is_workload(object["kind"].text)) workloads.push_back(metadata["name"].text);
         if (object["kind"].text == "Service") services.push_back(metadata["name"].text);
     }
@@ -65,14 +69,36 @@ bool is_workload(std::string_view kind) {
     return kind == "Deployment" || kind == "StatefulSet" || kind == "DaemonSet";
 }
 
+bool is_nais_application(const Node& object) {
+    return object["kind"].text == "Application" && object["apiVersion"].text.starts_with("nais.io/");
+}
+
+Params declared_params(const Node& object) {
+    Params params;
+    const auto& defaults = object["metadata"]["annotations"]["peakproof.dev/params"];
+    for (const auto& assignment : split(defaults.text, ',')) {
+        const auto equals = assignment.find('=');
+        if (equals == std::string::npos)
+            throw BadInput(defaults.where.to_string() + ": peakproof.dev/params takes NAME=VALUE, NAME=VALUE");
+        params[std::string(trim(assignment.substr(0, equals)))] = trim(assignment.substr(equals + 1));
+    }
+    return params;
+}
+
+void fill_params(Node& object, const LoadedScenario& loaded, Findings& findings) {
+    auto params = loaded.params;
+    params.merge(declared_params(object));
+    // Other ${…} is left alone: scripts in manifests are full of it.
+    expand_tree(object, params_and_environment(params, *loaded.secrets), findings);
+}
+
 std::vector<Node> read_deployment(const LoadedScenario& loaded, Findings& findings) {
     auto manifests = throwaway_manifests(loaded.scenario);
     bool complete = !loaded.scenario.deploy.empty();
     for (const auto& source : loaded.scenario.deploy) {
         try {
             for (auto& object : read_source(source, loaded)) {
-                // Other ${…} is left alone: scripts in manifests are full of it.
-                expand_tree(object, params_and_environment(loaded.params, *loaded.secrets), findings);
+                fill_params(object, loaded, findings);
                 remember_secrets(object, *loaded.secrets);
                 manifests.push_back(std::move(object));
             }
@@ -81,6 +107,8 @@ std::vector<Node> read_deployment(const LoadedScenario& loaded, Findings& findin
             complete = false;
         }
     }
+    if (complete || loaded.scenario.deploy.empty())
+        apply_patches(loaded.scenario.patches, manifests, findings, loaded.resolved["patches"].where);
     if (complete) check_names(manifests, namespace_of(loaded.scenario, manifests), findings);
     return manifests;
 }

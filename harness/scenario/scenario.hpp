@@ -11,8 +11,13 @@
 #include "generators/http/http_load.hpp"
 #include "generators/kafka/kafka_load.hpp"
 #include "harness/scenario/cluster_shape.hpp"
+#include "harness/scenario/gauge.hpp"
+#include "harness/scenario/patch.hpp"
 
 namespace peakproof {
+
+/// With the value "allowed", it opens a namespace to load and faults, or a node to a cordon.
+inline constexpr auto opt_in_label = "peakproof.dev/rehearsals";
 
 struct Run;
 struct CheckResult;
@@ -36,14 +41,21 @@ struct Output {
 struct Needs {
     using Pair = std::pair<std::string, std::string>;
 
-    std::set<std::string> gateways;         ///< Services to put the gateway in front of.
-    std::set<std::string> admin_databases;  ///< Databases that a fault changes.
-    std::set<Pair> lags;                    ///< Consumer group and topic.
-    std::set<Pair> counts;                  ///< Database, and a query that gives one number.
-    std::set<Pair> sampled_services;        ///< Service, and the HTTP load whose request goes straight to its pods.
-    std::map<std::string, Output> outputs;  ///< By name.
-    Duration after_faults{};                ///< How long load must go on once the last fault is undone.
-    Duration drain{};                       ///< How long, at most, to watch backlogs empty once load has ended.
+    std::set<std::string> gateways;             ///< Services to put the gateway in front of.
+    std::set<std::string> admin_databases;      ///< Databases that a fault changes.
+    std::set<Pair> lags;                        ///< Consumer group and topic.
+    std::set<Pair> counts;                      ///< Database, and a query that gives one number.
+    std::set<Pair> sampled_services;            ///< Service, and the HTTP load whose request goes straight to its pods.
+    std::map<std::string, Output> outputs;      ///< By name.
+    std::map<std::string, GaugeSource> gauges;  ///< By observer.
+    std::set<std::string> queues;               ///< The gauges that are backlogs, and so should fall to zero.
+    std::set<std::string> transactions;         ///< Databases whose transactions are timed.
+    std::set<Pair> watched_keys;                ///< Redis, and a pattern.
+    std::set<std::string> scale_in;   ///< Workloads to watch, after the load, until they are at their minimum.
+    std::set<std::string> from_zero;  ///< Workloads that must have no pod when the load begins.
+    bool nodes = false;               ///< A fault cordons nodes.
+    Duration after_faults{};          ///< How long load must go on once the last fault is undone.
+    Duration drain{};                 ///< How long, at most, to watch backlogs empty once load has ended.
 };
 
 struct Scenario;
@@ -123,6 +135,7 @@ struct Database {
     std::string url;
     std::string admin_url;
     std::string canary_url;
+    std::string pooler_url;
     std::string server;
     std::int64_t reserved = 0;
 
@@ -177,6 +190,8 @@ struct Scenario {
     std::string description;
     std::string name_space;
     std::vector<Deployable> deploy;
+    std::vector<Patch> patches;
+    std::map<std::string, Gauge> stand_ins;  ///< By KEDA trigger type.
     std::optional<Production> production;
     std::vector<std::string> allow_hosts;
     std::optional<GuardRail> abort_when;

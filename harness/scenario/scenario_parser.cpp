@@ -24,7 +24,8 @@ bool is_dns_label(std::string_view name) {
 
 void demand_url(Fields& fields, std::string_view key, const std::string& url, auto parse) {
     try {
-        if (!url.empty() && !url.starts_with("${secret:")) parse(url);
+        // An unset variable has been reported already.
+        if (!url.empty() && !url.starts_with("${secret:") && !url.contains("${env:")) parse(url);
     } catch (const BadInput& error) {
         fields.demand(false, key, error.what());
     }
@@ -86,6 +87,9 @@ void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& cata
     fields.optional("namespace", scenario.name_space,
                     "Where to run. Default: a new one on a lab cluster, else the context's.");
     describe_deploy(fields, scenario);
+    fields.optional("patches", scenario.patches, "Changes to the objects that are deployed.");
+    fields.optional("stand_ins", scenario.stand_ins,
+                    "For a KEDA trigger type that a lab lacks, a queue to take its place.");
     fields.optional("images", scenario.images, "Where a lab cluster gets images that the manifests name.");
     fields.optional("cluster", scenario.cluster, "The shape and timings of a lab cluster.");
     fields.optional("ready_within", scenario.ready_within,
@@ -201,6 +205,8 @@ void Database::describe(Fields& fields) {
     fields.optional("url", url, "A login for watching, best with pg_monitor.");
     fields.optional("admin_url", admin_url, "A login that faults may use to change the server.");
     fields.optional("canary_url", canary_url, "An ordinary role's login, tried twice a second to detect refusals.");
+    fields.optional("pooler_url", pooler_url,
+                    "A stats user's login to the database `pgbouncer` of a PgBouncer in front.");
     fields.optional("server", server,
                     "The workload that runs the server: its log shows refusals, and a fault may restart it.",
                     "workload");
@@ -211,6 +217,7 @@ void Database::describe(Fields& fields) {
     demand_url(fields, "url", url, postgres::parse_url);
     demand_url(fields, "admin_url", admin_url, postgres::parse_url);
     demand_url(fields, "canary_url", canary_url, postgres::parse_url);
+    demand_url(fields, "pooler_url", pooler_url, postgres::parse_url);
 }
 
 void ThrowawayRedis::describe(Fields& fields) {

@@ -23,7 +23,7 @@ public:
         for (auto&& [source, section] : std::views::zip(written.children, resolved.children)) {
             // Only how to reach something can be secret, and not the user's own name for it, such as "auth".
             const bool named = section.key == "load" || section.key == "databases";
-            scrub(source, section, named ? 2 : (section.key == "kafka" ? 1 : never), false);
+            scrub(source, section, named ? 2 : (section.key == "kafka" || section.key == "patches" ? 1 : never), false);
         }
     }
 
@@ -34,7 +34,9 @@ private:
         hidden = hidden || (levels_to_settings <= 0 && holds_secrets(resolved.key));
         if (resolved.kind == Node::Kind::scalar) return scrub_scalar(written, resolved, hidden);
         for (auto&& [source, child] : std::views::zip(written.children, resolved.children)) {
-            scrub(source, child, levels_to_settings - 1, hidden);
+            const bool secret_variable = child.key == "value" && looks_secret(resolved["name"].text);
+            if (secret_variable) secrets_.add(child.text);
+            scrub(source, child, levels_to_settings - 1, hidden || secret_variable);
         }
     }
 

@@ -59,6 +59,10 @@ kind: StatefulSet
 metadata: {name: kafka}
 spec:
   selector: {matchLabels: {peakproof.dev/throwaway: kafka}}
+  persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
   template:
     metadata: {labels: {peakproof.dev/throwaway: kafka}}
     spec:
@@ -69,6 +73,8 @@ spec:
           env:
             - {name: KAFKA_ADVERTISED_LISTENERS, value: "PLAINTEXT://kafka:9092"}
             - {name: KAFKA_CREATE_TOPICS, value: "${topics}"}
+            - {name: KAFKA_LOG_DIRS, value: /data/kafka}
+          volumeMounts: [{name: data, mountPath: /data}]
           resources: {requests: {cpu: 100m}}
           readinessProbe: {exec: {command: [cat, /tmp/ready]}, periodSeconds: 2}
 )";

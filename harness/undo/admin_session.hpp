@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/observers/kept_session.hpp"
+#include "clients/kept_session.hpp"
 
 namespace peakproof {
 
@@ -19,7 +19,7 @@ public:
             return connection_.emplace(url_, own_application_name, 10s);
         } catch (const postgres::Error& error) {
             if (!postgres::is_refusal(error.what())) throw;
-            return connection_.emplace(url_, own_application_name, 10s, "postgres");
+            return connection_.emplace(url_, own_application_name, 10s, postgres::Address{.database = "postgres"});
         }
     }
 

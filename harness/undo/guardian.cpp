@@ -45,6 +45,11 @@ public:
         finished_ = true;
     }
 
+    /// Throws unless it could put this object back.
+    void try_patch(const std::string& path) const {
+        cluster_.patch(path + "?dryRun=All", kube::Patch::merge, json::object());
+    }
+
     /// A fault may leave no slot for a later login.
     void keep_sessions_open() {
         for (const auto& [database, session] : sessions_) sql(database, "select 1");
@@ -78,6 +83,10 @@ void serve_guardian(const std::string& journal_uid) {
     control.on("sql", [&](const json::value& arguments) {
         const auto request = from_json<SqlRequest>(arguments);
         return to_json(guardian.sql(request.database, request.sql));
+    });
+    control.on("try-patch", [&](const json::value& path) {
+        guardian.try_patch(from_json<std::string>(path));
+        return nullptr;
     });
     control.on("undo", [&](const json::value& fault) {
         return to_json(guardian.undo(from_json<std::optional<std::string>>(fault)));

@@ -42,6 +42,7 @@ std::optional<Image> server_image(const std::string& name) {
     if (name == postgres_image_name) return postgres_image();
     if (name == kafka_image_name) return kafka_image();
     if (name == redis_image_name) return redis_image();
+    if (name == pgbouncer_image_name) return program_image(name, tool("pgbouncer"));
     return std::nullopt;
 }
 

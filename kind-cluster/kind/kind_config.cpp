@@ -5,9 +5,10 @@
 namespace peakproof::lab {
 
 json::value kind_config(const ClusterShape& shape) {
-    json::array nodes;
+    // The control plane requests about a core, which a small machine's only node could not spare for the workloads.
+    json::array nodes(1, json::object{{"role", "control-plane"}});
     for (int number = 1; number <= shape.nodes; ++number) {
-        json::object node{{"role", number == 1 ? "control-plane" : "worker"}};
+        json::object node{{"role", "worker"}};
         const auto zone = zone_of(shape, number);
         if (!zone.empty()) node["labels"] = json::object{{"topology.kubernetes.io/zone", zone}};
         nodes.push_back(node);
@@ -16,16 +17,10 @@ json::value kind_config(const ClusterShape& shape) {
     // silently.
     const json::object timings{{"kind", "ClusterConfiguration"},
                                {"controllerManager", json::object{{"extraArgs", to_json(autoscaler_flags(shape))}}}};
-    const json::object untainted{{"kind", "InitConfiguration"},
-                                 {"nodeRegistration", json::object{{"taints", json::array()}}}};
-    json::array patches;
-    patches.emplace_back(json::serialize(timings));
-    // On a lone node kind removes the taint itself, and fails if it finds none.
-    if (shape.nodes > 1) patches.emplace_back(json::serialize(untainted));
     return json::object{{"kind", "Cluster"},
                         {"apiVersion", "kind.x-k8s.io/v1alpha4"},
                         {"nodes", nodes},
-                        {"kubeadmConfigPatches", patches}};
+                        {"kubeadmConfigPatches", json::array(1, json::value(json::serialize(timings)))}};
 }
 
 }  // namespace peakproof::lab

@@ -69,7 +69,11 @@ public:
         load_archive(work.path() / "image.tar");
     }
 
-    void load_archive(const fs::path& archive) override { kind({"load", "image-archive", archive}); }
+    void load_archive(const fs::path& archive) override {
+        auto workers = home_.name + "-worker";
+        for (int number = 2; number <= home_.shape.nodes; ++number) workers += fmt::format(",{}-worker{}", home_.name, number);
+        kind({"load", "image-archive", archive, "--nodes", workers});
+    }
 
     // Through the engine: it has the user's logins, and keeps the image for the next cluster.
     void pull(const std::string& image) override {

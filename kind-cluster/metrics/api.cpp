@@ -1,11 +1,13 @@
 #include "kind-cluster/metrics/api.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include <fmt/format.h>
 
 #include "clients/lag_reader.hpp"
 #include "harness/kube/client.hpp"
+#include "kind-cluster/metrics/scaler.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::metrics {
@@ -15,15 +17,17 @@ using kube::ApiError;
 
 constexpr std::string_view resource_api = "metrics.k8s.io/v1beta1";
 constexpr std::string_view external_api = "external.metrics.k8s.io/v1beta1";
+constexpr std::string_view custom_api = "custom.metrics.k8s.io/v1beta2";
 constexpr std::string_view lag_messages = "kafka_consumergroup_group_lag";
 constexpr std::string_view lag_seconds = "kafka_consumergroup_group_max_lag_seconds";
 
-/// /apis/API[/namespaces/NAMESPACE][/RESOURCE[/NAME]]?labelSelector=LABELS&fieldSelector=FIELDS
+/// /apis/API[/namespaces/NAMESPACE][/RESOURCE[/NAME[/METRIC]]]?labelSelector=LABELS&fieldSelector=FIELDS
 struct Target {
     std::string api;
     std::string name_space;
     std::string resource;
     std::string name;
+    std::string metric;
     std::string labels;
     std::string fields;
 };
@@ -40,8 +44,9 @@ Target target_of(http::Request request) {
         target.name_space = parts[4];
         next = 5;
     }
-    if (parts.size() > next + 2) return {};
-    parts.resize(next + 2);
+    if (parts.size() > next + (target.api == custom_api ? 3 : 2)) return {};
+    parts.resize(next + 3);
+    target.metric = parts[next + 2];
     target.resource = parts[next];
     target.name = parts[next + 1];
     return target;
@@ -138,6 +143,18 @@ LagKey lag_key(const Target& target) {
     return key;
 }
 
+std::string in_thousandths(double value) {
+    return fmt::format("{:.0f}m", value * 1000);
+}
+
+json::object external_value(const Target& target, const std::string& value, const json::object& labels = {}) {
+    const json::object item{{"metricName", target.resource},
+                            {"metricLabels", labels},
+                            {"timestamp", format_utc(std::chrono::system_clock::now())},
+                            {"value", value}};
+    return list_of("ExternalMetricValue", external_api, json::array(1, item));
+}
+
 json::object external_metric(const Target& target, const Sources& sources) {
     const auto key = lag_key(target);
     const auto total = kafka::total_lag(sources.lag(key));
@@ -147,13 +164,39 @@ json::object external_metric(const Target& target, const Sources& sources) {
                                         total.messages ? "the oldest waiting record's time could not be read"
                                                        : "a partition has no committed offset"));
     }
+    return external_value(target,
+                          in_messages ? std::to_string(*total.messages) : in_thousandths(to_seconds(*total.oldest_age)),
+                          {{"group", key.group}, {"topic", key.topic}});
+}
+
+json::object custom_metric(const Target& target, const Sources& sources) {
+    const auto pods = sources.list(
+        kube::namespaced_path("v1", http::url_encode(target.name_space),
+                              fmt::format("pods?labelSelector={}&fieldSelector={}", http::url_encode(target.labels),
+                                          http::url_encode(target.name == "*" ? "" : "metadata.name=" + target.name))));
+    std::vector<std::future<std::optional<double>>> values;
+    for (const auto& pod : pods)
+        values.push_back(std::async(std::launch::async, sources.pod_metric, std::cref(pod), target.metric));
     json::array items;
-    items.push_back(json::object{{"metricName", target.resource},
-                                 {"metricLabels", json::object{{"group", key.group}, {"topic", key.topic}}},
-                                 {"timestamp", format_utc(std::chrono::system_clock::now())},
-                                 {"value", in_messages ? std::to_string(*total.messages)
-                                                       : fmt::format("{:.0f}m", to_milliseconds(*total.oldest_age))}});
-    return list_of("ExternalMetricValue", external_api, std::move(items));
+    for (std::size_t index = 0; index < pods.size(); ++index) {
+        const auto value = values[index].get();
+        if (!value) continue;
+        const json::object pod{{"kind", "Pod"},
+                               {"apiVersion", "/v1"},
+                               {"namespace", target.name_space},
+                               {"name", text_at(pods[index], "/metadata/name")}};
+        items.push_back(json::object{{"describedObject", pod},
+                                     {"metric", json::object{{"name", target.metric}}},
+                                     {"timestamp", format_utc(std::chrono::system_clock::now())},
+                                     {"value", in_thousandths(*value)}});
+    }
+    if (items.empty())
+        throw ApiError(
+            503,
+            fmt::format(
+                R"(no pod that is annotated prometheus.io/scrape exposes {} with the label hpa="value" or hpa="rate")",
+                target.metric));
+    return list_of("MetricValue", custom_api, std::move(items));
 }
 
 json::object route(const Target& target, const Sources& sources) {
@@ -163,7 +206,16 @@ json::object route(const Target& target, const Sources& sources) {
             return discovery(resource_api, {resource_entry("nodes", "NodeMetrics", false),
                                             resource_entry("pods", "PodMetrics", true)});
         }
+    } else if (target.api == custom_api) {
+        if (target.resource == "pods" && !target.name_space.empty() && !target.metric.empty())
+            return custom_metric(target, sources);
+        if (target.resource.empty())
+            return discovery(custom_api, json::array(1, resource_entry("pods/*", "MetricValueList", true)));
     } else if (target.api == external_api) {
+        if (const auto prefix = fmt::format("{}=", scaler_label); target.labels.starts_with(prefix))
+            return external_value(
+                target, in_thousandths(
+                            sources.trigger(target.name_space, target.labels.substr(prefix.size()), target.resource)));
         const bool known = target.resource == lag_messages || target.resource == lag_seconds;
         if (known && !target.name_space.empty() && target.name.empty()) return external_metric(target, sources);
         if (target.resource.empty()) {

@@ -25,9 +25,11 @@ struct Sources {
     std::function<json::array(const std::string& path)> list;  ///< From the Kubernetes API.
     std::function<std::shared_ptr<const ClusterUsage>()> usage;
     std::function<std::vector<kafka::PartitionLag>(const LagKey&)> lag;
+    std::function<std::optional<double>(const json::value& pod, const std::string& metric)> pod_metric;
+    std::function<double(const std::string& name_space, const std::string& scaler, const std::string& metric)> trigger;
 };
 
-/// metrics.k8s.io and external.metrics.k8s.io, for a client whose verified certificate has one of `allowed_names`
+/// The resource, custom and external metrics APIs, for a client whose verified certificate has one of `allowed_names`
 /// (any name, if there are none). The API server has authorised the user before it passes a request on.
 http::Response answer(const http::Request& request, const std::vector<std::string>& allowed_names,
                       const Sources& sources);

@@ -7,6 +7,8 @@
 #include "harness/kube/client.hpp"
 #include "kind-cluster/metrics/api.hpp"
 #include "kind-cluster/metrics/lag_readers.hpp"
+#include "kind-cluster/metrics/pod_metrics.hpp"
+#include "kind-cluster/metrics/scalers.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof::metrics {
@@ -90,8 +92,11 @@ void serve_metrics(const ServerSettings& settings, const std::stop_token& stop) 
 
     std::atomic usage = std::make_shared<const ClusterUsage>();
     LagReaders lag_readers(client);
+    PodMetrics pod_metrics;
+    Scalers scalers(client);
     const Sources sources{[&](const std::string& path) { return client.list(path).items; },
-                          [&] { return usage.load(); }, [&](const LagKey& key) { return lag_readers.read(key); }};
+                          [&] { return usage.load(); }, [&](const LagKey& key) { return lag_readers.read(key); },
+                          std::bind_front(&PodMetrics::read, &pod_metrics), std::bind_front(&Scalers::read, &scalers)};
     const http::Server server({"0.0.0.0", settings.port, tls}, [&](const http::Request& request) {
         return answer(request, front_proxy.names, sources);
     });
@@ -107,6 +112,7 @@ void serve_metrics(const ServerSettings& settings, const std::stop_token& stop) 
         }
         usage = std::make_shared<const ClusterUsage>(tracker.advance(scrapes));
         lag_readers.close_unused();
+        pod_metrics.forget_unused();
     }
 }
 

@@ -12,6 +12,9 @@ metadata: {name: peakproof-metrics}
 rules:
   - {apiGroups: [""], resources: [nodes, pods], verbs: [list]}
   - {apiGroups: [""], resources: [nodes/metrics, namespaces], verbs: [get]}
+  # For translated ScaledObjects.
+  - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -91,6 +94,17 @@ metadata: {name: v1beta1.external.metrics.k8s.io}
 spec:
   group: external.metrics.k8s.io
   version: v1beta1
+  service: {namespace: peakproof-system, name: metrics}
+  caBundle: "${ca.crt}"
+  groupPriorityMinimum: 100
+  versionPriority: 100
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1beta2.custom.metrics.k8s.io}
+spec:
+  group: custom.metrics.k8s.io
+  version: v1beta2
   service: {namespace: peakproof-system, name: metrics}
   caBundle: "${ca.crt}"
   groupPriorityMinimum: 100

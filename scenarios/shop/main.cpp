@@ -15,7 +15,9 @@ void run(std::string_view role) {
     if (role == "orchestrator") return shop::run_orchestrator();
     if (role == "worker") return shop::run_worker();
     if (role == "gateway") return shop::run_gateway();
-    throw BadInput("usage: peakproof-shop orchestrator|worker|gateway");
+    if (role == "front") return shop::run_front();
+    if (role == "jobs") return shop::run_jobs();
+    throw BadInput("usage: peakproof-shop orchestrator|worker|gateway|front|jobs");
 }
 
 }  // namespace

@@ -4,11 +4,14 @@
 #include <boost/json.hpp>
 #include <boost/scope/scope_exit.hpp>
 
-#include "clients/http.hpp"
 #include "scenarios/shop/pool.hpp"
 #include "scenarios/shop/roles.hpp"
 #include "scenarios/shop/service.hpp"
-#include "scenarios/shop/settings.hpp"
+#include "scenarios/shop/store.hpp"
+#include "scenarios/shop/traffic.hpp"
+#include "scenarios/shop/upstream.hpp"
+#include "support/text.hpp"
+#include "support/waiting.hpp"
 
 namespace peakproof::shop {
 namespace {
@@ -27,37 +30,71 @@ void compute_for(Duration length) {
 
 class Orchestrator {
 public:
+    /// Before it listens, so not even liveness answers meanwhile.
+    void boot() {
+        for (auto left = count_setting("BOOT_CALLS", "0", 0, 1000); left > 0 && !interruption().stop_requested();
+             --left)
+            model_.call(5s);
+    }
+
     bool can_serve() const { return pool_.filled() && Clock::now() >= warm_at_; }
 
-    http::Response plan() {
+    Service::Routes routes() {
+        const auto health = [](bool healthy) { return http::Response{healthy ? 200 : 503}; };
+        return {{"/plan", [this](const http::Request& request) { return plan(request); }},
+                {"/metrics", [this](const http::Request&) { return http::Response{200, traffic_.metrics()}; }},
+                {"/ready/gateway", [=, this](const http::Request&) { return health(model_.call().has_value()); }},
+                {"/healthz/database",
+                 [=, this](const http::Request&) { return health(!pool_.query("select 1", {}).empty()); }}};
+    }
+
+private:
+    http::Response plan(const http::Request& request) {
+        if (!traffic_.admit(request.headers.contains("x-tenant") ? request.headers.at("x-tenant") : ""))
+            return {429, "slow down\n"};
         // Without this an overloaded pod thrashes between ever more threads, and never recovers.
         if (!slots_.try_acquire_for(1s)) return {503, "busy\n"};
         const boost::scope::scope_exit release([&] { slots_.release(); });
         compute_for(cpu_per_request_);
-        const auto rows = pool_.query("select name from plans where id = $1", {std::to_string(requests_++ % 100)});
-        const auto suggestion = ask_model();
-        const boost::json::object body{{"plan", rows.at(0).at(0).value()},
-                                       {"suggestion", suggestion.value_or("the usual")},
-                                       {"fallback", !suggestion}};
+        std::string plan;
+        std::optional<http::Response> suggestion;
+        pool_.use([&](postgres::Connection& connection) {
+            if (holds_transaction_) connection.query("begin");
+            plan = connection
+                       .query("select name from plans, pg_sleep($2) where id = $1",
+                              {std::to_string(requests_++ % 100), query_seconds_})
+                       .at(0)
+                       .at(0)
+                       .value();
+            if (!holds_transaction_) return;
+            suggestion = model_.call();
+            connection.query("commit");
+        });
+        if (!holds_transaction_) suggestion = model_.call();
+        remember();
+        const boost::json::object body{
+            {"plan", plan}, {"suggestion", suggestion ? suggestion->body : "the usual"}, {"fallback", !suggestion}};
         return {200, boost::json::serialize(body), {{"content-type", "application/json"}}};
     }
 
-private:
-    std::optional<std::string> ask_model() const {
-        try {
-            auto response = client_.send(model_call_);
-            return response.ok() ? std::optional(std::move(response.body)) : std::nullopt;
-        } catch (const http::TransportError&) {
-            return std::nullopt;
+    void remember() {
+        if (state_) state_.command({"SET", "cart:" + random_hex(6), "1 side salad"});
+        if (cache_) cache_.command({"SET", "page:" + random_hex(12), std::string(64 << 10, 'x')});
+        if (queue_) {
+            const auto now = std::chrono::duration_cast<std::chrono::milliseconds>(
+                std::chrono::system_clock::now().time_since_epoch());
+            queue_.command({"LPUSH", "jobs", boost::json::serialize(boost::json::object{{"queued_at", now.count()}})});
         }
     }
 
     const Clock::time_point warm_at_ = Clock::now() + duration_setting("WARM_UP", "3s");
     const Duration cpu_per_request_ = duration_setting("CPU_PER_REQUEST", "1ms");
-    const http::Call model_call_{.url = text_setting("GATEWAY_URL"),
-                                 .timeout = duration_setting("GATEWAY_TIMEOUT", "250ms")};
-    std::counting_semaphore<> slots_{4};
-    http::Client client_;
+    const std::string query_seconds_ = std::to_string(to_seconds(duration_setting("QUERY_TIME", "0s")));
+    const bool holds_transaction_ = flag_setting("HOLD_TRANSACTION");
+    std::counting_semaphore<> slots_{count_setting("CONCURRENCY", "4", 1, 1000)};
+    Upstream model_{"GATEWAY"};
+    Traffic traffic_;
+    Store state_{"STATE_URL"}, cache_{"CACHE_URL"}, queue_{"QUEUE_URL"};
     Pool pool_{"orchestrator"};
     std::atomic<unsigned> requests_ = 0;
 };
@@ -66,8 +103,8 @@ private:
 
 void run_orchestrator() {
     Orchestrator orchestrator;
-    Service([&] { return orchestrator.can_serve(); }, {{"/plan", [&] { return orchestrator.plan(); }}})
-        .serve_until_drained();
+    orchestrator.boot();
+    Service([&] { return orchestrator.can_serve(); }, orchestrator.routes()).serve_until_drained();
 }
 
 }  // namespace peakproof::shop

@@ -25,10 +25,15 @@ Pool::Pool(std::string application_name)
 }
 
 std::vector<postgres::Row> Pool::query(const std::string& sql, const std::vector<std::string>& parameters) {
-    auto connection = borrow();
     std::vector<postgres::Row> rows;
+    use([&](postgres::Connection& connection) { rows = connection.query(sql, parameters); });
+    return rows;
+}
+
+void Pool::use(const std::function<void(postgres::Connection&)>& work) {
+    auto connection = borrow();
     try {
-        rows = connection.query(sql, parameters);
+        work(connection);
     } catch (const postgres::Error&) {
         // Closing it leaves the keeper to open a sound one.
         const std::scoped_lock lock(mutex_);
@@ -36,7 +41,6 @@ std::vector<postgres::Row> Pool::query(const std::string& sql, const std::vector
         throw;
     }
     give_back(std::move(connection));
-    return rows;
 }
 
 postgres::Connection Pool::borrow() {

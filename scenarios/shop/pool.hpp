@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -22,6 +23,9 @@ public:
 
     /// Throws postgres::Error, also when no connection comes free in time.
     std::vector<postgres::Row> query(const std::string& sql, const std::vector<std::string>& parameters);
+
+    /// Lends one connection for all of `work`. Throws likewise.
+    void use(const std::function<void(postgres::Connection&)>& work);
 
 private:
     postgres::Connection borrow();

@@ -6,5 +6,7 @@ namespace peakproof::shop {
 void run_orchestrator();
 void run_worker();
 void run_gateway();
+void run_front();
+void run_jobs();
 
 }  // namespace peakproof::shop

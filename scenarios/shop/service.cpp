@@ -18,25 +18,27 @@ Service::Service(std::function<bool()> can_serve, Routes routes)
 
 void Service::serve_until_drained() const {
     while (sleep_for(24h, interruption())) continue;
+    if (drain_time_ == 0s) std::_Exit(0);
     std::this_thread::sleep_for(drain_time_);
 }
 
-http::Response Service::route(const std::string& path) const {
+http::Response Service::route(const http::Request& request) const {
+    const auto& path = request.path;
     if (path == "/ping" || path == "/healthz") return {200, "ok\n"};
     if (path == "/ready") return can_serve_() ? http::Response{200, "ok\n"} : http::Response{503, "starting\n"};
     const auto found = routes_.find(path);
     if (found == routes_.end()) return {404, "no such path\n"};
     if (!can_serve_()) return {500, "starting\n"};
     try {
-        return found->second();
+        return found->second(request);
     } catch (const std::exception& error) {
         return {500, error.what()};
     }
 }
 
 http::Response Service::answer(const http::Request& request) const {
-    auto response = route(request.path);
-    response.headers["x-pod"] = pod_;
+    auto response = route(request);
+    response.headers.try_emplace("x-pod", pod_);
     if (interruption().stop_requested()) response.headers["connection"] = "close";
     return response;
 }

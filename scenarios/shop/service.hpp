@@ -13,15 +13,15 @@ namespace peakproof::shop {
 /// After a SIGTERM each answer asks the client to close its connection.
 class Service {
 public:
-    using Routes = std::map<std::string, std::function<http::Response()>>;
+    using Routes = std::map<std::string, std::function<http::Response(const http::Request&)>>;
 
     Service(std::function<bool()> can_serve, Routes routes);
 
-    /// Waits for a SIGTERM, then goes on answering for DRAIN_TIME.
+    /// Waits for a SIGTERM, then goes on answering for DRAIN_TIME. With none, it dies in mid-request.
     void serve_until_drained() const;
 
 private:
-    http::Response route(const std::string& path) const;
+    http::Response route(const http::Request& request) const;
     http::Response answer(const http::Request& request) const;
 
     const std::string pod_;

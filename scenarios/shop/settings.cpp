@@ -25,6 +25,17 @@ std::string text_setting(const std::string& name, const std::string& fallback) {
     return text;
 }
 
+std::string optional_setting(const std::string& name) {
+    return environment_value(name).value_or("");
+}
+
+bool flag_setting(const std::string& name) {
+    return parsed(name, "false", [](std::string_view text) {
+        if (text != "true" && text != "false") throw BadInput("must be true or false");
+        return text == "true";
+    });
+}
+
 std::int64_t count_setting(const std::string& name, const std::string& fallback, std::int64_t least,
                            std::int64_t most) {
     return parsed(name, fallback, [&](std::string_view text) {

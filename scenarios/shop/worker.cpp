@@ -1,4 +1,6 @@
 #include <cmath>
+#include <set>
+#include <span>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -29,6 +31,7 @@ constexpr auto insert_orders = R"(
 kafka::Handle join_group() {
     auto consumer = kafka::make_client(RD_KAFKA_CONSUMER, {.brokers = text_setting("KAFKA_BROKERS")},
                                        {{"group.id", text_setting("KAFKA_GROUP", "workers")},
+                                        {"partition.assignment.strategy", text_setting("KAFKA_ASSIGNMENT", "range")},
                                         {"enable.auto.commit", "false"},
                                         {"enable.auto.offset.store", "false"},
                                         {"auto.offset.reset", "earliest"},
@@ -51,7 +54,8 @@ public:
     bool can_serve() const { return joined_; }
 
     void consume_until(const std::stop_token& stop) {
-        while (!pool_.filled()) {
+        for (const auto warm_at = Clock::now() + duration_setting("WARM_UP", "0s");
+             !pool_.filled() || Clock::now() < warm_at;) {
             if (!sleep_for(100ms, stop)) return;
         }
         // Destroying the consumer leaves the group, so its partitions move at once.
@@ -65,6 +69,7 @@ public:
             }
             // All that was polled from partitions that this worker still has. What fails goes with the next commit.
             rd_kafka_commit(consumer.get(), nullptr, 0);
+            if (must_reload(consumer.get())) sleep_for(reload_time_, stop);
             sleep_until(began + from_seconds(static_cast<double>(batch.size()) / rate_.per_second), stop);
         }
     }
@@ -75,6 +80,19 @@ private:
         const bool member = id != nullptr && *id != '\0';
         rd_kafka_mem_free(consumer, id);
         return member;
+    }
+
+    /// Eager assignment takes every partition away in a rebalance; cooperative leaves a worker those that it keeps.
+    bool must_reload(rd_kafka_t* consumer) {
+        rd_kafka_topic_partition_list_t* list = nullptr;
+        if (reload_time_ == 0s || rd_kafka_assignment(consumer, &list) != RD_KAFKA_RESP_ERR_NO_ERROR) return false;
+        const Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> owned(list);
+        std::set<std::int32_t> assigned;
+        for (const auto& each : std::span(list->elems, static_cast<std::size_t>(list->cnt)))
+            assigned.insert(each.partition);
+        const auto before = std::exchange(assigned_, assigned);
+        const bool eager = std::string_view(rd_kafka_rebalance_protocol(consumer)) != "COOPERATIVE";
+        return !assigned.empty() && (eager ? assigned != before : !std::ranges::includes(before, assigned));
     }
 
     static void store_position(rd_kafka_t* consumer, const rd_kafka_message_t& message, std::int64_t next) {
@@ -133,6 +151,8 @@ private:
 
     const Rate rate_ = rate_setting("MAX_RATE", "375/s");
     const Share drop_ = share_setting("DROP_SHARE", "0");
+    const Duration reload_time_ = duration_setting("RELOAD_TIME", "0s");
+    std::set<std::int32_t> assigned_;
     Pool pool_{"worker"};
     std::atomic<bool> joined_ = false;
 };

@@ -15,10 +15,11 @@ std::string provider() {
     return environment_value("PEAKPROOF_KIND_NODE_IMAGE") ? "kind" : "embedded";
 }
 
-Rehearsal::Rehearsal(Words arguments, const std::string& command) {
+Rehearsal::Rehearsal(Words arguments, const std::string& command, const fs::path& state) {
     // A state folder of its own, so that a cluster which the developer keeps is not reused.
-    arguments.insert(arguments.begin(), {"/usr/bin/env", "XDG_STATE_HOME=" + folder_.path().string(),
-                                         lab::peakproof_program(), command, "--out", folder()});
+    arguments.insert(arguments.begin(),
+                     {"/usr/bin/env", "XDG_STATE_HOME=" + (state.empty() ? folder_.path() : state).string(),
+                      lab::peakproof_program(), command, "--out", folder()});
     process_.emplace(std::move(arguments), SIGINT);
 }
 

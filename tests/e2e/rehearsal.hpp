@@ -17,7 +17,8 @@ std::string provider();
 /// One `peakproof run` of the real program, begun in the background.
 class Rehearsal {
 public:
-    explicit Rehearsal(Words arguments, const std::string& command = "run");
+    /// It reuses only a cluster that is kept under `state`.
+    explicit Rehearsal(Words arguments, const std::string& command = "run", const fs::path& state = {});
 
     void signal(int number) const { process_->signal(number); }
     void await_output(const std::string& text);

@@ -18,6 +18,7 @@ databases:
   orders:
     url: postgres://monitor:monitor-secret@postgres/shop
     admin_url: postgres://postgres:postgres-secret@postgres/shop
+    canary_url: postgres://canary:canary-secret@postgres/shop
     server: postgres
     reserved: 30
 kafka: {brokers: "kafka:9092"}
@@ -31,7 +32,11 @@ deploy: )";
 
 std::unique_ptr<LabCluster> start_cluster(const fs::path& state) {
     ::setenv("XDG_STATE_HOME", state.c_str(), 1);
-    const ClusterShape shape{.hpa_sync_period = 2s, .hpa_downscale_stabilization = 5s, .metrics_resolution = 5s};
+    const ClusterShape shape{.nodes = 2,
+                             .zones = {"home", "away"},
+                             .hpa_sync_period = 2s,
+                             .hpa_downscale_stabilization = 5s,
+                             .metrics_resolution = 5s};
     return obtain_cluster(Provider::embedded, shape, [](const std::string&) {});
 }
 
@@ -49,6 +54,8 @@ RunningShop::RunningShop()
     const auto kubeconfig = folder_.path() / "kubeconfig";
     fs::copy_file(cluster_->kubeconfig(), kubeconfig);
     ::setenv("KUBECONFIG", kubeconfig.c_str(), 1);
+    // The zone "away" is for faults on nodes, so it takes only the pods that are meant for them.
+    kubectl({"taint", "nodes", "-l", "topology.kubernetes.io/zone=away", "away:NoSchedule"});
     kubectl({"create", "namespace", "shop"});
     kubectl({"label", "namespace", "shop", "peakproof.dev/rehearsals=allowed"});
     kubectl({"config", "rename-context", std::string(trim(kubectl({"config", "current-context"}))), "staging",

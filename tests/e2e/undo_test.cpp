@@ -1,4 +1,4 @@
-// No fault outlives its run. A new fault joins the table here.
+// No fault outlives its run. The table of faults is in fault_cases.cpp.
 
 #include <csignal>
 
@@ -6,11 +6,10 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <fmt/format.h>
 
 #include "support/process.hpp"
 #include "support/waiting.hpp"
-#include "tests/e2e/running_shop.hpp"
+#include "tests/e2e/fault_cases.hpp"
 
 using namespace peakproof;
 using namespace peakproof::e2e;
@@ -18,74 +17,19 @@ using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-struct FaultCase {
-    std::string settings;
-    std::function<bool(const RunningShop&)> is_active;
-    std::function<void(const RunningShop&)> prepare = [](const RunningShop&) {};
-    Duration ends_within = 30s;  ///< Of the run's death.
-};
-
-bool throttled(const RunningShop& shop) {
-    return shop.api().send({.url = "/api/v1/namespaces/shop/services/model-gateway:http/proxy/ping"}).status == 429;
-}
-
-constexpr auto read_database_limit = "select datconnlimit from pg_database where datname = 'shop'";
-
-auto database_shows(const std::string& query, const std::string& value = "300") {
-    return [query, value](const RunningShop& shop) {
-        try {
-            return shop.sql(query) == value;
-        } catch (const std::runtime_error&) {
-            return false;
-        }
-    };
-}
-
-bool workers_rolling(const RunningShop& shop) {
-    const auto status = shop.api().get("/apis/apps/v1/namespaces/shop/deployments/worker");
-    return integer_at(status, "/status/updatedReplicas") < integer_at(status, "/status/replicas");
-}
-
-void take_limit_off_command_line(const RunningShop& shop) {
-    shop.kubectl({"exec", "postgres-0", "--", "sh", "-c", R"(echo max_connections = 400 >>"$PGDATA/postgresql.conf")"});
-    shop.kubectl({"patch", "statefulset", "postgres", "--type=json", "-p",
-                  R"([{"op": "add", "path": "/spec/template/spec/containers/0/args", "value": ["-c", "jit=off"]}])"});
-    shop.kubectl({"rollout", "status", "statefulset/postgres"});
-}
-
-const std::string restart_form = "shrink_connections: {database: orders, to: 300, form: restart}, for: 5m";
-const FaultCase throttle{"throttle: {service: model-gateway, rate: 1/s}, for: 5m", throttled};
-const FaultCase live_shrink{"shrink_connections: {database: orders, to: 300}, for: 5m",
-                            database_shows(read_database_limit)};
-const std::vector<FaultCase> every_fault{
-    throttle,
-    live_shrink,
-    {.settings = "rolling_deploy: {workloads: worker}", .is_active = workers_rolling, .ends_within = 2min},
-    {.settings = restart_form, .is_active = database_shows("show max_connections")},
-    {restart_form, database_shows("show max_connections"), take_limit_off_command_line},
-};
-
 /// A run that has been proved to be in mid-fault.
 struct MidFault {
     explicit MidFault(const std::vector<FaultCase>& faults, const Words& flags = {})
         : before(shop.settled_snapshot()), run(shop.run_of(scenario_with(faults), flags)) {
         run.await_output("Starting the load");
-        for (const auto& fault : faults) {
-            const bool active = wait_for([&] { return fault.is_active(shop); }, 2min, interruption(), 200ms);
-            INFO(run.output());
+        // Those that end by themselves must be caught first.
+        auto pending = faults;
+        std::ranges::stable_partition(pending, std::not_fn(&FaultCase::lasts));
+        for (const auto& fault : pending) {
+            const bool active = wait_for([&] { return fault.is_active(shop); }, 2min, interruption(), 100ms);
+            INFO(fault.type << '\n' << run.output());
             REQUIRE(active);
         }
-    }
-
-    static std::string scenario_with(const std::vector<FaultCase>& faults) {
-        std::string text = R"(
-abort_when: {errors: 100%}
-load: {models: {http: {url: "http://model-gateway/suggest"}, rate: [{hold: 20/s, until: faults_done}]}}
-checks: [{http_slo: {load: models, p99: 4s, errors: 100%, shed: 100%}}]
-faults:
-)";
-        for (const auto& fault : faults) text += fmt::format("  - {{{}}}\n", fault.settings);
-        return text;
     }
 
     void delete_pod(const std::string& role) const {
@@ -122,21 +66,52 @@ TEST_CASE("faults are undone when the CLI gets SIGINT or SIGKILL", "[attached]")
     CHECK(run_program({{"peakproof", "judge", mid.run.folder()}}).exit_code == 2);
 }
 
-TEST_CASE("every fault is undone, however its run dies", "[attached][slow]") {
-    const auto fault = GENERATE(from_range(every_fault));
+TEST_CASE("every fault is seen to work, and is undone", "[attached][slow][table]") {
+    auto& shop = RunningShop::shared();
+    const auto group = every_fault().at(GENERATE(0UZ, 1UZ));
+    group.prepare(shop);
+    const auto before = shop.settled_snapshot();
+    Rehearsal run(shop.run_of(scenario_with(group.faults, "10s")));
+    run.await_output("Report:");
+    INFO(run.output());
+    const auto verdict = run.verdict();
+    for (const auto& fault : array_at(verdict, "/faults")) {
+        for (const char* stage : {"/applied", "/observed", "/reverted"}) CHECK(value_at(fault, stage) == true);
+    }
+    CHECK(array_at(verdict, "/faults").size() == group.faults.size());
+    CHECK_FALSE(run.output().contains("observer/"));
+    shop.await_snapshot(before);
+}
+
+TEST_CASE("an eviction waits for its disruption budget", "[attached][slow][table]") {
+    auto& shop = RunningShop::shared();
+    every_fault().front().prepare(shop);
+    shop.settled_snapshot();
+    Rehearsal run(shop.run_of(
+        scenario_with({{.type = "evict_pods", .settings = "workload: cache, within: 2s", .lasts = false}})));
+    run.expect_exit(2);
+    CHECK_THAT(run.output(), ContainsSubstring("a disruption budget still kept cache-"));
+}
+
+TEST_CASE("every fault is undone, however its run dies", "[attached][slow][table]") {
+    const auto group = GENERATE(from_range(every_fault()));
     const std::string death = GENERATE("SIGINT", "SIGKILL", "agent", "gateway-0");
-    DYNAMIC_SECTION(fault.settings << ", " << death) {
-        fault.prepare(RunningShop::shared());
-        // Something must put a gateway in the run, if one is to be lost.
-        const bool needs_gateway = death == "gateway-0" && !fault.settings.contains("service:");
-        MidFault mid(needs_gateway ? std::vector{fault, throttle} : std::vector{fault});
+    DYNAMIC_SECTION(group.name << ", " << death) {
+        group.prepare(RunningShop::shared());
+        MidFault mid(group.faults);
+        const auto died = Clock::now();
+        const int signal = death == "SIGINT" ? SIGINT : SIGKILL;
         if (death.starts_with("SIG")) {
-            mid.run.signal(death == "SIGINT" ? SIGINT : SIGKILL);
+            mid.run.signal(signal);
         } else {
             mid.delete_pod(death);
         }
-        CHECK(wait_for([&] { return !fault.is_active(mid.shop); }, fault.ends_within, interruption(), 500ms));
-        mid.run.expect_exit(death == "SIGINT" ? 128 + SIGINT : death == "SIGKILL" ? 128 + SIGKILL : 2);
+        for (const auto& fault : group.faults) {
+            INFO(fault.type << '\n' << mid.run.output());
+            CHECK(wait_for([&] { return !fault.is_active(mid.shop); }, fault.ends_within - since(died), interruption(),
+                           500ms));
+        }
+        mid.run.expect_exit(death.starts_with("SIG") ? 128 + signal : 2);
         mid.shop.await_snapshot(mid.before);
     }
 }
@@ -159,7 +134,7 @@ TEST_CASE("a new guardian takes over from a deleted one", "[attached][slow]") {
 TEST_CASE("one run at a time, none over leftovers, and recover clears them", "[attached][slow]") {
     MidFault mid({throttle, live_shrink});
     const auto refusal = [&] {
-        Rehearsal second(mid.shop.run_of(MidFault::scenario_with({live_shrink})));
+        Rehearsal second(mid.shop.run_of(scenario_with({live_shrink})));
         second.expect_exit(4);
         return second.output();
     };
@@ -186,7 +161,7 @@ TEST_CASE("someone else's change is reported and left alone, and an early revers
     CHECK_THAT(mid.run.output(), ContainsSubstring("Argo CD manages the Service model-gateway") &&
                                      ContainsSubstring("put the Service model-gateway back") &&
                                      ContainsSubstring("to 333, so it was left alone"));
-    CHECK(mid.shop.sql(read_database_limit) == "333");
+    CHECK(database_limit_is("333")(mid.shop));
     mid.shop.sql("alter database shop connection limit -1");
     mid.shop.await_snapshot(mid.before);
 }
@@ -194,7 +169,7 @@ TEST_CASE("someone else's change is reported and left alone, and an early revers
 TEST_CASE("a new guardian lifts a limit that shuts its own login out", "[attached][slow]") {
     auto& shop = RunningShop::shared();
     shop.sql("create role owner login password 'owner-secret'; alter database shop owner to owner");
-    MidFault mid({{"shrink_connections: {database: orders, to: 1}, for: 5m", database_shows(read_database_limit, "1")}},
+    MidFault mid({{"shrink_connections", "database: orders, to: 1", database_limit_is("1")}},
                  {"--set", "databases.orders.admin_url=postgres://owner:owner-secret@postgres/shop"});
     mid.run.signal(SIGKILL);
     mid.delete_pod("guardian");

@@ -47,7 +47,9 @@ Catalogue story_catalogue() {
 
 Story::Story(const std::string& checks, const std::string& more, Duration length) : length_(length) {
     auto text = fmt::format("name: month-end\nchecks: [{}]\n{}\n", checks, more);
-    text += "databases: {orders: {url: 'postgres://monitor@postgres/shop', reserved: 30}}\n";
+    text +=
+        "databases: {orders: {url: 'postgres://monitor@postgres/shop', pooler_url: 'postgres://pooler/pgbouncer', "
+        "reserved: 30}}\n";
     if (!more.contains("load:")) {
         text += "load: {shoppers: {http: {url: 'http://web/', pod_header: X-Pod}, rate: [{hold: 100/s, for: 60s}]}}";
     }

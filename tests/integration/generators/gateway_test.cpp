@@ -145,3 +145,53 @@ TEST_CASE("both ends of the gateway close together") {
     CHECK(run_http({.url = url_of(proxy.port(1))}, "bursts: {at: 0s, messages: 1}").errors == Errors{{"reset", 1}});
     CHECK_THROWS_WITH(Proxy({{"127.0.0.1", server.port(), "localhost", 1}}), ContainsSubstring("cannot listen"));
 }
+
+TEST_CASE("errors and resets strike an open connection, and spared clients pass") {
+    const RawServer server(answer_all);
+    Proxy proxy({route_to(server.port())});
+    Peer client(proxy.port(0));
+    proxy.set_impairment({{.error_share = 0.5, .status = 502, .seed = 1}});
+    int errors = 0;
+    for (int request = 0; request < 200; ++request) {
+        client.send(get);
+        if (client.read_until().starts_with("HTTP/1.1 502 ")) {
+            ++errors;
+        } else {
+            client.read_until("ok");
+        }
+    }
+    CHECK((errors > 70 && errors < 130 && proxy.take_counts().impaired == errors));
+
+    proxy.set_impairment({{.reset_share = 1}});
+    proxy.spare({"127.0.0.1"});
+    client.send(get);
+    CHECK(client.read_until("ok") == plain_answer);
+    proxy.spare({});
+    client.send(get);
+    CHECK(client.closed_by_other_end());
+}
+
+TEST_CASE("a black hole holds bytes until it is lifted, and latency and bandwidth delay them") {
+    const RawServer server(echo_lines);
+    Proxy proxy({route_to(server.port(), false)});
+    Peer client(proxy.port(0));
+    const auto echo_under = [&](const gateway::Impairment& impairment, const std::string& line) {
+        proxy.set_impairment(impairment);
+        const auto began = Clock::now();
+        client.send(line);
+        CHECK(client.read_until("\n") == line);
+        return since(began);
+    };
+    CHECK(echo_under({.latency = 150ms}, "late\n") >= 150ms);
+    CHECK(echo_under({.bytes_per_second = 100'000}, std::string(9'999, 'x') + "\n") >= 190ms);
+
+    proxy.set_impairment({{.black_hole = true}});
+    proxy.take_counts();
+    client.send("held\n");
+    REQUIRE(wait_for([&] { return proxy.take_counts().impaired > 0; }, 10s, {}, 2ms));
+    proxy.set_impairment(std::nullopt);
+    CHECK(client.read_until("\n") == "held\n");
+
+    proxy.set_impairment({{.error_share = 1}});
+    CHECK(Peer(proxy.port(0)).closed_by_other_end());
+}

@@ -19,7 +19,7 @@ namespace {
 /// PostgreSQL with the schema from the shop's own manifest.
 struct ShopDatabase {
     ShopDatabase() {
-        const auto manifest = yaml::load(PEAKPROOF_SOURCE_DIR "/scenarios/shop/manifests/postgres.yaml");
+        const auto manifest = yaml::load(PEAKPROOF_SOURCE_DIR "/scenarios/shop/manifests/base/postgres.yaml");
         admin.query(manifest.at(0)["data"]["schema.sql"].text);
     }
 

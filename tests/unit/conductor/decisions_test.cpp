@@ -38,7 +38,7 @@ TEST_CASE("a terminating pod counts neither towards a trigger nor as rest") {
     CHECK_FALSE(unready_workload(latest, {"api"}).empty());
     latest.apply({.event = PodState{.uid = "b", .gone = true}});
     CHECK(unready_workload(latest, {"api"}).empty());
-    CHECK(autoscaler_above_minimum(latest) == "api has 2 replicas, and its baseline is 1");
+    CHECK(above_baseline(latest, {"api"}, {}) == "api has 2 replicas, and its baseline is 1");
 }
 
 TEST_CASE("the guard rail looks only at its window") {

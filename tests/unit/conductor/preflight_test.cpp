@@ -33,7 +33,8 @@ TEST_CASE("a run records the budget that the audit predicts") {
 
 TEST_CASE("a difference from production undermines a run unless it is declared") {
     const TemporaryDirectory folder;
-    const auto staging = read_file(PEAKPROOF_SOURCE_DIR "/scenarios/shop/manifests/orchestrator.yaml");
+    const auto staging = read_file(PEAKPROOF_SOURCE_DIR "/scenarios/shop/manifests/web/orchestrator.yaml") + "---\n" +
+                         read_file(PEAKPROOF_SOURCE_DIR "/scenarios/shop/manifests/autoscaler.yaml");
     write_file(folder.path() / "staging.yaml", staging);
     auto production = boost::replace_all_copy(staging, "maxReplicas: 24", "maxReplicas: 60");
     boost::replace_all(production, "\"${pool}\"", "\"5\"");

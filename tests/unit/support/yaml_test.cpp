@@ -38,3 +38,7 @@ TEST_CASE("an alias bomb is refused") {
         text += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}]\n", level, level - 1);
     CHECK_THROWS_WITH(read(text), ContainsSubstring("aliases expand"));
 }
+
+TEST_CASE("JSON's surrogate pairs read as one character") {
+    CHECK(yaml::parse(R"({"a": "\ud83d\ude00 \\ud83d \u00e9"})", "f.json").at(0)["a"].text == "😀 \\ud83d é");
+}

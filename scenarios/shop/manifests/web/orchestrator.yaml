@@ -17,6 +17,7 @@ spec:
   template:
     metadata:
       labels: {app: orchestrator}
+      annotations: {prometheus.io/scrape: "true"}
     spec:
       automountServiceAccountToken: false
       containers:
@@ -55,17 +56,3 @@ spec:
   selector: {app: orchestrator}
   ports:
     - {name: http, port: 80, targetPort: 8080}
----
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata:
-  name: orchestrator
-spec:
-  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: orchestrator}
-  minReplicas: 10
-  maxReplicas: 24
-  metrics:
-    - type: Resource
-      resource:
-        name: cpu
-        target: {type: Utilization, averageUtilization: 50}

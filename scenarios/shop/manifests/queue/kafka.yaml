@@ -1,10 +1,10 @@
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet
 metadata:
   name: kafka
 spec:
+  serviceName: kafka
   replicas: 1
-  strategy: {type: Recreate}
   selector:
     matchLabels: {app: kafka}
   template:
@@ -42,6 +42,15 @@ spec:
           readinessProbe:
             tcpSocket: {port: kafka}
             timeoutSeconds: 5
+          volumeMounts:
+            - {name: data, mountPath: /var/lib/kafka}
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 1Gi}
 ---
 apiVersion: v1
 kind: Service

@@ -13,10 +13,11 @@ inline constexpr auto own_application_name = "peakproof";
 /// Logs in on first use, and again only if the session has died: a full server would not give the slot back.
 class KeptSession {
 public:
-    explicit KeptSession(std::string url) : url_(std::move(url)) {}
+    explicit KeptSession(std::string url, postgres::Address instead = {})
+        : url_(std::move(url)), instead_(std::move(instead)) {}
 
     postgres::Connection& get() {
-        if (!connection_ || !connection_->alive()) connection_.emplace(url_, own_application_name, 10s);
+        if (!connection_ || !connection_->alive()) connection_.emplace(url_, own_application_name, 10s, instead_);
         return *connection_;
     }
 
@@ -35,6 +36,7 @@ public:
 
 private:
     std::string url_;
+    postgres::Address instead_;
     std::optional<postgres::Connection> connection_;
 };
 

@@ -1,0 +1,22 @@
+#include "checks/facts/calls.hpp"
+
+namespace peakproof::inline facts {
+
+Calls calls_to(const History& history, const std::string& service, Span span) {
+    Calls calls;
+    const auto& windows = history.all<GatewayWindow>();
+    // A window is stamped at its end, and counts where its middle is.
+    for (auto window = std::ranges::lower_bound(windows, span.from + 500ms, {}, &Timed<GatewayWindow>::at);
+         window != windows.end() && window->at < span.to + 500ms; ++window) {
+        if (window->service != service) continue;
+        const auto requests = window->passed + window->rejected;
+        calls.requests += requests;
+        calls.connections += window->connections;
+        calls.most_connections_per_client =
+            std::max(calls.most_connections_per_client, ratio(window->connections, window->clients));
+        if (requests > 0) calls.when = {calls.when ? calls.when->from : window->at - 1s, window->at};
+    }
+    return calls;
+}
+
+}  // namespace peakproof::inline facts

@@ -1,0 +1,49 @@
+#include "checks/facts/work.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/history/latest.hpp"
+
+namespace peakproof::inline facts {
+
+void WorkSource::describe(Fields& fields) {
+    fields.optional("group", group, "The workers' consumer group.");
+    fields.optional("topic", topic, "The topic that it reads.");
+    fields.optional("completed", completed, "A running total of finished work.");
+    fields.optional("backlog", backlog, "The work that waits, where the queue is not Kafka.");
+    fields.demand(group.empty() == topic.empty(), "group", "`group` and `topic` go together");
+    fields.demand(group.empty() || !backlog, "backlog", "give either `backlog`, or `group` and `topic`");
+}
+
+void WorkSource::declare(const Scenario& scenario, Needs& needs) const {
+    if (!group.empty() && !scenario.kafka)
+        throw BadInput("the scenario needs a 'kafka' section that names the brokers");
+    if (!group.empty()) needs.lags.insert({group, topic});
+    if (completed) completed->declare(scenario, needs);
+    if (backlog) backlog->declare(scenario, needs);
+}
+
+std::vector<std::string> WorkSource::observers() const {
+    std::vector<std::string> names;
+    if (!group.empty()) names.push_back(fmt::format("lag/{}/{}", group, topic));
+    if (completed) names.push_back(completed->observer());
+    if (backlog) names.push_back(backlog->observer());
+    return names;
+}
+
+Work work_of(const History& history, const WorkSource& source) {
+    Work work;
+    for (const auto& sample : history.all<LagSample>()) {
+        if (sample.group != source.group || sample.topic != source.topic) continue;
+        std::int64_t committed = 0;
+        for (const auto& partition : sample.partitions) committed += partition.committed.value_or(partition.low);
+        work.done.add(sample.at, static_cast<double>(committed));
+        work.waiting.add(sample.at, static_cast<double>(waiting_messages(sample)));
+        work.partitions = std::ssize(sample.partitions);
+    }
+    if (source.completed) work.done = gauge_series(history, source.completed->observer());
+    if (source.backlog) work.waiting = gauge_series(history, source.backlog->observer());
+    return work;
+}
+
+}  // namespace peakproof::inline facts

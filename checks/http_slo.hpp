@@ -1,0 +1,18 @@
+#pragma once
+
+#include "checks/verdict.hpp"
+
+namespace peakproof {
+
+/// The limits of http_slo, which tenant_slo puts on each tenant.
+class SloJudge : public Part {
+public:
+    virtual const std::string& load() const = 0;
+    virtual std::optional<Duration> latency_limit() const = 0;
+    /// With no tag, all of the load.
+    virtual CheckResult judge(const Run& run, const std::optional<std::string>& tag) const = 0;
+};
+
+std::unique_ptr<SloJudge> make_slo_judge();
+
+}  // namespace peakproof

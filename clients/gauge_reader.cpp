@@ -1,0 +1,89 @@
+#include "clients/gauge_reader.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include <boost/url/url.hpp>
+#include <fmt/format.h>
+
+#include "clients/http.hpp"
+#include "clients/kept_session.hpp"
+#include "clients/redis.hpp"
+#include "support/json.hpp"
+
+namespace peakproof {
+namespace {
+
+std::string qualified(const std::string& host, const std::string& domain) {
+    return domain.empty() || host.contains('.') || host.contains(':') ? host : host + "." + domain;
+}
+
+double number_in(std::string_view text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value))
+        throw std::runtime_error("the answer is not a number");
+    return value;
+}
+
+double from_sql(KeptSession& session, const std::string& query) {
+    std::vector<postgres::Row> rows;
+    session.read_only([&](auto& connection) { rows = connection.query(query); });
+    if (rows.size() != 1 || rows[0].size() != 1 || !rows[0][0])
+        throw std::runtime_error("the query must give one row with one number that is not null");
+    return number_in(*rows[0][0]);
+}
+
+// Producers push at either end, so the oldest item is at one of them.
+double oldest_age(redis::KeptConnection& server, const GaugeSource& source) {
+    constexpr double latest_in_seconds = 1e11;
+    const double now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+    double age = 0;
+    for (const std::string end : {"0", "-1"}) {
+        const auto item = server.command({"LINDEX", source.query, end}).at(0);
+        if (item.empty()) continue;
+        boost::system::error_code not_json;
+        const auto time = value_at(json::parse(item, not_json), source.time_at);
+        if (!time.is_number()) throw std::runtime_error(fmt::format("an item has no number at '{}'", source.time_at));
+        const auto stamp = time.to_number<double>();
+        age = std::max(age, now - (stamp > latest_in_seconds ? stamp / 1000 : stamp));
+    }
+    return age;
+}
+
+double from_prometheus(const http::Client& client, const std::string& url) {
+    const auto response = client.send({.url = url, .timeout = 5s});
+    boost::system::error_code not_json;
+    const auto answer = json::parse(response.body, not_json);
+    if (!response.ok())
+        throw std::runtime_error(fmt::format("Prometheus answered {}: {}", response.status, text_at(answer, "/error")));
+    if (text_at(answer, "/data/resultType") == "scalar") return number_in(text_at(answer, "/data/result/1"));
+    if (const auto series = array_at(answer, "/data/result").size(); series != 1)
+        throw std::runtime_error(fmt::format("the expression must give one series, and gave {}", series));
+    return number_in(text_at(answer, "/data/result/0/value/1"));
+}
+
+}  // namespace
+
+GaugeReader read_gauge(const GaugeSource& source, const std::string& search_domain) {
+    if (source.kind == GaugeKind::sql) {
+        postgres::Address instead;
+        if (!search_domain.empty()) instead.host = qualified(postgres::parse_url(source.url).host, search_domain);
+        return [session = KeptSession(source.url, instead), source] mutable { return from_sql(session, source.query); };
+    }
+    if (source.kind == GaugeKind::promql) {
+        boost::urls::url server(source.url);
+        if (!search_domain.empty()) server.set_host(qualified(server.host(), search_domain));
+        const auto url = fmt::format("{}{}api/v1/query?query={}", server.c_str(), source.url.ends_with('/') ? "" : "/",
+                                     http::url_encode(source.query));
+        return [client = std::make_unique<http::Client>(), url] { return from_prometheus(*client, url); };
+    }
+    auto address = redis::parse_url(source.url);
+    address.host = qualified(address.host, search_domain);
+    return [server = redis::KeptConnection(address), source] mutable {
+        return source.kind == GaugeKind::redis_age ? oldest_age(server, source)
+                                                   : number_in(server.command({"LLEN", source.query}).at(0));
+    };
+}
+
+}  // namespace peakproof

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+
+#include "clients/gauge_source.hpp"
+
+namespace peakproof {
+
+/// Gives the present value, or throws. It connects on first use. One thread at a time may call.
+using GaugeReader = std::move_only_function<double()>;
+
+/// `search_domain` is added to a host name that has no dot.
+GaugeReader read_gauge(const GaugeSource& source, const std::string& search_domain = {});
+
+}  // namespace peakproof

@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include "harness/faults/fault_context.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+class EndConnections : public Fault {
+public:
+    void describe(Fields& fields) override {
+        fields.required("database", database_, "A database whose admin_url has pg_signal_backend.", "database");
+        fields.optional("every", every_, "How often to do it again, so that new sessions go too. Default: 5s.");
+        fields.demand(every_ >= 1s, "every", "must be at least 1s");
+    }
+
+    void declare(const Scenario& scenario, Needs& needs) const override {
+        if (scenario.databases.at(database_).admin_url.empty())
+            throw BadInput(fmt::format("the database '{}' needs an admin_url", database_));
+        needs.admin_databases.insert(database_);
+    }
+
+    std::string change() const override {
+        return fmt::format("end the sessions of {}, but for superusers', every {}", database_, format_duration(every_));
+    }
+
+    void inject(FaultContext& context) const override {
+        // The aggregate's filter sees only rows that the WHERE clause has let through.
+        const auto statement =
+            "select count(*) filter (where pg_terminate_backend(pid)) from pg_stat_activity join pg_roles on "
+            "pg_roles.oid = usesysid "
+            "where not rolsuper and application_name not like 'peakproof%' and datname = " +
+            context.database_literal(database_);
+        auto ended = parse_count(context.sql(database_, statement));
+        context.applied(change());
+        auto last = Clock::now();
+        context.hold([&] {
+            if (since(last) < every_) return;
+            last = Clock::now();
+            ended += parse_count(context.sql(database_, statement));
+        });
+        if (ended == 0) throw std::runtime_error("there was no session to end");
+        context.observed("it ended " + counted(ended, "session"));
+    }
+
+private:
+    std::string database_;
+    Duration every_ = 5s;
+};
+
+}  // namespace
+
+std::unique_ptr<Fault> make_end_connections() {
+    return std::make_unique<EndConnections>();
+}
+
+}  // namespace peakproof

@@ -1,0 +1,39 @@
+#include <fmt/format.h>
+
+#include "harness/faults/burden.hpp"
+#include "support/quantity.hpp"
+
+namespace peakproof {
+namespace {
+
+class FillRedis : public Fault {
+public:
+    void describe(Fields& fields) override {
+        fields.required("redis", redis_, "A server whose login may write. What it evicts does not come back.", "redis");
+        fields.required("bytes", size_, "How much to write, as a quantity such as 64Mi.");
+        fields.demand(parse_quantity(size_) >= 1 && parse_quantity(size_) <= 0x1p32, "bytes",
+                      "expected a quantity of at most 4Gi, such as 64Mi");
+    }
+
+    std::string target() const override { return "the memory of " + redis_; }
+    std::string change() const override { return fmt::format("write {} to {}, under keys that expire", size_, redis_); }
+
+    void inject(FaultContext& context) const override {
+        const auto held =
+            hold_burden(context, "fill-redis", {redis_, static_cast<std::int64_t>(*parse_quantity(size_))}, change());
+        if (held == 0) throw std::runtime_error("the server was already too full to take any");
+        context.observed(fmt::format("the server took {} bytes", format_count(held)));
+    }
+
+private:
+    std::string redis_;
+    std::string size_;
+};
+
+}  // namespace
+
+std::unique_ptr<Fault> make_fill_redis() {
+    return std::make_unique<FillRedis>();
+}
+
+}  // namespace peakproof

@@ -1,0 +1,71 @@
+#include "harness/faults/gateway_fault.hpp"
+
+#include <fmt/ranges.h>
+
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr double least_share_intercepted = 0.9;
+
+// Open connections ignore a change of Service, and nothing shows who holds one. But a workload's pods behave alike,
+// so those that never came to the gateway are taken to be going round it.
+std::string require_interception(const Latest& latest, const std::set<std::string>& clients) {
+    std::set<std::string> workloads;
+    for (const auto& [uid, pod] : latest.pods) {
+        if (clients.contains(pod.ip)) workloads.insert(pod.workload);
+    }
+    std::int64_t ready = 0;
+    std::int64_t seen = 0;
+    for (const auto& [uid, pod] : latest.pods) {
+        if (!pod.ready || pod.terminating || !workloads.contains(pod.workload)) continue;
+        ++ready;
+        seen += clients.contains(pod.ip) ? 1 : 0;
+    }
+    if (ready == 0) return "; its clients are outside the namespace, so the share intercepted is unknown";
+    const auto share = fmt::format("{} of {} of {} crossed the gateway", seen, counted(ready, "client pod"),
+                                   fmt::join(workloads, ", "));
+    if (static_cast<double>(seen) >= least_share_intercepted * static_cast<double>(ready)) return "; " + share;
+    throw std::runtime_error(fmt::format(
+        "only {}; the rest keep connections from before the run. Put a rolling_deploy of them first", share));
+}
+
+void lift(const PodLine& gateway, const std::string& call) {
+    try {
+        gateway.call(call);
+    } catch (const kube::ApiError& error) {
+        // A pod that has gone took its fault with it.
+        if (error.status != 404) throw;
+    }
+}
+
+}  // namespace
+
+void GatewayFault::describe(Fields& fields) {
+    fields.required("service", service_, "The Service whose traffic it affects.", "service");
+    describe_own(fields);
+}
+
+void GatewayFault::inject(FaultContext& context) const {
+    const auto gateway = context.gateway(service_);
+    const auto [call, arguments] = order(context.seed);
+    context.on_revert([line = gateway.line, call] { lift(line, call); });
+    gateway.line.call("take-totals");
+    gateway.line.call(call, arguments);
+    context.applied(change());
+    context.hold([&] { context.require_in_force(target(), gateway.diversion); });
+
+    const auto totals = from_json<GatewayTotals>(gateway.line.call("take-totals"));
+    if (totals.clients.empty())
+        throw std::runtime_error(fmt::format("no traffic crossed the gateway in front of {}", service_));
+    auto detail = effect(totals);
+    if (gateway.clients_were_first) {
+        detail += context.log.read([&](const Latest& latest) {
+            return require_interception(latest, {totals.clients.begin(), totals.clients.end()});
+        });
+    }
+    context.observed(detail);
+}
+
+}  // namespace peakproof

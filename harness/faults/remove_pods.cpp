@@ -1,0 +1,80 @@
+// kill_pods and evict_pods, which differ only in how a pod is made to go.
+
+#include <fmt/format.h>
+
+#include "generators/random.hpp"
+#include "harness/faults/pod_removal.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+class RemovePods : public Fault {
+public:
+    explicit RemovePods(bool evicts) : evicts_(evicts) {}
+
+    void describe(Fields& fields) override {
+        fields.required("workload", workload_, "Whose pods go.", "workload");
+        fields.optional("count", count_, "How many go at a time, chosen by the run's seed. Default: 1.");
+        fields.optional("times", times_, "How many rounds, each among the pods of the moment. Default: 1.");
+        fields.optional("within", within_, "How long each round's replacements may take to be Ready. Default: 3m.");
+        fields.demand(count_ >= 1, "count", "must be at least 1");
+        fields.demand(times_ >= 1, "times", "must be at least 1");
+    }
+
+    bool needs_length() const override { return false; }
+
+    std::string change() const override {
+        return fmt::format("{} {} of {}{}", evicts_ ? "evict" : "kill", counted(count_, "pod"), workload_,
+                           times_ > 1 ? ", " + counted(times_, "time") : "");
+    }
+
+    void inject(FaultContext& context) const override {
+        context.workload_path(workload_);
+        Random random(context.seed, context.name());
+        const auto began = Clock::now();
+        std::int64_t refusals = 0;
+        for (std::int64_t round = 0; round < times_; ++round) {
+            const auto pods = choose(context, random);
+            if (round == 0) context.applied(change());
+            if (evicts_) {
+                refusals += evict(context, pods, within_);
+            } else {
+                for (const auto& pod : pods) delete_pod(context, pod, true);
+            }
+            await_replacement(context, pods, within_);
+        }
+        context.observed(fmt::format("{} replaced in {}{}", counted(count_ * times_, "pod"),
+                                     format_duration(since(began)),
+                                     refusals > 0 ? "; a disruption budget said no " + counted(refusals, "time") : ""));
+    }
+
+private:
+    Pods choose(const FaultContext& context, Random& random) const {
+        auto pods = living_pods(context, [&](const PodState& pod) { return pod.workload == workload_; });
+        if (std::ssize(pods) < count_)
+            throw std::runtime_error(
+                fmt::format("{} has only {}", workload_, counted(std::ssize(pods), "running pod")));
+        while (std::ssize(pods) > count_)
+            pods.erase(pods.begin() + static_cast<std::ptrdiff_t>(random.below(pods.size())));
+        return pods;
+    }
+
+    bool evicts_;
+    std::string workload_;
+    std::int64_t count_ = 1;
+    std::int64_t times_ = 1;
+    Duration within_ = 3min;
+};
+
+}  // namespace
+
+std::unique_ptr<Fault> make_kill_pods() {
+    return std::make_unique<RemovePods>(false);
+}
+
+std::unique_ptr<Fault> make_evict_pods() {
+    return std::make_unique<RemovePods>(true);
+}
+
+}  // namespace peakproof

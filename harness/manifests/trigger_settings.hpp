@@ -1,0 +1,29 @@
+#pragma once
+
+#include "harness/scenario/scenario_reader.hpp"
+
+namespace peakproof {
+
+/// Finds a KEDA trigger's settings where KEDA would: in its TriggerAuthentication, its metadata, or, through
+/// `NAMEFromEnv`, the environment of the workload's first container. It looks only in the scenario's manifests.
+class TriggerSettings {
+public:
+    TriggerSettings(const json::value& trigger, const std::string& workload, const std::vector<yaml::Node>& manifests);
+
+    std::string find(const std::string& key, const std::string& fallback = {}) const;
+    /// Throws BadInput if it is absent.
+    std::string require(const std::string& key) const;
+    /// Throws BadInput if it is given with any other value than these, or empty.
+    void refuse_unless(const std::string& key, const std::vector<std::string>& harmless) const;
+
+private:
+    const yaml::Node& object(std::string_view kind, const std::string& name) const;
+    std::string stored(std::string_view kind, const std::string& name, const std::string& key) const;
+    std::string variable(const std::string& name) const;
+
+    yaml::Node trigger_;
+    const std::vector<yaml::Node>& manifests_;
+    const yaml::Node* container_ = nullptr;
+};
+
+}  // namespace peakproof

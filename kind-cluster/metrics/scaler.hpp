@@ -1,0 +1,47 @@
+#pragma once
+
+// A KEDA ScaledObject as the metrics pod carries it out. It travels in a Secret, since its URLs hold passwords.
+
+#include <optional>
+#include <vector>
+
+#include "clients/gauge_source.hpp"
+#include "support/units.hpp"
+
+namespace peakproof::metrics {
+
+inline constexpr auto scaler_label = "peakproof.dev/scaler";
+inline constexpr auto scaler_key = "scaler.json";
+
+struct KafkaTrigger {
+    std::string brokers, group, topic;
+    bool from_earliest = false;
+    bool allow_idle_consumers = false;
+    bool zero_without_commit = false;
+};
+
+struct CronTrigger {
+    std::string timezone, start, end;
+    std::int64_t replicas = 0;
+};
+
+/// Exactly one of the three sources is set.
+struct ScalerTrigger {
+    std::string metric;
+    double target = 1;
+    double activation = 0;
+    std::optional<KafkaTrigger> kafka;
+    std::optional<CronTrigger> cron;
+    std::optional<GaugeSource> gauge;
+};
+
+struct Scaler {
+    std::string workload;  ///< "deployments/NAME"
+    std::int64_t least_active = 1;
+    bool rests_at_zero = false;
+    Duration polling_interval = 30s;
+    Duration cooldown = 300s;
+    std::vector<ScalerTrigger> triggers;
+};
+
+}  // namespace peakproof::metrics

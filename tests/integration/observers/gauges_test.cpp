@@ -1,0 +1,78 @@
+#include <csignal>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "clients/gauge_reader.hpp"
+#include "clients/postgres.hpp"
+#include "clients/redis.hpp"
+#include "tests/fixtures/postgres_server.hpp"
+#include "tests/integration/observers/watched.hpp"
+
+using namespace peakproof;
+using Catch::Matchers::ContainsSubstring;
+
+TEST_CASE("a gauge reads SQL, and transactions are timed") {
+    const fixtures::PostgresServer server;
+    CHECK(read_gauge({GaugeKind::sql, server.url(), "select -2.5"})() == -2.5);
+    for (const auto* query : {"select null", "select 'NaN'::float", "select 1, 2", "create table t ()"})
+        CHECK_THROWS(read_gauge({GaugeKind::sql, server.url(), query})());
+
+    Scenario scenario;
+    scenario.databases["orders"].url = server.url();
+    scenario.needs.transactions = {"orders"};
+    postgres::Connection idle(server.url(), "app");
+    postgres::Connection holding(server.url(), "app");
+    holding.query("begin; select pg_sleep(0.05)");
+    Watched watched(scenario, "transactions/orders");
+    for (int sample = 0; sample < 10; ++sample) watched.sample();
+    const auto second = watched.all<Transactions>().at(0);
+    CHECK((std::abs(second.busy - 1) < 1e-9 && second.idle == second.busy && second.longest >= 50ms));
+}
+
+TEST_CASE("a Redis list gives its length and age, and only evicted keys count as lost") {
+    const auto port = std::to_string(fixtures::free_port());
+    fixtures::ServerProcess process({"redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""}, SIGTERM);
+    const auto url = "redis://127.0.0.1:" + port;
+    redis::KeptConnection server(redis::parse_url(url));
+    process.await([&] { server.command({"PING"}); });
+    auto age = read_gauge({GaugeKind::redis_age, url, "jobs", "/at"});
+    CHECK(age() == 0);
+    const auto now =
+        std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()).time_since_epoch().count();
+    server.command({"RPUSH", "jobs", "{\"at\": " + std::to_string(now) + "}",
+                    "{\"at\": " + std::to_string((now - 600) * 1000) + "}"});
+    CHECK(read_gauge({GaugeKind::redis_length, url, "jobs"})() == 2);
+    CHECK((age() >= 600 && age() < 900));
+
+    Scenario scenario;
+    scenario.redis["state"].url = url;
+    scenario.needs.watched_keys = {{"state", "cart:*"}};
+    Watched watched(scenario, "keys/state/cart:*");
+    server.command({"MSET", "cart:paid", "1", "cart:MARKED-SESSION", "1"});
+    watched.sample();
+    server.command({"DEL", "cart:paid"});
+    watched.sample();
+    server.command({"CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory", "1"});
+    watched.sample();
+    const auto keys = watched.all<WatchedKeys>().back();
+    CHECK((keys.seen == 2 && keys.lost == 1 && keys.first_lost == std::vector<std::string>{"cart:MARKED…"}));
+}
+
+TEST_CASE("a gauge reads PromQL from a real Prometheus", "[slow]") {
+    const TemporaryDirectory folder;
+    const auto address = "127.0.0.1:" + std::to_string(fixtures::free_port());
+    write_file(folder.path() / "config.yml", "{}");
+    fixtures::ServerProcess server({"prometheus", "--config.file", folder.path() / "config.yml", "--storage.tsdb.path",
+                                    folder.path() / "data", "--web.listen-address", address},
+                                   SIGTERM);
+    const auto value_of = [&](const std::string& expression) {
+        return read_gauge({GaugeKind::promql, "http://" + address, expression})();
+    };
+    server.await([&] { value_of("1"); });
+    CHECK(value_of("1 + 1.5") == 2.5);
+    CHECK(value_of("vector(3) * 2") == 6);
+    CHECK_THROWS_WITH(value_of("no_such_metric"), ContainsSubstring("gave 0"));
+    CHECK_THROWS_WITH(value_of("vector(0) / 0"), ContainsSubstring("not a number"));
+    CHECK_THROWS_WITH(value_of("rate("), ContainsSubstring("parse error"));
+}

@@ -1,0 +1,3 @@
+channels: [conda-forge]
+dependencies:
+  - prometheus=2.34.0

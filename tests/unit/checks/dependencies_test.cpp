@@ -1,0 +1,165 @@
+#include "tests/unit/checks/expect.hpp"
+
+using namespace peakproof;
+
+namespace {
+
+const std::string one_throttle = "faults: [{throttle: {}, for: 10s}]";
+
+void add_calls(Story& story, Span span, std::int64_t requests, std::int64_t connections = 0,
+               const std::string& service = "model") {
+    for (auto at = span.from + 1s; at <= span.to; at += 1s)
+        story.add(at, GatewayWindow{service, requests, 0, 0, connections, 1});
+}
+
+}  // namespace
+
+TEST_CASE("connection_hold") {
+    Story story("{connection_hold: {database: orders, load: shoppers, max: 100ms}}");
+    story.watched["transactions/orders"] = {-5s, 100s};
+    const auto hold = [&](double busy, double idle) {
+        for (auto at = 1s; at <= 60s; at += 1s) story.add(at, Transactions{"orders", busy, idle, 4s});
+    };
+    SECTION("needs to see a transaction") {
+        expect(story, Status::inconclusive, "no_transactions_seen");
+    }
+    SECTION("passes by Little's law") {
+        hold(5, 0);
+        expect(story, Status::pass, "", "100/s × 50 ms = 5 connections");
+    }
+    SECTION("tells idle transactions") {
+        hold(400, 390);
+        expect(story, Status::fail, "idle_in_transaction",
+               "100/s × 4 s = 400 connections, against 100/s × 100 ms = 10");
+    }
+    SECTION("from slow queries") {
+        hold(400, 10);
+        expect(story, Status::fail, "connections_held_long");
+    }
+}
+
+TEST_CASE("pooler_waits") {
+    Story story("{pooler_waits: {database: orders, max: 1s}}");
+    story.watched["pooler/orders"] = {-5s, 100s};
+    SECTION("needs a client") {
+        expect(story, Status::inconclusive, "pooler_unused");
+    }
+    SECTION("passes") {
+        story.add(5s, PoolerState{"orders", 480, 3, 20, 1s});
+        expect(story, Status::pass, "", "480 clients shared 20 server connections");
+    }
+    SECTION("fails on a long wait") {
+        story.add(5s, PoolerState{"orders", 480, 300, 20, 3s});
+        expect(story, Status::fail, "pooler_exhausted", "300 waited");
+    }
+}
+
+TEST_CASE("connection_reuse") {
+    Story story("{connection_reuse: {service: model, credentials: login}}");
+    SECTION("needs calls") {
+        expect(story, Status::inconclusive, "too_few_calls");
+    }
+    SECTION("passes") {
+        add_calls(story, {0s, 60s}, 100, 10);
+        expect(story, Status::pass);
+    }
+    SECTION("gives the time to port exhaustion") {
+        add_calls(story, {0s, 60s}, 1000, 1000);
+        expect(story, Status::fail, "connection_per_request", "runs out of ports in 28.2 s");
+    }
+    SECTION("counts tokens too") {
+        add_calls(story, {0s, 60s}, 100), add_calls(story, {0s, 60s}, 100, 0, "login");
+        expect(story, Status::fail, "credentials_per_request");
+    }
+}
+
+TEST_CASE("retry_amplification") {
+    Story story("{retry_amplification: {service: model, load: shoppers}}", one_throttle);
+    story.fault("throttle", {20s, 30s});
+    SECTION("needs a baseline") {
+        expect(story, Status::inconclusive, "no_baseline");
+    }
+    SECTION("passes") {
+        add_calls(story, {0s, 60s}, 200), add_calls(story, {20s, 30s}, 200);
+        expect(story, Status::pass, "", "2.0 times");
+    }
+    SECTION("times a storm that outlasts the fault") {
+        add_calls(story, {0s, 60s}, 200), add_calls(story, {20s, 37s}, 1800);
+        expect(story, Status::fail, "retry_storm",
+               "10.0 times the usual for each request (limit 3), and were back 7 s after");
+    }
+}
+
+TEST_CASE("calls_move") {
+    Story story("{calls_move: {from: model, during: throttle, within: 5s}}", one_throttle);
+    story.fault("throttle", {20s, 30s});
+    SECTION("needs calls beforehand") {
+        expect(story, Status::inconclusive, "too_few_calls");
+    }
+    SECTION("lets calls come back afterwards") {
+        add_calls(story, {0s, 24s}, 10), add_calls(story, {30s, 60s}, 10);
+        expect(story, Status::pass, "", "4 s after");
+    }
+    SECTION("fails on calls past the deadline") {
+        add_calls(story, {0s, 60s}, 10);
+        expect(story, Status::fail, "stale_connections");
+    }
+}
+
+TEST_CASE("recovers") {
+    Story story("{recovers: {load: shoppers, from: throttle, within: 5s, slower_than: 1s}}", one_throttle);
+    SECTION("passes at its deadline") {
+        story.fault("throttle", {20s, 30s}), story.during({20s, 35s}, {.failed = 50});
+        expect(story, Status::pass, "", "5 s after");
+    }
+    SECTION("fails on a relapse") {
+        story.fault("throttle", {20s, 30s}), story.during({40s, 41s}, {.latency = 2s});
+        expect(story, Status::fail, "slow_recovery", "11 s after");
+    }
+    SECTION("needs load afterwards") {
+        story.fault("throttle", {49s, 59s});
+        expect(story, Status::inconclusive, "recovery_not_seen");
+    }
+}
+
+TEST_CASE("cache_state") {
+    Story story("{cache_state: {redis: cache, keys: 'cart:*'}}", "redis: {cache: {url: 'redis://cache'}}");
+    story.watched["redis/cache"] = story.watched["keys/cache/cart:*"] = {-5s, 100s};
+    const auto watch = [&](const std::string& policy, std::int64_t lost) {
+        story.add(0s, RedisState{.name = "cache", .limit = 1000, .policy = policy});
+        story.add(5s, WatchedKeys{"keys/cache/cart:*", 10, lost,
+                                  std::vector<std::string>(static_cast<std::size_t>(lost), "cart:7")});
+    };
+    SECTION("needs a key") {
+        expect(story, Status::inconclusive, "no_keys_seen");
+    }
+    SECTION("passes") {
+        watch("noeviction", 0), expect(story, Status::pass);
+    }
+    SECTION("names what was lost") {
+        watch("volatile-lru", 1), expect(story, Status::fail, "state_evicted", "cart:7");
+    }
+    SECTION("does not wait for the loss") {
+        watch("allkeys-lru", 0), expect(story, Status::fail, "state_evictable");
+    }
+}
+
+TEST_CASE("tenant_slo") {
+    Story story("{tenant_slo: {load: shoppers, tenants: small, p99: 1s}}");
+    const auto send = [&](const std::string& tenant, std::int64_t requests, std::int64_t shed) {
+        for (auto at = 0s; at < 60s; at += 1s) {
+            story.add(at + 1s, LoadWindow{"shoppers", tenant, Story::origin + at, requests, requests, requests - shed,
+                                          shed, shed});
+        }
+    };
+    send("large", 100, 80);
+    SECTION("needs its tenant") {
+        expect(story, Status::inconclusive, "no_requests");
+    }
+    SECTION("lets another be shed") {
+        send("small", 10, 0), expect(story, Status::pass, "", "large: 1,200 accepted, 4,800 rejected");
+    }
+    SECTION("names the noisy one") {
+        send("small", 10, 8), expect(story, Status::fail, "tenant_starved", "so that large");
+    }
+}
