@@ -39,7 +39,9 @@ private:
         const auto workloads = workloads_of(history);
         std::vector<std::pair<double, std::string>> taken;
         double all = 0;
+        std::int64_t too_new = 0;
         for (const auto* pod : pods_behind(history, workloads, service_)) {
+            too_new += pod->ready && span.contains(*pod->ready) && !pod->terminating ? 1 : 0;
             if (pod->ready.value_or(Duration::max()) > span.from || pod->terminating.value_or(span.to) < span.to)
                 continue;
             all += taken.emplace_back(pod->answers(span, false).total(), pod->name()).first;
@@ -53,11 +55,12 @@ private:
                 .fix = "Hold the peak for longer, and see that the header holds the pod's name."};
         std::ranges::sort(taken, std::ranges::greater());
         const double busiest = taken.front().first / all;
-        const auto idle = std::ranges::count_if(taken, [&](const auto& pod) { return pod.first == 0; });
+        const auto idle =
+            std::ranges::count_if(taken, [&](const auto& pod) { return pod.first / all * pods < 1 / (2 * limit_); });
         CheckResult result{
             .status = Status::pass,
             .summary = fmt::format(
-                "the busiest of {} took {} of requests, {:.1f} times its share (limit {:g}), and {} took none",
+                "the busiest of {} took {} of requests, {:.1f} times its share (limit {:g}), and {} took next to none",
                 counted(std::ssize(taken), "pod"), format_share(busiest), busiest * pods, limit_, idle)};
         std::vector<std::string> shares;
         auto& by_pod = result.evidence["share_by_pod"].emplace_object();
@@ -66,7 +69,13 @@ private:
             if (shares.size() < most_pods_listed) shares.push_back(format_share(requests / all));
         }
         result.details = {fmt::format("Share by pod: {}.", fmt::join(shares, ", "))};
-        if (busiest * pods <= limit_ && idle == 0) return result;
+        const bool even = busiest * pods <= limit_ && idle == 0;
+        if (even && too_new == 0) return result;
+        if (even)
+            return {.cause = "load_too_short",
+                    .summary = fmt::format("{} became Ready in the last {}, too late to be judged.",
+                                           counted(too_new, "pod"), format_duration(window_)),
+                    .fix = "Hold the peak until scaling has ended, and then for as long again as `over_last`."};
         result.status = Status::fail;
         result.cause = "load_unbalanced";
         result.summary += '.';

@@ -45,7 +45,8 @@ private:
                                         {"lost", keys.lost},
                                         {"first_lost", to_json(keys.first_lost)},
                                         {"policy", server.policy}}};
-        const bool evictable = server.limit > 0 && server.policy.starts_with("allkeys");
+        const bool evictable = server.limit > 0 && (server.policy.starts_with("allkeys") ||
+                                                    (keys.expiring && server.policy.starts_with("volatile")));
         if (!losing && !evictable) return result;
         result.status = Status::fail;
         result.cause = losing ? "state_evicted" : "state_evictable";

@@ -15,7 +15,7 @@ public:
         fields.required("within", within_, "How soon after it begins the old address must get no more calls.");
     }
 
-    void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.gateways.insert(service_); }
+    void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.count_calls_to(service_); }
 
     CheckResult judge(const Run& run) const override {
         return answering("Do callers follow a failover?", {}, examine(run.history));

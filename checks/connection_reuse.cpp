@@ -19,8 +19,8 @@ public:
     }
 
     void declare(const Scenario& /*scenario*/, Needs& needs) const override {
-        needs.gateways.insert(service_);
-        if (!credentials_.empty()) needs.gateways.insert(credentials_);
+        needs.count_calls_to(service_);
+        if (!credentials_.empty()) needs.count_calls_to(credentials_);
     }
 
     CheckResult judge(const Run& run) const override {
@@ -41,9 +41,9 @@ private:
             credentials_.empty() ? 0 : ratio(calls_to(history, credentials_, whole).requests, calls.requests);
         CheckResult result{
             .status = Status::pass,
-            .summary = fmt::format("{} to {} took {:.2g} new connections{} each (limit {:.2g})",
+            .summary = fmt::format("for each of {} to {}: new connections {:.2g}{} (limit {:.2g})",
                                    counted(calls.requests, "call"), service_, connections,
-                                   credentials_.empty() ? "" : fmt::format(" and {:.2g} credential fetches", fetches),
+                                   credentials_.empty() ? "" : fmt::format(", credential fetches {:.2g}", fetches),
                                    1 / least_),
             .evidence = {{"connections_per_call", connections}, {"fetches_per_call", fetches}}};
         if (std::max(connections, fetches) <= 1 / least_) return result;

@@ -14,8 +14,7 @@ public:
         source_.describe(fields);
         fields.required("max", limit_, "The rate that what they write to can bear.");
         fields.optional("window", window_, "Over how long the rate is taken. Default: 10s.");
-        fields.demand(!source_.group.empty() || source_.completed, "completed",
-                      "give `completed`, or `group` and `topic`");
+        source_.demand_whole(fields);
         fields.demand(window_ >= 3s, "window", "must be at least 3s");
     }
 
@@ -33,6 +32,7 @@ private:
         Span busiest;
         double peak = 0;
         double per_worker = 0;
+        bool pressed = false;
         // Between changes of the total, so that where a window's edges fall does not count.
         const auto points = work.done.within(timeline(history));
         for (auto first = points.begin(), last = first; first != points.end(); ++first) {
@@ -42,6 +42,7 @@ private:
             const Span span{first->at, last->at};
             const double rate = work.rate(span);
             if (rate > peak) std::tie(peak, busiest) = std::pair(rate, span);
+            pressed = pressed || work.pressed(span);
             per_worker = std::max(per_worker, rate / std::max(1.0, ready.highest(span).value));
         }
         const auto workloads = workloads_of(history);
@@ -63,6 +64,11 @@ private:
                                     workload.census(busiest.to).total(), ready.highest(busiest).value,
                                     peak / per_worker)},
             .evidence = {{"peak_per_s", peak}, {"per_worker_per_s", per_worker}, {"safe_workers", safe}}};
+        if (peak <= limit_.per_second && !pressed)
+            return {.cause = "no_backlog_seen",
+                    .summary = fmt::format("{} never had a backlog for a whole {}, so how fast it can go is unknown.",
+                                           workload_, format_duration(window_)),
+                    .fix = "Send more than the workers can do."};
         if (peak <= limit_.per_second && most <= safe) return result;
         result.summary += '.';
         result.fix =

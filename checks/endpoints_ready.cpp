@@ -61,6 +61,11 @@ private:
                 "Meanwhile {} of {} of {} failed, and p99 was {}.", format_count(meanwhile.failed),
                 counted(meanwhile.scheduled, "request"), name, format_duration(meanwhile.latency.percentile(99))));
         }
+        // A starved host makes pods late and probes time out, but takes no pod away.
+        const bool by_slowness = result.cause == "capacity_late" || result.cause == "pods_unready";
+        if (const auto strain = strain_during(run.history, result.when->widened(5s, 0s));
+            by_slowness && strain.saturated)
+            excuse(result, strain);
         return result;
     }
 

@@ -58,7 +58,7 @@ private:
         std::vector<Restart> restarts;
         for (const auto& state : history.all<PodState>()) {
             if (!std::ranges::contains(workloads_, state.workload)) continue;
-            const auto deaths = state.restarts + (state.down && !state.terminating && !state.gone ? 1 : 0);
+            const auto deaths = state.restarts + (state.down && !state.terminating ? 1 : 0);
             if (deaths > counts[state.uid] && whole.contains(state.at))
                 restarts.push_back({&state, were_ready.contains(state.uid)});
             counts[state.uid] = std::max(counts[state.uid], deaths);
@@ -102,13 +102,17 @@ private:
                              {"needed_over_s", seconds_json(std::max(ran, settings.time_to_start))}}};
     }
 
+    /// If the kubelet says that a probe killed it: that probe's last failure, or else the kubelet's word.
     static const ClusterEvent* failed_probe(const History& history, const Timed<PodState>& pod) {
+        const ClusterEvent* failure = nullptr;
+        const ClusterEvent* blamed = nullptr;
         for (const auto& event : history.all<ClusterEvent>()) {
-            const bool kills =
-                event.message.starts_with("Liveness probe") || event.message.starts_with("Startup probe");
-            if (kills && event.object == pod.name && Span{pod.at - 1min, pod.at + 2s}.contains(event.at)) return &event;
+            if (event.object != pod.name || !Span{pod.at - 2min, pod.at + 2s}.contains(event.at)) continue;
+            if (event.message.starts_with("Liveness probe") || event.message.starts_with("Startup probe"))
+                failure = &event;
+            if (event.reason == "Killing" && blamed == nullptr) blamed = failure != nullptr ? failure : &event;
         }
-        return nullptr;
+        return blamed;
     }
 
     std::vector<std::string> workloads_;

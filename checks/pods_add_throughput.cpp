@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include <fmt/ranges.h>
 
 #include "checks/facts/load.hpp"
@@ -13,8 +15,7 @@ public:
     void describe(Fields& fields) override {
         fields.required("workload", workload_, "The workers.", "workload");
         source_.describe(fields);
-        fields.demand(!source_.group.empty() || (source_.completed && source_.backlog), "group",
-                      "give `group` and `topic`, or `completed` and `backlog`");
+        source_.demand_whole(fields);
     }
 
     void declare(const Scenario& scenario, Needs& needs) const override { source_.declare(scenario, needs); }
@@ -39,9 +40,8 @@ private:
             for (auto level = levels.begin(); level != levels.end(); ++level) {
                 const Span span{level->at + time_to_join,
                                 std::next(level) == levels.end() ? pressed.to : std::next(level)->at};
-                // A little always waits. It is a backlog only if it is more than a second's work.
-                if (level->value > 0 && span.length() >= shortest_level &&
-                    work.waiting.lowest({span.from, span.to - 2s}).value > work.rate(span))
+                // The backlog's last seconds are left out: it is then running dry.
+                if (level->value > 0 && span.length() >= shortest_level && work.pressed({span.from, span.to - 2s}))
                     rates[level->value] = std::max(rates[level->value], work.rate(span));
             }
         }
@@ -50,7 +50,11 @@ private:
 
     CheckResult examine(const History& history) const {
         const auto work = work_of(history, source_);
-        const auto ready = ready_series(history, workload_);
+        // A rollout's surge pods do not count.
+        Series ready;
+        for (const auto& state : history.all<WorkloadState>()) {
+            if (state.name == workload_) ready.add(state.at, static_cast<double>(std::min(state.ready, state.desired)));
+        }
         const Span whole = timeline(history);
         const auto most = ready.highest(whole);
         const auto pods = std::llround(most.value);
@@ -67,17 +71,13 @@ private:
             return failure;
         }
         const auto rates = rates_by_pods(history, work, ready);
-        if (rates.size() < 2 || rates.begin()->second == 0) {
-            if (work.partitions && most.value > ready.at(whole.from))
-                return {.status = Status::pass,
-                        .summary =
-                            fmt::format("{} had a partition each; it scaled too quickly for their rates to be compared",
-                                        counted(pods, "pod"))};
+        if (rates.size() < 2 || std::ranges::contains(std::views::values(rates), 0.0)) {
             return {.cause = "nothing_to_compare",
                     .summary = fmt::format("{} did not work through a backlog at two sizes.", workload_),
-                    .fix = "Send a larger backlog, so that it scales."};
+                    .fix = "Send a larger backlog, so that it stays at each size for 5 s or more."};
         }
-        const auto [few, slow] = *rates.begin();
+        const auto [few, slow] = *std::ranges::max_element(rates.begin(), std::prev(rates.end()), {},
+                                                           [](const auto& level) { return level.second; });
         const auto [many, fast] = *rates.rbegin();
         const auto measured = fmt::format("{:.0f} pods did {:.0f}/s, and {:.0f} did {:.0f}/s", few, slow, many, fast);
         if (fast - slow >= least_gain * (many - few) * slow / few) return {.status = Status::pass, .summary = measured};

@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
 
 #include "checks/facts/load.hpp"
+#include "checks/facts/series.hpp"
+#include "clients/postgres.hpp"
 
 namespace peakproof {
 namespace {
@@ -18,7 +20,18 @@ public:
     }
 
     CheckResult judge(const Run& run) const override {
-        return answering("Does PgBouncer keep up with its clients?", {"pooler/" + database_}, examine(run.history));
+        auto result = examine(run.history);
+        const auto& url = run.scenario.databases.at(database_).pooler_url;
+        const auto host = url.starts_with("${secret:") ? "" : postgres::parse_url(url).host;
+        const auto replicas =
+            endpoint_series(run.history, host.substr(0, host.find('.'))).highest(timeline(run.history)).value;
+        if (result.status == Status::pass && replicas > 1) {
+            result = {
+                .cause = "pooler_partly_seen",
+                .summary = fmt::format("only one of {:.0f} PgBouncers was watched: {}.", replicas, result.summary),
+                .fix = "Rehearse with one PgBouncer, or list a database for each, with a Service of its own."};
+        }
+        return answering("Does PgBouncer keep up with its clients?", {"pooler/" + database_}, result);
     }
 
 private:

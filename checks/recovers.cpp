@@ -37,10 +37,14 @@ private:
             if (span && other.name != fault_ && span->to > after.from) after.to = std::min(after.to, span->from);
         }
         Duration unhealthy_until = after.from;
+        std::int64_t bad_before = 0;
         for (const auto& second : seconds_within(seconds, after.widened(0s, -1s))) {
             const auto failed = second.sum(&LoadWindow::failed) - second.errors("interrupted");
             const auto bad = std::max(failed, slow_ ? second.count_above(&LoadWindow::latency, *slow_) : 0);
-            if (ratio(bad, second.sum(&LoadWindow::scheduled)) > errors_.fraction) unhealthy_until = second.span().to;
+            // At a low rate one stray error is over any share.
+            const bool stray = bad + std::exchange(bad_before, bad) < 2;
+            if (!stray && ratio(bad, second.sum(&LoadWindow::scheduled)) > errors_.fraction)
+                unhealthy_until = second.span().to;
         }
         const auto took = unhealthy_until - after.from;
         if (!fault || (took <= within_ && after.to < unhealthy_until + steady))

@@ -18,7 +18,7 @@ public:
 
     void declare(const Scenario& scenario, Needs& needs) const override {
         if (scenario.faults.empty()) throw BadInput("it needs a fault, to make calls fail");
-        needs.gateways.insert(service_);
+        needs.count_calls_to(service_);
         needs.after_faults = std::max<Duration>(needs.after_faults, 2 * stretch);
     }
 
@@ -59,6 +59,15 @@ private:
             return {.cause = "no_calls",
                     .summary = "no call was seen once the fault began.",
                     .fix = "End the load's last stage with 'until: faults_done'."};
+        const auto fails_calls = [&](const FaultEntry& fault) {
+            return fault.part->target() == "the Service " + service_ &&
+                   (fault.type == "errors" || fault.type == "resets" || fault.type == "black_hole");
+        };
+        if (worst <= 1.5 && calls_to(run.history, service_, *faults).rejected == 0 &&
+            std::ranges::none_of(run.scenario.faults, fails_calls))
+            return {.cause = "no_call_failed",
+                    .summary = fmt::format("no fault made a call to {} fail, so nothing had to be retried.", service_),
+                    .fix = "Put a throttle, errors, resets or a black_hole on that Service."};
         const auto recovery = raised_until - faults->to;
         CheckResult result{
             .status = Status::pass,

@@ -13,8 +13,7 @@ public:
         source_.describe(fields);
         fields.required("within", within_, "How soon after the first message the first must be done.");
         fields.required("returns_within", returns_within_, "How soon after the last is done it must be at zero again.");
-        fields.demand(!source_.group.empty() || (source_.completed && source_.backlog), "group",
-                      "give `group` and `topic`, or `completed` and `backlog`");
+        source_.demand_whole(fields);
     }
 
     void declare(const Scenario& scenario, Needs& needs) const override {

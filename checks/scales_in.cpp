@@ -70,13 +70,20 @@ private:
         const auto pods = workloads.at(workload_).pods | std::views::transform([](const Pod& pod) { return &pod; }) |
                           std::ranges::to<std::vector>();
         const auto leaving = terminations_of(pods, seconds);
-        if (!run.scenario.load.at(load_).http || leaving.pods.empty())
+        if (!run.scenario.load.at(load_).http)
             return {.status = Status::pass,
-                    .summary = summary + "; no request was under way, so loss is not judged here"};
+                    .summary = summary + "; whether messages were lost is for nothing_lost to say"};
+        if (leaving.pods.empty())
+            return {.cause = "loss_not_judged",
+                    .summary = summary + ", but the load had ended by then.",
+                    .fix = "After the peak, hold a low rate for as long as `within`."};
+        const auto tally = fmt::format("{}; {} of {} failed as pods left", summary, leaving.failed,
+                                       counted(leaving.requests, "request"));
+        if (leaving.failed == 0) return {.status = Status::pass, .summary = tally};
         if (!leaving.lossy(0))
-            return {.status = Status::pass,
-                    .summary = fmt::format("{}; {} of {} failed as pods left", summary, leaving.failed,
-                                           counted(leaving.requests, "request"))};
+            return {.cause = "errors_throughout",
+                    .summary = tally + ", no more than at other times.",
+                    .fix = "Mend the other errors first."};
         return {
             .status = Status::fail,
             .cause = "errors_while_draining",

@@ -11,6 +11,7 @@ Calls calls_to(const History& history, const std::string& service, Span span) {
         if (window->service != service) continue;
         const auto requests = window->passed + window->rejected;
         calls.requests += requests;
+        calls.rejected += window->rejected;
         calls.connections += window->connections;
         calls.most_connections_per_client =
             std::max(calls.most_connections_per_client, ratio(window->connections, window->clients));

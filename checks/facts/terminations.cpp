@@ -10,13 +10,15 @@ bool Terminations::lossy(std::int64_t allowed) const {
 }
 
 Terminations terminations_of(const std::vector<const Pod*>& pods, std::span<const LoadSecond> load) {
+    // A request that was under way is counted in the second in which it was due.
+    const auto under_way = std::clamp<Duration>(merged(load).latency.percentile(90), 1s, 30s);
     Terminations found;
     for (const auto* pod : pods) {
-        if (!pod->terminating || !pod->ready ||
+        if (!pod->terminating || !pod->ready || pod->killed ||
             seconds_within(load, {*pod->terminating, *pod->terminating + 1s}).empty())
             continue;
-        // A request that was under way is counted in the second in which it was due.
-        found.pods.push_back({pod, Span{*pod->terminating, pod->gone.value_or(load.back().span().to)}.widened(1s, 1s)});
+        found.pods.push_back(
+            {pod, Span{*pod->terminating, pod->gone.value_or(load.back().span().to)}.widened(under_way, 1s)});
     }
     std::ranges::sort(found.pods, std::ranges::greater(), [](const auto& leaving) { return leaving.span.from; });
     std::int64_t other_requests = 0;

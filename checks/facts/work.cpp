@@ -15,6 +15,11 @@ void WorkSource::describe(Fields& fields) {
     fields.demand(group.empty() || !backlog, "backlog", "give either `backlog`, or `group` and `topic`");
 }
 
+void WorkSource::demand_whole(Fields& fields) const {
+    fields.demand(!group.empty() || (completed && backlog), "group",
+                  "give `group` and `topic`, or `completed` and `backlog`");
+}
+
 void WorkSource::declare(const Scenario& scenario, Needs& needs) const {
     if (!group.empty() && !scenario.kafka)
         throw BadInput("the scenario needs a 'kafka' section that names the brokers");

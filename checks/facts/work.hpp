@@ -13,7 +13,8 @@ struct WorkSource {
     void describe(Fields& fields);
     void declare(const Scenario& scenario, Needs& needs) const;
     std::vector<std::string> observers() const;
-    bool given() const { return !group.empty() || completed || backlog; }
+    /// For a check that needs both what is done and what waits.
+    void demand_whole(Fields& fields) const;
 };
 
 struct Work {
@@ -22,6 +23,8 @@ struct Work {
     std::optional<std::int64_t> partitions;
 
     double rate(Span span) const { return (done.at(span.to) - done.at(span.from)) / to_seconds(span.length()); }
+    /// Whether the workers had more than they could do. A little always waits, so that takes over a second's work.
+    bool pressed(Span span) const { return waiting.lowest(span).value > rate(span); }
 };
 
 Work work_of(const History& history, const WorkSource& source);

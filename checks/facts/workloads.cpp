@@ -27,6 +27,7 @@ void advance(Pod& pod, const Timed<PodState>& state) {
     mark(pod.addressed, !state.ip.empty());
     mark(pod.started, state.started || state.ready);
     mark(pod.ready, state.ready);
+    if (!pod.terminating) pod.killed = state.killed;
     mark(pod.terminating, state.terminating);
     mark(pod.gone, state.gone);
 }

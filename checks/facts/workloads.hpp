@@ -23,6 +23,7 @@ struct Pod {
     Duration appeared{};
     std::optional<Duration> scheduled, addressed, started, ready, terminating, gone;
     std::vector<const PodTraffic*> traffic;
+    bool killed = false;
 
     const std::string& name() const { return last->name; }
     std::optional<Duration> first_ok() const;

@@ -5,6 +5,7 @@
 #include <netdb.h>
 #include <sys/socket.h>
 
+#include "clients/kafka_client.hpp"
 #include "generators/kafka/numbering.hpp"
 #include "harness/agent/burdens.hpp"
 #include "harness/agent/control_server.hpp"
@@ -85,6 +86,18 @@ public:
         const std::scoped_lock lock(mutex_);
         for (const auto& entry : scenario_.load)
             loads_.emplace_back([this, &entry, at] { generate(entry.first, entry.second, at); });
+    }
+
+    std::vector<std::string> advertised_brokers() const {
+        const auto client = kafka::make_client(RD_KAFKA_PRODUCER, *scenario_.kafka, {});
+        const rd_kafka_metadata_t* found = nullptr;
+        if (const auto error = rd_kafka_metadata(client.get(), 0, nullptr, &found, 5000))
+            throw std::runtime_error(rd_kafka_err2str(error));
+        const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(found);
+        std::vector<std::string> hosts;
+        for (const auto& broker : std::span(found->brokers, static_cast<std::size_t>(found->broker_cnt)))
+            hosts.emplace_back(broker.host);
+        return hosts;
     }
 
     std::int64_t take_slots(const Burden& burden) {
@@ -168,6 +181,7 @@ void serve_agent(const Catalogue& catalogue) {
     on("finish", [&](const json::value&) { agent.finish(); });
     control.on("take-slots", [&](const json::value& burden) { return agent.take_slots(from_json<Burden>(burden)); });
     control.on("fill-redis", [&](const json::value& burden) { return agent.fill_redis(from_json<Burden>(burden)); });
+    control.on("brokers", [&](const json::value&) { return to_json(agent.advertised_brokers()); });
     control.on("resolve", [](const json::value& host) { return to_json(addresses_of(from_json<std::string>(host))); });
     control.on("unreachable", [&](const json::value&) { return to_json(agent.unreachable_target()); });
     control.serve([&] { agent.stop_if_abandoned(); });

@@ -28,7 +28,9 @@ std::int64_t Burdens::take_slots(const std::string& url, std::int64_t count) {
         for (const auto began = Clock::now(); std::ssize(sessions) < count && since(began) < longest_call;)
             sessions.emplace_back(url, "peakproof-fault");
     } catch (const postgres::Error& error) {
-        if (!postgres::is_refusal(error.what())) throw;
+        // A limit on this role alone takes nothing from the application.
+        if (!postgres::is_refusal(error.what()) || std::string_view(error.what()).contains("connections for role"))
+            throw;
     }
     return std::ssize(sessions);
 }
@@ -49,7 +51,11 @@ std::int64_t Burdens::fill_redis(const std::string& url, std::int64_t bytes) {
     } catch (const std::runtime_error& error) {
         if (!std::string_view(error.what()).contains("OOM")) throw;
     }
-    return held * filler_bytes;
+    auto info = server.info();
+    const auto used = parse_count(info["used_memory"]);
+    const auto limit = parse_count(info["maxmemory"]);
+    const bool presses = limit > 0 ? used + 2 * filler_bytes >= limit / 10 * 8 : held * filler_bytes >= used / 10;
+    return presses ? held * filler_bytes : 0;
 }
 
 void Burdens::drop_all() {

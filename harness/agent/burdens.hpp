@@ -17,6 +17,7 @@ public:
     /// Each returns how much it holds, which is less than asked where the server refuses more. Call again to keep it
     /// so.
     std::int64_t take_slots(const std::string& url, std::int64_t count);
+    /// Zero unless the server is at 80% of maxmemory or, with none, the filler is a tenth of what it holds.
     std::int64_t fill_redis(const std::string& url, std::int64_t bytes);
 
     void drop_all();

@@ -30,6 +30,7 @@ public:
     }
 
     GatewayTotals take() {
+        collect(true);
         const std::scoped_lock lock(mutex_);
         totals_.clients.assign_range(std::exchange(clients_, {}));
         return std::exchange(totals_, {});

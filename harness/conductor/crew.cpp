@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "harness/conductor/readiness.hpp"
+#include "harness/scenario/addresses.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -98,7 +99,9 @@ void Crew::assemble() {
 
 // Observers and undos must get through a fault. Where the load itself goes to the Service, it is what the fault is for.
 void Crew::spare_own_pods(const std::string& service, const PodLine& gateway) const {
-    const auto loads_it = [&](const Load& load) { return load.http && target_service(*load.http) == service; };
+    const auto loads_it = [&](const Load& load) {
+        return load.http && service_named_by(address_of(*load.http).host, name_space_) == service;
+    };
     if (std::ranges::any_of(std::views::values(scenario_.load), loads_it)) return;
     std::set<std::string> addresses;
     for (const auto* role : {"agent", "guardian"}) {

@@ -208,6 +208,7 @@ GatewayPlan plan_gateway(const RunIdentity& run, const json::value& service, std
         routes.push_back({"0.0.0.0", static_cast<std::uint16_t>(listen_port), upstream,
                           static_cast<std::uint16_t>(service_port), carries_http(port)});
     }
+    plan.sees_requests = std::ranges::all_of(routes, &gateway::Route::http);
     auto pod = pod_template(run, plan.role, {"gateway", name, json::serialize(to_json(routes))}, "100m");
     pod.set_at_pointer("/spec/containers/0/ports", named_ports);
     pod.set_at_pointer(

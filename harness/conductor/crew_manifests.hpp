@@ -33,7 +33,8 @@ std::vector<json::value> agent_manifests(const RunIdentity& run, const Scenario&
 struct GatewayPlan {
     std::string role;
     std::vector<json::value> manifests;
-    json::object spec;  ///< Fields of the Service's spec that divert it; null for one to remove.
+    json::object spec;           ///< Fields of the Service's spec that divert it; null for one to remove.
+    bool sees_requests = false;  ///< Every port carries plain HTTP.
 };
 
 /// Throws BadInput for a Service whose traffic would go round a gateway.

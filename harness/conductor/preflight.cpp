@@ -83,8 +83,11 @@ Preflight check_before_run(const LoadedScenario& loaded, const Site& site, const
         for (const auto& [number, name] : std::views::enumerate(scenario.needs.gateways)) {
             const auto& service = named(services, "Service", name);
             warn_of_gitops(service, "Service", preflight);
-            std::ranges::transform(plan_gateway(run, service, static_cast<std::size_t>(number)).manifests,
-                                   std::back_inserter(preflight.changes), creation);
+            const auto plan = plan_gateway(run, service, static_cast<std::size_t>(number));
+            if (scenario.needs.counted_calls.contains(name) && !plan.sees_requests)
+                throw BadInput(fmt::format(
+                    "a check counts the calls to the Service {}, but not all its ports carry plain HTTP", name));
+            std::ranges::transform(plan.manifests, std::back_inserter(preflight.changes), creation);
             preflight.changes.push_back(fmt::format("point the Service {} at the gateway, for the whole run", name));
         }
     }

@@ -43,7 +43,9 @@ bool stays(const kube::Client& cluster, const std::string& path, const std::stri
 }  // namespace
 
 void Site::require_allowed_hosts(const LoadedScenario& loaded, const std::string& name_space) const {
-    for (const auto& host : hosts_of(loaded.scenario)) {
+    auto hosts = hosts_of(loaded.scenario);
+    hosts.insert_range(loaded.trigger_hosts);
+    for (const auto& host : hosts) {
         if (service_named_by(host, name_space).empty()) require_allowed(loaded.scenario, host);
     }
     for (const auto& object : loaded.manifests) {

@@ -21,7 +21,7 @@ public:
     void inject(FaultContext& context) const override {
         const auto held =
             hold_burden(context, "fill-redis", {redis_, static_cast<std::int64_t>(*parse_quantity(size_))}, change());
-        if (held == 0) throw std::runtime_error("the server was already too full to take any");
+        if (held == 0) throw std::runtime_error("that was too little to press the server, or it was already full");
         context.observed(fmt::format("the server took {} bytes", format_count(held)));
     }
 

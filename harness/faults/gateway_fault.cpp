@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "harness/scenario/addresses.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -31,6 +32,21 @@ std::string require_interception(const Latest& latest, const std::set<std::strin
         "only {}; the rest keep connections from before the run. Put a rolling_deploy of them first", share));
 }
 
+// Kafka's clients use the Service only to find the brokers, and then dial whatever those advertise.
+void require_brokers_behind(const FaultContext& context, const std::string& service) {
+    const auto is_service = [&](const std::string& host) {
+        return service_named_by(host, context.name_space) == service;
+    };
+    if (!context.scenario.kafka ||
+        std::ranges::none_of(broker_addresses(*context.scenario.kafka), is_service, &Address::host))
+        return;
+    for (const auto& host : from_json<std::vector<std::string>>(context.ask_agent("brokers", {}))) {
+        if (!is_service(host))
+            throw std::runtime_error(
+                fmt::format("a broker advertises {}, so clients go round the Service {}", host, service));
+    }
+}
+
 void lift(const PodLine& gateway, const std::string& call) {
     try {
         gateway.call(call);
@@ -48,6 +64,7 @@ void GatewayFault::describe(Fields& fields) {
 }
 
 void GatewayFault::inject(FaultContext& context) const {
+    require_brokers_behind(context, service_);
     const auto gateway = context.gateway(service_);
     const auto [call, arguments] = order(context.seed);
     context.on_revert([line = gateway.line, call] { lift(line, call); });

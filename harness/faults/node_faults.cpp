@@ -20,12 +20,12 @@ public:
         const auto nodes = choose(context);
         std::map<std::string, Undo::Object> cordons;
         for (const auto& node : nodes) cordons[node] = cordon_of(context, node);
-        const auto daemons = context.log.read([](const Latest& latest) {
-            const auto is_daemon = [](const auto& entry) { return entry.second.kind == "DaemonSet"; };
-            return latest.workloads | std::views::filter(is_daemon) | std::views::keys | std::ranges::to<std::set>();
+        const auto movable = context.log.read([](const Latest& latest) {
+            const auto can_move = [](const auto& entry) { return entry.second.kind != "DaemonSet"; };
+            return latest.workloads | std::views::filter(can_move) | std::views::keys | std::ranges::to<std::set>();
         });
         const auto placed_there = [&](const PodState& pod) {
-            return nodes.contains(pod.node) && !pod.workload.empty() && !daemons.contains(pod.workload);
+            return nodes.contains(pod.node) && movable.contains(pod.workload);
         };
 
         for (const auto& [node, cordon] : cordons) context.change_object("the cordon on the node " + node, cordon);

@@ -170,7 +170,8 @@ struct PodState {
     std::int64_t restarts = 0;
     std::string trouble;  ///< Why it is not running, or why it last died.
     std::vector<std::string> image_digests;
-    bool down = false;  ///< A container has died, and is yet to restart.
+    bool down = false;    ///< A container has died and is yet to restart, or the kubelet has ended the pod.
+    bool killed = false;  ///< Deleted with no time to drain.
 };
 
 struct WorkloadState {
@@ -355,6 +356,7 @@ struct WatchedKeys {
     std::int64_t seen = 0;
     std::int64_t lost = 0;  ///< Gone before their time, while the server was evicting.
     std::vector<std::string> first_lost;
+    bool expiring = false;  ///< Some have a TTL, which opens them to the volatile policies.
 };
 
 // The user's own figures

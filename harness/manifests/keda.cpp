@@ -7,6 +7,7 @@
 #include "clients/postgres.hpp"
 #include "harness/manifests/translation.hpp"
 #include "harness/manifests/trigger_settings.hpp"
+#include "harness/scenario/addresses.hpp"
 #include "kind-cluster/metrics/cron.hpp"
 #include "kind-cluster/metrics/scaler.hpp"
 #include "support/error.hpp"
@@ -71,23 +72,31 @@ ScalerTrigger redis_trigger(const TriggerSettings& settings) {
                        settings.require("listName")}}};
 }
 
-// Service Bus counts messages; SQS and Azure's queues, a length; Pub/Sub and RabbitMQ, a value.
-ScalerTrigger stand_in_trigger(const TriggerSettings& settings, const GaugeSource& source) {
+// Each scaler has its own name for the target. Only some have a default.
+ScalerTrigger stand_in_trigger(const std::string& type, const TriggerSettings& settings, const GaugeSource& source) {
+    static const std::map<std::string, std::string> defaults{{"azure-servicebus", "5"}, {"azure-queue", "5"},
+                                                             {"aws-sqs-queue", "5"},    {"redis", "5"},
+                                                             {"gcp-pubsub", "10"},      {"kafka", "10"}};
     if (source.url.contains("${secret:")) throw BadInput("a stand-in's URL cannot come from a Secret; use ${env:NAME}");
-    const auto first_of = [&](std::initializer_list<const char*> keys, std::string value) {
-        for (const auto* key : keys) value = settings.find(key, value);
-        return parse_number(value);
-    };
-    return {.target = first_of({"messageCount", "queueLength", "value", "threshold"}, "5"),
-            .activation = first_of(
-                {"activationMessageCount", "activationQueueLength", "activationValue", "activationThreshold"}, "0"),
-            .gauge = source};
+    std::string target = defaults.contains(type) ? defaults.at(type) : "";
+    std::string activation = "0";
+    for (std::string key : {"messageCount", "queueLength", "listLength", "lagThreshold", "targetQueryValue",
+                            "unprocessedEventThreshold", "threshold", "value"}) {
+        target = settings.find(key, target);
+        key[0] = static_cast<char>(std::toupper(key[0]));
+        activation = settings.find("activation" + key, activation);
+    }
+    if (target.empty())
+        throw BadInput(fmt::format("the target of its {} trigger is unknown; patch a `value` into its metadata", type));
+    return {.target = parse_number(target), .activation = parse_number(activation), .gauge = source};
 }
 
 ScalerTrigger outside_trigger(const std::string& type, const TriggerSettings& settings, LoadedScenario& loaded) {
     if (const auto stand_in = loaded.scenario.stand_ins.find(type); stand_in != loaded.scenario.stand_ins.end()) {
-        loaded.translations.push_back(fmt::format("{} stands in for the {} trigger", stand_in->second.query(), type));
-        return stand_in_trigger(settings, stand_in->second.source(loaded.scenario));
+        auto trigger = stand_in_trigger(type, settings, stand_in->second.source(loaded.scenario));
+        loaded.translations.push_back(fmt::format("{} stands in for the {} trigger, with a target of {:g}",
+                                                  stand_in->second.query(), type, trigger.target));
+        return trigger;
     }
     if (type == "kafka") return kafka_trigger(settings);
     if (type == "cron") return cron_trigger(settings);
@@ -153,7 +162,12 @@ std::vector<json::value> from_keda(const json::value& scaled_object, LoadedScena
         if (!on_lab) throw BadInput(fmt::format("its {} trigger needs KEDA, which this cluster lacks", type));
         auto& made = scaler.triggers.emplace_back(outside_trigger(type, settings, loaded));
         made.metric = fmt::format("s{}-{}", targets.size(), type);
-        if (made.gauge) without_credentials(made.gauge->url, loaded.secrets.get());
+        if (made.gauge) {
+            without_credentials(made.gauge->url, loaded.secrets.get());
+            loaded.trigger_hosts.insert(host_of(*made.gauge));
+        }
+        for (const auto& broker : made.kafka ? broker_addresses({made.kafka->brokers}) : std::vector<Address>())
+            loaded.trigger_hosts.insert(broker.host);
         targets.push_back(trigger_metric(made, metric_type, name));
     }
     if (targets.empty()) throw BadInput("it has no triggers");

@@ -75,7 +75,9 @@ void ClusterWatcher::on_endpoint_slice(const json::value& slice, bool gone) {
 
 void ClusterWatcher::on_event(const json::value& event) {
     const auto kind = text_at(event, "/involvedObject/kind");
-    if (text_at(event, "/type") != "Warning" && kind != "HorizontalPodAutoscaler") return;
+    const bool killed_by_probe =
+        text_at(event, "/reason") == "Killing" && text_at(event, "/message").contains(" probe");
+    if (text_at(event, "/type") != "Warning" && kind != "HorizontalPodAutoscaler" && !killed_by_probe) return;
     log_.record(ClusterEvent{kind, text_at(event, "/involvedObject/name"), text_at(event, "/reason"),
                              text_at(event, "/message")});
 }

@@ -28,12 +28,15 @@ public:
     void sample(const Recorder& recorder) override {
         if (!server_) server_.emplace(redis::parse_url(url_));
         const auto before = std::pair(tally_.seen, tally_.lost);
-        const auto evicted_before = std::exchange(evicted_at_start_, evictions());
+        const auto evicted_before = std::exchange(evicted_at_start_, info().at("evicted_keys"));
         const auto present = scan();
-        const bool evicting = evicted_before && evictions() != evicted_before;
+        const auto after = info();
+        const bool evicting = evicted_before && after.at("evicted_keys") != evicted_before;
+        const bool any_key = after.at("maxmemory_policy").starts_with("allkeys");
         std::erase_if(expiries_, [&](const auto& entry) {
             if (present.contains(entry.first)) return false;
-            if (evicting && entry.second > Clock::now()) note_loss(entry.first);
+            if (evicting && entry.second > Clock::now() && (any_key || entry.second != Clock::time_point::max()))
+                note_loss(entry.first);
             return true;
         });
         for (const auto& key : present) {
@@ -43,8 +46,8 @@ public:
     }
 
 private:
-    std::string evictions() {
-        return server_->use([](auto& connection) { return connection.info()["evicted_keys"]; });
+    std::map<std::string, std::string> info() {
+        return server_->use([](auto& connection) { return connection.info(); });
     }
 
     std::set<std::string> scan() {
@@ -64,6 +67,7 @@ private:
         const auto asked = Clock::now();
         const std::chrono::milliseconds left(std::stoll(server_->command({"PTTL", key}).at(0)));
         expiries_[key] = left == -1ms ? Clock::time_point::max() : asked + left;
+        tally_.expiring = tally_.expiring || left > 0ms;
         ++tally_.seen;
     }
 

@@ -34,6 +34,7 @@ std::string reason_and_message(const json::value& state) {
 }
 
 std::string trouble_of(const json::value& pod) {
+    if (!text_at(pod, "/status/reason").empty()) return reason_and_message(value_at(pod, "/status"));
     if (const auto& scheduled = condition_of(pod, "PodScheduled"); text_at(scheduled, "/status") == "False")
         return reason_and_message(scheduled);
     for (const auto* list : {"/status/initContainerStatuses", "/status/containerStatuses"}) {
@@ -113,6 +114,11 @@ PodState pod_state(const json::value& pod) {
                    .terminating = !text_at(pod, "/metadata/deletionTimestamp").empty(),
                    .gone = phase == "Succeeded" || phase == "Failed",
                    .trouble = trouble_of(pod)};
+    state.down = phase == "Failed";
+    state.killed = integer_at(pod, "/metadata/deletionGracePeriodSeconds").value_or(2) <= 1;
+    // Sidecars are among these.
+    for (const auto& container : array_at(pod, "/status/initContainerStatuses"))
+        state.restarts += count_at(container, "/restartCount");
     for (const auto& container : array_at(pod, "/status/containerStatuses")) {
         state.restarts += count_at(container, "/restartCount");
         state.down = state.down || value_at(container, "/state/terminated").is_object() ||

@@ -27,6 +27,11 @@ std::vector<Address> broker_addresses(const kafka::Settings& settings) {
     return addresses;
 }
 
+std::string host_of(const GaugeSource& gauge) {
+    if (gauge.kind == GaugeKind::promql) return boost::urls::parse_uri(gauge.url)->host_address();
+    return gauge.kind == GaugeKind::sql ? postgres::parse_url(gauge.url).host : redis::parse_url(gauge.url).host;
+}
+
 std::set<std::string> hosts_of(const Scenario& scenario) {
     std::set<std::string> hosts;
     for (const auto& [name, load] : scenario.load) {
@@ -41,7 +46,7 @@ std::set<std::string> hosts_of(const Scenario& scenario) {
         if (!server.url.starts_with("${secret:")) hosts.insert(redis::parse_url(server.url).host);
     }
     for (const auto& [name, gauge] : scenario.needs.gauges) {
-        if (gauge.kind == GaugeKind::promql) hosts.insert(boost::urls::parse_uri(gauge.url)->host_address());
+        if (gauge.kind == GaugeKind::promql) hosts.insert(host_of(gauge));
     }
     if (scenario.kafka) {
         for (const auto& broker : broker_addresses(*scenario.kafka)) hosts.insert(broker.host);

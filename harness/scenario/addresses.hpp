@@ -14,6 +14,7 @@ struct Address {
 
 Address address_of(const HttpLoad& load);
 std::vector<Address> broker_addresses(const kafka::Settings& settings);
+std::string host_of(const GaugeSource& gauge);
 
 /// Every host that the scenario sends load to or logs in to.
 std::set<std::string> hosts_of(const Scenario& scenario);

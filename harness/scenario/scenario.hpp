@@ -42,6 +42,7 @@ struct Needs {
     using Pair = std::pair<std::string, std::string>;
 
     std::set<std::string> gateways;             ///< Services to put the gateway in front of.
+    std::set<std::string> counted_calls;        ///< Those of them whose HTTP requests a check counts.
     std::set<std::string> admin_databases;      ///< Databases that a fault changes.
     std::set<Pair> lags;                        ///< Consumer group and topic.
     std::set<Pair> counts;                      ///< Database, and a query that gives one number.
@@ -56,6 +57,10 @@ struct Needs {
     bool nodes = false;               ///< A fault cordons nodes.
     Duration after_faults{};          ///< How long load must go on once the last fault is undone.
     Duration drain{};                 ///< How long, at most, to watch backlogs empty once load has ended.
+    void count_calls_to(const std::string& service) {
+        gateways.insert(service);
+        counted_calls.insert(service);
+    }
 };
 
 struct Scenario;

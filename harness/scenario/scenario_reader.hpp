@@ -24,6 +24,7 @@ struct LoadedScenario {
     yaml::Node resolved;                    ///< Holds secrets. Only ${secret:NAME/KEY} is still unfilled.
     std::set<std::string> workloads_named;  ///< By its faults, checks and databases.
     StoredScenario stored;
+    std::set<std::string> trigger_hosts;    ///< Those that translated ScaledObjects read.
     std::vector<std::string> translations;  ///< What was put in place of objects that the cluster does not know.
     std::shared_ptr<Secrets> secrets = std::make_shared<Secrets>();
 };

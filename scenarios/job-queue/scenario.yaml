@@ -21,7 +21,7 @@ stand_ins:
 load:
   shoppers:
     http: {url: "http://orchestrator/plan", connection_lifetime: 2s, pod_header: x-pod}
-    rate: [{hold: 30/s, for: 20s}]
+    rate: [{hold: 30/s, for: 20s}, {hold: 2/s, for: 25s}]
 checks:
   - queue_backlog:
       backlog: {redis_list: jobs, redis: queue}

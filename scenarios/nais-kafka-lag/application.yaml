@@ -18,5 +18,6 @@ spec:
     min: 2
     max: 8
     scalingStrategy:
+      scaleUpStabilizationWindowSeconds: 8
       cpu: {thresholdPercentage: 80}
       kafka: {topic: orders, consumerGroup: workers, threshold: 50}

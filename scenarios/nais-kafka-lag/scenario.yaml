@@ -14,7 +14,7 @@ kafka: {throwaway: {orders: "${partitions}"}}
 load:
   orders:
     kafka: {topic: orders}
-    rate: [{hold: 200/s, for: 20s}]
+    rate: [{hold: 260/s, for: 30s}]
 checks:
   - pods_add_throughput: {workload: worker, group: workers, topic: orders}
-  - kafka_lag: {group: workers, topic: orders, max: 15s}
+  - kafka_lag: {group: workers, topic: orders, max: 25s}

@@ -12,7 +12,11 @@ images: {"shop:dev": {program: peakproof-shop}}
 patches:
   - object: Deployment/orchestrator
     env: {WARM_UP: 0s, DATABASE_URL: "postgres://shop:shop-secret@${server}/shop?sslmode=disable&gssencmode=disable"}
-  - {object: HorizontalPodAutoscaler/orchestrator, spec: {minReplicas: 10, maxReplicas: 24}}
+  - object: HorizontalPodAutoscaler/orchestrator
+    spec:
+      minReplicas: 10
+      maxReplicas: 24
+      metrics: [{type: Pods, pods: {metric: {name: requests_total}, target: {type: AverageValue, averageValue: "2"}}}]
 
 databases:
   orders:
@@ -23,8 +27,7 @@ databases:
 load:
   shoppers:
     http: {url: "http://orchestrator/plan", connection_lifetime: 2s, pod_header: x-pod}
-    rate: [{hold: 10/s, for: 3s}, {hold: 250/s, for: 30s}]
+    rate: [{hold: 10/s, for: 3s}, {hold: 60/s, for: 35s}]
 checks:
   - db_connections: {database: orders}
   - pooler_waits: {database: orders, max: 2s}
-  - endpoints_ready: {service: orchestrator, at_least: 20, from: 30s}

@@ -16,6 +16,6 @@ patches:
 load:
   shoppers:
     http: {url: "http://front/plan", connection_lifetime: 2s, pod_header: x-pod}
-    rate: [{hold: 10/s, for: 3s}, {hold: 80/s, for: 30s}]
+    rate: [{hold: 10/s, for: 5s}, {hold: 80/s, for: 30s}]
 checks:
   - balanced: {service: orchestrator, load: shoppers, over_last: 10s}

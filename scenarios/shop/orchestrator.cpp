@@ -104,6 +104,7 @@ private:
 void run_orchestrator() {
     Orchestrator orchestrator;
     orchestrator.boot();
+    if (interruption().stop_requested()) return;
     Service([&] { return orchestrator.can_serve(); }, orchestrator.routes()).serve_until_drained();
 }
 

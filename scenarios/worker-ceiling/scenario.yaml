@@ -25,5 +25,7 @@ load:
 checks:
   - downstream_rate:
       workload: worker
+      group: workers
+      topic: orders
       completed: {sql: "select count(*) from orders", database: orders}
       max: 420/s

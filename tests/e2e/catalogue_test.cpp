@@ -37,14 +37,16 @@ private:
     TemporaryDirectory state_;
 };
 
-const Words quick_autoscaling{"--hpa-sync-period",    "2s", "--hpa-downscale-stabilization", "10s",
-                              "--metrics-resolution", "5s"};
+// A node offers only the machine's cores to be requested, which two variants and the last row's pods can exceed.
+const Words quick_autoscaling{
+    "--nodes", "3", "--hpa-sync-period", "2s", "--hpa-downscale-stabilization", "10s", "--metrics-resolution", "5s"};
 
 void rehearse_both(const fs::path& scenario, const std::string& cause, const std::string& evidence,
                    const Words& shape = quick_autoscaling) {
     const auto& state = ReusedCluster::state_for(shape);
-    Rehearsal healthy({scenario, "--cluster", provider()}, "run", state);
-    Rehearsal broken({scenario, "--cluster", provider(), "--variant", "broken"}, "run", state);
+    Rehearsal healthy({scenario, "--cluster", provider(), "--set", "cluster.nodes=3"}, "run", state);
+    Rehearsal broken({scenario, "--cluster", provider(), "--set", "cluster.nodes=3", "--variant", "broken"}, "run",
+                     state);
     healthy.expect_exit(0);
     broken.expect_exit(1);
     INFO(broken.output());

@@ -101,6 +101,7 @@ json::value RunningShop::snapshot() const {
          "services,statefulsets,deployments,jobs,configmaps,secrets,leases,roles,rolebindings,serviceaccounts"}));
     for (const auto& object : array_at(listed, "/items")) {
         const auto kind = text_at(object, "/kind");
+        if (text_at(object, "/metadata/name") == "peakproof-nodes") continue;
         objects[kind + "/" + text_at(object, "/metadata/name")] =
             kind == "Service" || kind == "StatefulSet" ? value_at(object, "/spec") : nullptr;
     }

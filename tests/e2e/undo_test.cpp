@@ -175,3 +175,20 @@ TEST_CASE("a new guardian lifts a limit that shuts its own login out", "[attache
     mid.delete_pod("guardian");
     shop.await_snapshot(mid.before);
 }
+
+TEST_CASE("a fault on Kafka's or PostgreSQL's Service strikes the application, and not the observers",
+          "[attached][slow][table]") {
+    auto& shop = RunningShop::shared();
+    const auto before = shop.settled_snapshot();
+    Rehearsal run(shop.run_of(R"(
+load: {orders: {kafka: {topic: orders}, rate: {hold: 20/s, until: faults_done}}}
+faults:
+  - {rolling_deploy: {workloads: worker}}
+  - {latency: {service: kafka, add: 100ms}, after: rolling_deploy, for: 5s}
+  - {black_hole: {service: postgres}, after: latency, for: 6s}
+checks: [{kafka_lag: {group: workers, topic: orders, max: 60s}}]
+)"));
+    run.expect_exit(0);
+    CHECK(run.check("kafka_lag").at_pointer("/evidence/peak_s").to_number<double>() > 4);
+    shop.await_snapshot(before);
+}

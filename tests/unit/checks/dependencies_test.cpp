@@ -48,6 +48,11 @@ TEST_CASE("pooler_waits") {
         story.add(5s, PoolerState{"orders", 480, 3, 20, 1s});
         expect(story, Status::pass, "", "480 clients shared 20 server connections");
     }
+    SECTION("does not speak for replicas that it did not watch") {
+        story.add(5s, PoolerState{"orders", 480, 3, 20, 1s});
+        for (const auto* pod : {"a", "b"}) story.add(-5s, EndpointState{"pooler", pod, true});
+        expect(story, Status::inconclusive, "pooler_partly_seen");
+    }
     SECTION("fails on a long wait") {
         story.add(5s, PoolerState{"orders", 480, 300, 20, 3s});
         expect(story, Status::fail, "pooler_exhausted", "300 waited");
@@ -82,6 +87,10 @@ TEST_CASE("retry_amplification") {
     SECTION("passes") {
         add_calls(story, {0s, 60s}, 200), add_calls(story, {20s, 30s}, 200);
         expect(story, Status::pass, "", "2.0 times");
+    }
+    SECTION("needs a call to fail") {
+        add_calls(story, {0s, 60s}, 200);
+        expect(story, Status::inconclusive, "no_call_failed");
     }
     SECTION("times a storm that outlasts the fault") {
         add_calls(story, {0s, 60s}, 200), add_calls(story, {20s, 37s}, 1800);
@@ -138,6 +147,11 @@ TEST_CASE("cache_state") {
     }
     SECTION("names what was lost") {
         watch("volatile-lru", 1), expect(story, Status::fail, "state_evicted", "cart:7");
+    }
+    SECTION("knows that a TTL opens a key to a volatile policy") {
+        watch("volatile-lru", 0);
+        story.add(6s, WatchedKeys{.observer = "keys/cache/cart:*", .seen = 11, .expiring = true});
+        expect(story, Status::fail, "state_evictable");
     }
     SECTION("does not wait for the loss") {
         watch("allkeys-lru", 0), expect(story, Status::fail, "state_evictable");

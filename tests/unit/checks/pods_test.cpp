@@ -12,6 +12,7 @@ TEST_CASE("no_restarts") {
     };
     const auto probe_fails = [&](const std::string& pod) {
         story.add(19s, ClusterEvent{"Pod", pod, "Unhealthy", "Liveness probe failed: timeout"});
+        story.add(19s, ClusterEvent{"Pod", pod, "Killing", "Container web failed liveness probe, will be restarted"});
     };
     SECTION("has nothing to say of no pods") {
         expect(story, Status::inconclusive, "nothing_to_judge");
@@ -21,7 +22,9 @@ TEST_CASE("no_restarts") {
         expect(story, Status::pass, "", "none of 1 pod");
     }
     SECTION("counts a death whose restart is still to come") {
-        dies(story.pod({}), 20s, "Error (exit code 1)");
+        const auto pod = story.pod({});
+        story.add(15s, ClusterEvent{"Pod", pod, "Unhealthy", "Liveness probe failed: just once"});
+        dies(pod, 20s, "Error (exit code 1)");
         expect(story, Status::fail, "crashed", "died at 0:20");
     }
     SECTION("names an OOM kill") {
@@ -95,11 +98,11 @@ TEST_CASE("balanced") {
     }
     SECTION("sees a pod that takes nothing") {
         story.pod({.started = 10s});
-        expect(story, Status::fail, "load_unbalanced", "1 took none");
+        expect(story, Status::fail, "load_unbalanced", "1 took next to none");
     }
-    SECTION("leaves out a pod that came too late") {
+    SECTION("does not pass over a pod that came too late") {
         story.pod({.started = 50s});
-        expect(story, Status::pass);
+        expect(story, Status::inconclusive, "load_too_short");
     }
 }
 

@@ -16,13 +16,17 @@ void add_gauge(Story& story, const std::string& query, const std::function<doubl
 }  // namespace
 
 TEST_CASE("downstream_rate") {
-    Story story("{downstream_rate: {workload: web, max: 400/s, completed: {sql: done, database: orders}}}");
-    const auto work = [&](std::int64_t workers, std::int64_t most) {
+    Story story("{downstream_rate: {workload: web, max: 400/s, " + by_gauges + "}}");
+    const auto work = [&](std::int64_t workers, std::int64_t most, double waiting = 5000) {
+        add_gauge(story, "waiting", [=](double) { return waiting; });
         story.workload(-10s, workers), story.autoscaler(-10s, workers, most, workers);
         add_gauge(story, "done", [=](double second) { return 40 * static_cast<double>(workers) * second; });
     };
     SECTION("passes at its ceiling") {
         work(10, 10), expect(story, Status::pass);
+    }
+    SECTION("does not judge workers that had too little to do") {
+        work(2, 2, 3), expect(story, Status::inconclusive, "no_backlog_seen");
     }
     SECTION("gives the safe worker count") {
         work(16, 16),

@@ -91,6 +91,7 @@ TEST_CASE("a ScaledObject becomes an HPA, and its password stays in a Secret") {
     CHECK(keda.at("HorizontalPodAutoscaler", "/spec/metrics/0/resource/target/averageValue") == "50Mi");
     CHECK(keda.at("HorizontalPodAutoscaler", "/spec/metrics/1/external/target/averageValue") == "2500m");
     CHECK_FALSE(json::serialize(keda.at("HorizontalPodAutoscaler", "")).contains("MARKED"));
+    CHECK(keda.loaded.trigger_hosts == std::set<std::string>{"db"});
     CHECK(keda.scaler().triggers.at(0).gauge->url == "postgres://app:MARKED@db/app");
     CHECK((keda.scaler().rests_at_zero && keda.scaler().cooldown == 5min && keda.scaler().polling_interval == 30s));
 }
@@ -103,7 +104,7 @@ TEST_CASE("a cloud trigger needs a stand-in, and says so") {
         "redis: {queue: {throwaway: {}}}\nstand_ins: {aws-sqs-queue: {redis_list: jobs, redis: queue}}";
     const Translated lab(manifests, stand_in);
     CHECK(lab.scaler().triggers.at(0).target == 20);
-    CHECK(lab.loaded.translations.back() == "jobs stands in for the aws-sqs-queue trigger");
+    CHECK(lab.loaded.translations.back() == "jobs stands in for the aws-sqs-queue trigger, with a target of 20");
     CHECK_THROWS_WITH(Translated(manifests, stand_in, false, false), ContainsSubstring("needs KEDA"));
 }
 
