@@ -26,7 +26,7 @@ constexpr Duration grace_after_stop = 2s;
 Owned<addrinfo, ::freeaddrinfo> look_up(const Address& address) {
     const addrinfo stream{.ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
-    ::getaddrinfo(address.host.c_str(), address.port.c_str(), &stream, &found);
+    if (::getaddrinfo(address.host.c_str(), address.port.c_str(), &stream, &found) != 0) return nullptr;
     return Owned<addrinfo, ::freeaddrinfo>(found);
 }
 

@@ -76,7 +76,7 @@ public:
         if (!spared()) {
             gate_.note_client(address_);
             gate_.note_connection();
-            if (!route_.http && (!co_await admit() || gate_.impairer.refuses_connection())) co_return reset();
+            if (!route_.http && (co_await admit() != 0 || gate_.impairer.refuses_connection())) co_return reset();
         }
         co_await connect();
         for (auto* socket : {&client_, &server_}) {
@@ -107,17 +107,19 @@ private:
         throw boost::system::system_error(error);
     }
 
-    Task<bool> admit() {
+    /// Returns the status with which to refuse, or zero.
+    Task<int> admit() {
+        if (spared()) co_return 0;
         if (conversation_.unanswered() >= most_unanswered) co_await wait_for_answers();
         const auto decision = gate_.admit(Clock::now());
         if (decision == Gate::Decision::queue) co_await wait_for_turn();
-        co_return decision != Gate::Decision::reject;
+        co_return decision == Gate::Decision::reject ? 429 : 0;
     }
 
     bool spared() const { return !gate_.spared.empty() && gate_.spared.contains(address_); }
     bool impaired() const { return gate_.impairer.active() && !spared(); }
 
-    /// Returns the status with which to refuse the request, or zero.
+    /// Returns as `admit` does.
     Task<int> impair(Conversation::Piece piece) {
         const bool begins_exchange = piece.begins_request || conversation_.opaque();
         const auto fate =
@@ -153,7 +155,7 @@ private:
             if (length > 0 && !spared()) gate_.note_client(address_);
             for (std::string_view bytes(from_client_.data(), length); !bytes.empty();) {
                 const auto piece = conversation_.from_client(bytes);
-                if (piece.begins_request && !spared()) refusal = co_await admit() ? 0 : 429;
+                if (piece.begins_request) refusal = co_await admit();
                 if (refusal == 0 && impaired()) refusal = co_await impair(piece);
                 if (refusal == 0) {
                     conversation_.forwarded();

@@ -84,7 +84,7 @@ ScalerTrigger stand_in_trigger(const std::string& type, const TriggerSettings& s
                             "unprocessedEventThreshold", "threshold", "value"}) {
         target = settings.find(key, target);
         key[0] = static_cast<char>(std::toupper(key[0]));
-        activation = settings.find("activation" + key, activation);
+        activation = settings.find(key.insert(0, "activation"), activation);
     }
     if (target.empty())
         throw BadInput(fmt::format("the target of its {} trigger is unknown; patch a `value` into its metadata", type));

@@ -14,7 +14,7 @@ using yaml::Node;
 
 bool has_named_items(const Node& list) {
     return list.kind == Node::Kind::sequence && !list.children.empty() &&
-           std::ranges::all_of(list.children, [](const Node& item) { return bool(item["name"]); });
+           std::ranges::all_of(list.children, [](const Node& item) { return static_cast<bool>(item["name"]); });
 }
 
 Node& member_of(Node& map, const std::string& key) {

@@ -71,7 +71,8 @@ public:
 
     void load_archive(const fs::path& archive) override {
         auto workers = home_.name + "-worker";
-        for (int number = 2; number <= home_.shape.nodes; ++number) workers += fmt::format(",{}-worker{}", home_.name, number);
+        for (int number = 2; number <= home_.shape.nodes; ++number)
+            workers += fmt::format(",{}-worker{}", home_.name, number);
         kind({"load", "image-archive", archive, "--nodes", workers});
     }
 
