@@ -36,6 +36,11 @@ TEST_CASE("a chart, a kustomization and throwaway servers, in two scenarios on o
     }
     CHECK(everything.contains("x-token"));
     CHECK_FALSE(everything.contains("MARKED"));
+
+    Rehearsal again({scenario("capacity"), "--cluster", provider(), "--baseline", run.folder() / "2-capacity", "--set",
+                     "checks.http_slo.window=4s"});
+    again.expect_exit(0);
+    CHECK_THAT(read_file(again.folder() / "report.md"), ContainsSubstring("baseline") && ContainsSubstring("window"));
 }
 
 TEST_CASE("with no header, a probe that lies is caught by sampling the pods", "[lab]") {

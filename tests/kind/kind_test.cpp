@@ -62,6 +62,21 @@ TEST_CASE_METHOD(PrivateEngine, "a kind cluster has its shape, takes images, is 
     CHECK_FALSE(fs::exists(users_kubeconfig));
 }
 
+TEST_CASE_METHOD(PrivateEngine, "the action's step runs scenarios, and publishes their summary and verdict") {
+    const std::string scenario = PEAKPROOF_SOURCE_DIR "/tests/e2e/small_app/capacity.yaml";
+    const auto step = run_program({.arguments = {PEAKPROOF_SOURCE_DIR "/scripts/action.sh"},
+                                   .environment = {{"SCENARIOS", scenario + "\n  " + scenario + "\n"},
+                                                   {"ARGUMENTS", "--seed=1"},
+                                                   {"OUT", work.path() / "run"},
+                                                   {"GITHUB_STEP_SUMMARY", work.path() / "summary"},
+                                                   {"GITHUB_OUTPUT", work.path() / "output"}},
+                                   .timeout = 15min});
+    INFO(step.output << step.errors);
+    CHECK(step.exit_code == 0);
+    CHECK(read_file(work.path() / "output") == "verdict=go\n");
+    CHECK_THAT(read_file(work.path() / "summary"), ContainsSubstring("## GO") && ContainsSubstring("kind"));
+}
+
 TEST_CASE_METHOD(PrivateEngine, "a kind cluster that fails to start leaves its logs and no container") {
     lab::write_archive({.name = "team/not-a-node:1",
                         .layers = {lab::shell_layer()},
