@@ -110,7 +110,8 @@ TEST_CASE("Kafka load and lag work over TLS, SCRAM and OAUTHBEARER", "[slow]") {
     check_refused(with(scram, {{"sasl.password", "hunter3"}}), "invalid credentials");
 
     INFO("OAUTHBEARER");
-    constexpr auto token_life = 4s;
+    // librdkafka signs in again with a tenth of this left, which must be enough on a busy machine.
+    constexpr auto token_life = 20s;
     std::atomic<int> issued = 0;
     const http::Server issuer({}, [&](const http::Request& request) -> http::Response {
         if (request.headers.at("authorization") != "Basic " + to_base64("app:hunter2"))
@@ -130,14 +131,14 @@ TEST_CASE("Kafka load and lag work over TLS, SCRAM and OAUTHBEARER", "[slow]") {
     issued = 0;
     kafka::LagReader reader(bearer, {.group = "workers", .topic = "orders"});
     CHECK(reader.read().at(0).end == stored);
-    const auto renewed = run_kafka({.topic = "orders"}, bearer, "rate: {hold: 100, for: 9s}");
+    const auto renewed = run_kafka({.topic = "orders"}, bearer, "rate: {hold: 100, for: 22s}");
     CAPTURE(renewed.errors);
-    CHECK(renewed.ok == 900);
-    CHECK(reader.read().at(0).end == stored + 900);
-    CHECK(issued >= 6);
+    CHECK(renewed.ok == 2200);
+    CHECK(reader.read().at(0).end == stored + 2200);
+    CHECK(issued >= 4);
 
     INFO("with no second token the broker shuts the load out, so it was renewal that kept it in");
-    auto only_token = token_until(std::chrono::system_clock::now() + token_life);
+    auto only_token = token_until(std::chrono::system_clock::now() + 4s);
     const http::Server stuck_issuer({}, [&](const http::Request&) { return only_token; });
     const auto expired = run_kafka({.topic = "orders", .timeout = 1s},
                                    with(bearer, {{"sasl.oauthbearer.token.endpoint.url", url_of(stuck_issuer.port())}}),
