@@ -67,6 +67,7 @@ spec:
     metadata: {labels: {peakproof.dev/throwaway: kafka}}
     spec:
       enableServiceLinks: false
+      securityContext: {fsGroup: 1000}
       containers:
         - name: kafka
           image: peakproof/kafka:4.1

@@ -57,5 +57,7 @@ shield_kernel_settings
 set_up_pod_network
 containerd --config /kind/containerd.toml >/var/log/containerd.log 2>&1 &
 ctr --namespace k8s.io images import /kind/images.tar >/dev/null
+# A stock node's provisioner makes volumes that any user can write.
+while sleep 0.3; do chmod 777 /tmp/hostpath_pv/* 2>/dev/null; done &
 echo "Reached target Multi-User System" # kind waits for these words.
 while sleep 0.3; do run_kubelet >>/var/log/kubelet.log 2>&1; done
