@@ -22,9 +22,16 @@ matching '^\.github/workflows/' | xargs -r actionlint
 
 ninja -C build/lint build.ninja >/dev/null
 target=$("$toolchain/bin/g++" -dumpmachine)
-# With no FILE it takes the units as they are compiled, several files at a time, which parses each header less often.
-units() { sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | sort -u; }
-if [ $# -gt 0 ]; then matching '\.cpp$'; else units; fi | xargs -r -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build/lint --quiet \
+# clang-tidy takes each file in the unit that it is compiled in.
+units() {
+    local unit sources
+    sources=$(matching '\.cpp$')
+    [ -n "$sources" ] || return 0
+    sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | sort -u | while read -r unit; do
+        if grep -qF "$sources" - "$unit" <<<"$unit"; then echo "$unit"; fi
+    done
+}
+units | xargs -r -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build/lint --quiet \
     --extra-arg="--gcc-toolchain=$toolchain" --extra-arg="--target=$target" \
     --extra-arg="--sysroot=$toolchain/$target/sysroot" --extra-arg=-Wno-sign-conversion \
     --extra-arg="-isystem$toolchain/include" \
