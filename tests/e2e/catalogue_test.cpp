@@ -45,6 +45,8 @@ void rehearse_both(const fs::path& scenario, const std::string& cause, const std
                    const Words& shape = quick_autoscaling) {
     const auto& state = ReusedCluster::state_for(shape);
     Rehearsal healthy({scenario, "--cluster", provider(), "--set", "cluster.nodes=3"}, "run", state);
+    // A fault on nodes would strike the other variant too.
+    if (read_file(scenario / "scenario.yaml").contains("lose_zone")) healthy.expect_exit(0);
     Rehearsal broken({scenario, "--cluster", provider(), "--set", "cluster.nodes=3", "--variant", "broken"}, "run",
                      state);
     healthy.expect_exit(0);
