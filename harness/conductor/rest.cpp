@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/conductor/readiness.hpp"
 #include "harness/observers/observer.hpp"
@@ -59,10 +59,15 @@ void Rest::await_workloads() {
         }
         return unready_workload(latest, workloads_);
     };
-    const auto pending = await_state(unready, deadline_ - log_.now());
-    if (!pending.empty())
-        throw std::runtime_error(
-            fmt::format("not ready within {}: {}", format_duration(loaded_.scenario.ready_within), pending));
+    if (await_state(unready, deadline_ - log_.now()).empty()) return;
+    // The first may only be waiting for another.
+    std::vector<std::string> pending;
+    for (const auto& name : workloads_) {
+        auto lack = log_.read([&](const Latest& latest) { return unready_workload(latest, {name}); });
+        if (!lack.empty()) pending.push_back(std::move(lack));
+    }
+    throw std::runtime_error(fmt::format("not ready within {}: {}", format_duration(loaded_.scenario.ready_within),
+                                         fmt::join(pending, "; ")));
 }
 
 void Rest::brief(const Crew& crew, std::uint64_t seed) {

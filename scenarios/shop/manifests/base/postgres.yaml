@@ -58,7 +58,6 @@ spec:
             - {name: postgres, containerPort: 5432}
           env:
             - {name: POSTGRES_DB, value: shop}
-            - {name: POSTGRES_INITDB_ARGS, value: --no-sync}
             - {name: POSTGRES_PASSWORD, value: postgres-secret}
           resources:
             requests: {cpu: 250m, memory: 256Mi}
