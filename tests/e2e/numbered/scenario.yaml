@@ -3,10 +3,10 @@ description: Numbered orders from two agents, through a rolling deploy of the sh
 
 params: {drop_share: 0%}
 deploy:
-  - ../../../scenarios/shop/manifests/config.yaml
-  - ../../../scenarios/shop/manifests/kafka.yaml
-  - ../../../scenarios/shop/manifests/postgres.yaml
-  - ../../../scenarios/shop/manifests/worker.yaml
+  - ../../../scenarios/shop/manifests/base/config.yaml
+  - ../../../scenarios/shop/manifests/queue/kafka.yaml
+  - ../../../scenarios/shop/manifests/base/postgres.yaml
+  - ../../../scenarios/shop/manifests/queue/worker.yaml
   - counter.yaml
 images: {"shop:dev": {program: peakproof-shop}}
 agents: 2
