@@ -47,7 +47,8 @@ std::map<std::string, fs::path> libraries_of(const std::vector<fs::path>& binari
 
 void Layer::add(const fs::path& path, Entry entry) {
     for (auto parent = path.parent_path(); parent.has_relative_path(); parent = parent.parent_path()) {
-        entries_.try_emplace(parent);
+        // With the toolchain under /tmp, a plain parent folder would cover the writable one of a lower layer.
+        entries_.try_emplace(parent, parent == "/tmp" ? Entry{Entry::Kind::folder, {}, 01777} : Entry{});
     }
     entries_[path] = std::move(entry);
 }
