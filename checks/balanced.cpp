@@ -2,6 +2,7 @@
 
 #include "checks/facts/load.hpp"
 #include "checks/facts/workloads.hpp"
+#include "checks/requirements.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -20,8 +21,7 @@ public:
 
     void declare(const Scenario& scenario, Needs& /*needs*/) const override {
         require_http(scenario, load_);
-        if (scenario.load.contains(load_) && scenario.load.at(load_).http &&
-            scenario.load.at(load_).http->pod_header.empty())
+        if (scenario.load.at(load_).http->pod_header.empty())
             throw BadInput(fmt::format("the load '{}' needs a pod_header", load_));
     }
 

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/verdict.hpp"
+#include "harness/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -18,18 +19,19 @@ public:
     }
 
     CheckResult judge(const Run& run) const override {
-        return answering("Is state safe from eviction?", {observer(), "redis/" + name_}, examine(run.history));
+        return answering("Is state safe from eviction?", {observer(), observer_name::redis(name_)},
+                         examine(run.history));
     }
 
 private:
-    std::string observer() const { return fmt::format("keys/{}/{}", name_, pattern_); }
+    std::string observer() const { return observer_name::keys(name_, pattern_); }
 
     CheckResult examine(const History& history) const {
         WatchedKeys keys;
         std::optional<Span> losing;
         for (const auto& tally : history.all<WatchedKeys>()) {
             if (tally.observer != observer()) continue;
-            if (tally.lost > keys.lost) losing = {losing ? losing->from : tally.at - 1s, tally.at};
+            if (tally.lost > keys.lost) extend(losing, {tally.at - 1s, tally.at});
             keys = WatchedKeys(tally);
         }
         const auto states = states_at<RedisState>(history, history.end());

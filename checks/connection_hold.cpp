@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/facts/load.hpp"
+#include "harness/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -18,7 +19,7 @@ public:
     void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.transactions.insert(database_); }
 
     CheckResult judge(const Run& run) const override {
-        return answering("Do requests give their connections back quickly?", {"transactions/" + database_},
+        return answering("Do requests give their connections back quickly?", {observer_name::transactions(database_)},
                          examine(run.history));
     }
 

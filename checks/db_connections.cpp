@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
-#include "checks/evidence.hpp"
 #include "checks/facts/budget.hpp"
+#include "checks/facts/coverage.hpp"
+#include "harness/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -20,10 +21,6 @@ struct Refusals {
     }
 };
 
-void extend(std::optional<Span>& span, Span more) {
-    span = span ? Span{std::min(span->from, more.from), std::max(span->to, more.to)} : more;
-}
-
 Refusals refusals_of(const History& history, const std::string& database) {
     Refusals refusals;
     std::map<RefusalEvidence, std::int64_t> counts;
@@ -37,9 +34,9 @@ Refusals refusals_of(const History& history, const std::string& database) {
     const auto logged = counts[RefusalEvidence::server_log];
     const auto canaries = counts[RefusalEvidence::canary];
     refusals.count = std::max(logged, canaries);
-    if (logged >= canaries && (logged > 0 || last_look(history, "log/" + database))) {
+    if (logged >= canaries && (logged > 0 || last_look(history, observer_name::server_log(database)))) {
         refusals.evidence = "server_log";
-    } else if (canaries > 0 || last_look(history, "canary/" + database)) {
+    } else if (canaries > 0 || last_look(history, observer_name::canary(database))) {
         refusals.evidence = "canary";
     }
     return refusals;
@@ -140,7 +137,7 @@ public:
         auto result = ledgers.empty() || std::ranges::none_of(ledgers.front().owners, named)
                           ? unseen(run.history, refusals)
                           : weigh(run.history, workloads, ledgers, refusals);
-        result.observers = {"postgres/" + database_};
+        result.observers = {observer_name::postgres(database_)};
         result.question = "Does the database have connections to spare?";
         result.evidence["database"] = database_;
         result.evidence["refused_logins"] = refusals.evidence.empty() ? json::value() : json::value(refusals.count);

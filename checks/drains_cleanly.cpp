@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/facts/terminations.hpp"
+#include "checks/requirements.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -31,22 +32,16 @@ private:
                     .fix = "Add a rolling_deploy or evict_pods, or let it scale in."};
         const auto tally = fmt::format("{} of {} failed while {} left", format_count(found.failed),
                                        counted(found.requests, "request"), counted(std::ssize(found.pods), "pod"));
-        CheckResult result{.status = Status::pass,
-                           .summary = tally,
-                           .evidence = {{"failed", found.failed}, {"usual_share", found.usual_share}}};
-        if (found.failed <= allowed_) return result;
-        result.summary += fmt::format(", against {} at other times.", format_share(found.usual_share));
-        if (!found.lossy(allowed_)) {
-            result.status = Status::inconclusive;
-            result.cause = "errors_throughout";
-            result.fix = "Mend the other errors first: they hide any that draining causes.";
-            return result;
-        }
-        result.status = Status::fail;
-        result.cause = "errors_while_draining";
-        result.fix = "Add a preStop sleep of a few seconds, and finish open requests after SIGTERM.";
-        result.when = Span{found.pods.front().span.from, found.pods.back().span.to};
-        result.condition = "pods left without draining";
+        const json::object evidence{{"failed", found.failed}, {"usual_share", found.usual_share}};
+        if (found.failed <= allowed_) return {.status = Status::pass, .summary = tally, .evidence = evidence};
+        const auto summary = fmt::format("{}, against {} at other times.", tally, format_share(found.usual_share));
+        if (!found.lossy(allowed_))
+            return {.cause = "errors_throughout",
+                    .summary = summary,
+                    .fix = "Mend the other errors first: they hide any that draining causes.",
+                    .evidence = evidence};
+        auto result = found.failure(summary);
+        result.evidence = evidence;
         std::vector<std::string> parts;
         auto& by_pod = result.evidence["by_pod"].emplace_object();
         for (const auto& leaving : found.pods) {

@@ -7,6 +7,7 @@
 
 #include "checks/allowance.hpp"
 #include "checks/facts/load.hpp"
+#include "checks/requirements.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include "checks/allowance.hpp"
-#include "checks/evidence.hpp"
 #include "checks/facts/backlog.hpp"
+#include "checks/facts/coverage.hpp"
 #include "checks/facts/load.hpp"
+#include "checks/requirements.hpp"
+#include "harness/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -44,9 +46,8 @@ public:
     }
 
     void declare(const Scenario& scenario, Needs& needs) const override {
-        if (!scenario.kafka) throw BadInput("the scenario needs a 'kafka' section that names the brokers");
-        needs.lags.insert({group_, topic_});
-        if (!completed_.empty()) needs.counts.insert({database_in(scenario), completed_});
+        observe_lag(scenario, needs, group_, topic_);
+        if (!completed_.empty()) needs.counts.insert({database_for(scenario, "completed", database_), completed_});
         const Duration patience = std::max(drains_within_, limits_.age).value_or(1min);
         const auto recovery = during_.longest_recovery();
         needs.drain = std::max(needs.drain, patience + recovery.value_or(0s) + time_to_see);
@@ -58,7 +59,7 @@ public:
         auto result = backlog.lags.empty() || backlog.lags.back().produced == 0 || !backlog.ever_committed
                           ? unknown(backlog)
                           : weigh(run, backlog);
-        result.observers = {fmt::format("lag/{}/{}", group_, topic_)};
+        result.observers = {observer_name::lag(group_, topic_)};
         result.question = "Is queued work finished in time?";
         result.evidence["group"] = group_;
         result.evidence["topic"] = topic_;
@@ -67,13 +68,6 @@ public:
     }
 
 private:
-    std::string database_in(const Scenario& scenario) const {
-        if (!database_.empty()) return database_;
-        if (scenario.databases.size() != 1)
-            throw BadInput("'completed' needs 'database' unless the scenario has exactly one");
-        return scenario.databases.begin()->first;
-    }
-
     CheckResult unknown(const Backlog& backlog) const {
         CheckResult result{.cause = "no_messages",
                            .summary = fmt::format("no message was seen to reach {} during the run.", topic_),
@@ -124,7 +118,7 @@ private:
 
     Completion completion_of(const Run& run, const Drain& drain) const {
         if (completed_.empty()) return {};
-        const auto database = database_in(run.scenario);
+        const auto database = database_for(run.scenario, "completed", database_);
         const Timed<QueryCount>* before = nullptr;
         const Timed<QueryCount>* last = nullptr;
         for (const auto& count : run.history.all<QueryCount>()) {
@@ -133,7 +127,7 @@ private:
             last = &count;
         }
         if (before == nullptr) return {};
-        const auto looked = last_look(run.history, fmt::format("count/{}/{}", database, completed_));
+        const auto looked = last_look(run.history, observer_name::count(database, completed_));
         return {last->value - before->value, drain.done && looked >= std::max(*drain.done, last->at) + time_to_settle};
     }
 
@@ -195,7 +189,7 @@ private:
             const double excess =
                 std::max(limits.age ? ratio(lag.age.count(), std::max<std::int64_t>(1, limits.age->count())) : 0,
                          limits.messages ? ratio(lag.messages + 1, *limits.messages + 1) : 0);
-            if (excess > 1) when = {when ? when->from : lag.at, lag.at};
+            if (excess > 1) extend(when, {lag.at, lag.at});
             if (excess <= worst_excess) continue;
             worst_excess = excess;
             worst = &lag;

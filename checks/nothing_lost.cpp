@@ -2,9 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include "checks/evidence.hpp"
 #include "checks/facts/backlog.hpp"
+#include "checks/facts/coverage.hpp"
 #include "checks/facts/load.hpp"
+#include "checks/requirements.hpp"
 #include "generators/kafka/numbering.hpp"
 #include "support/text.hpp"
 
@@ -74,7 +75,7 @@ public:
         auto& output = needs.outputs.try_emplace(wanted.name(), wanted).first->second;
         output.timed = output.timed || wanted.timed;
         output.within = std::max(output.within, within_);
-        needs.lags.insert({group_, load->topic});
+        observe_lag(scenario, needs, group_, load->topic);
         needs.drain = std::max(needs.drain, within_ + time_to_read);
     }
 
@@ -88,12 +89,8 @@ public:
 
 private:
     Output output_in(const Scenario& scenario) const {
-        Output output{load_, topic_, database_, query_, p99_.has_value(), within_};
-        if (query_.empty() || !database_.empty()) return output;
-        if (scenario.databases.size() != 1)
-            throw BadInput("'query' needs 'database' unless the scenario has exactly one");
-        output.database = scenario.databases.begin()->first;
-        return output;
+        const auto database = query_.empty() ? "" : database_for(scenario, "query", database_);
+        return {load_, topic_, database, query_, p99_.has_value(), within_};
     }
 
     std::string place() const { return query_.empty() ? "the topic " + topic_ : "the query's rows"; }

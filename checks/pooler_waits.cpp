@@ -3,6 +3,7 @@
 #include "checks/facts/load.hpp"
 #include "checks/facts/series.hpp"
 #include "clients/postgres.hpp"
+#include "harness/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -31,7 +32,7 @@ public:
                 .summary = fmt::format("only one of {:.0f} PgBouncers was watched: {}.", replicas, result.summary),
                 .fix = "Rehearse with one PgBouncer, or list a database for each, with a Service of its own."};
         }
-        return answering("Does PgBouncer keep up with its clients?", {"pooler/" + database_}, result);
+        return answering("Does PgBouncer keep up with its clients?", {observer_name::pooler(database_)}, result);
     }
 
 private:
@@ -46,7 +47,7 @@ private:
                 peak.*field = std::max(peak.*field, state.*field);
             peak.longest_wait = std::max(peak.longest_wait, state.longest_wait);
             if (state.longest_wait > limit_ && state.at > whole.from)
-                late = {late ? late->from : state.at - state.longest_wait, state.at};
+                extend(late, {state.at - state.longest_wait, state.at});
         }
         if (peak.clients == 0)
             return {.cause = "pooler_unused",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "checks/facts/openings.hpp"
+#include "harness/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -56,7 +57,7 @@ struct Strays {
     void add(const Pod& pod, Duration at, Duration by) {
         pods.insert(pod.name());
         furthest = std::max(furthest, by);
-        when = when ? Span{std::min(when->from, at), std::max(when->to, at)} : Span{at, at};
+        extend(when, {at, at});
     }
 };
 
@@ -129,7 +130,7 @@ public:
         } else if (result.status == Status::fail) {
             result.details.push_back(fmt::format("Seen by {}.", source));
         }
-        if (samples(*load.http)) result.observers = {"pods/" + service_};
+        if (samples(*load.http)) result.observers = {observer_name::pods(service_)};
         result.question = "Are new copies of the service ready when they say so?";
         result.evidence["service"] = service_;
         result.evidence["source"] = !header ? "samples" : sample_ ? "header_and_samples" : "header";
@@ -220,9 +221,8 @@ private:
         std::ranges::copy_if(openings, std::back_inserter(failed),
                              [](const Opening& each) { return each.kind == Kind::failed; });
         std::ranges::sort(failed, {}, [](const Opening& each) { return each.failing.length(); });
-        Span when = failed.front().failing;
-        for (const auto& each : failed)
-            when = {std::min(when.from, each.failing.from), std::max(when.to, each.failing.to)};
+        std::optional<Span> when;
+        for (const auto& each : failed) extend(when, each.failing);
         const Duration median = failed[failed.size() / 2].failing.length();
         const Duration longest = failed.back().failing.length();
         const auto probe = probe_of(workloads, *failed.front().pod);
@@ -250,7 +250,7 @@ private:
             strain.saturated = strain.saturated && had("timeout");
             return strain.explains_timeouts(load.timeout) && !had("status_");
         };
-        if (std::ranges::all_of(failed, only_timeouts)) excuse(result, strain_during(history, when, seconds));
+        if (std::ranges::all_of(failed, only_timeouts)) excuse(result, strain_during(history, *when, seconds));
         return result;
     }
 

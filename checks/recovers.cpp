@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/facts/load.hpp"
+#include "checks/requirements.hpp"
 
 namespace peakproof {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "checks/facts/timeline.hpp"
 #include "checks/verdict.hpp"
+#include "harness/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -40,7 +41,7 @@ Rise rise_of(const std::vector<const State*>& states, std::int64_t RedisState::*
         const auto now = states[index]->*counter;
         if (now == before || now == 0) continue;
         rise.count += now > before ? now - before : now;
-        rise.when = {rise.when ? rise.when->from : states[index]->at, states[index]->at};
+        extend(rise.when, {states[index]->at, states[index]->at});
     }
     return rise;
 }
@@ -60,7 +61,7 @@ public:
                                                    .fix = "See that its URL is right, and that the login may run INFO."}
                                      : weigh(states);
         result.question = "Does Redis have room for the peak?";
-        result.observers = {"redis/" + name_};
+        result.observers = {observer_name::redis(name_)};
         return result;
     }
 

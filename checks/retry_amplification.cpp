@@ -37,8 +37,7 @@ private:
         };
         std::optional<Span> faults;
         for (const auto& fault : run.scenario.faults) {
-            if (const auto span = fault_span(run.history, fault.name))
-                faults = faults ? Span{std::min(faults->from, span->from), std::max(faults->to, span->to)} : span;
+            if (const auto span = fault_span(run.history, fault.name)) extend(faults, *span);
         }
         const auto calm = seconds.empty() || !faults
                               ? 0s

@@ -54,6 +54,10 @@ private:
                                           : "it did not return to zero"),
             .evidence = {{"first_done_s", progress.empty() ? json::value() : seconds_json(woke)},
                          {"returned_s", asleep ? seconds_json(slept) : json::value()}}};
+        if (woke <= within_ && asleep && work.waiting.at(whole.to) > 0)
+            return {.cause = "backlog_not_drained",
+                    .summary = fmt::format("{} went back to zero while work still waited.", workload_),
+                    .fix = "See that its trigger stays active until the last item is done."};
         if (woke <= within_ && slept <= returns_within_ && asleep && !progress.empty()) return result;
         result.summary += '.';
         result.status = woke > within_ || slept > returns_within_ ? Status::fail : Status::inconclusive;

@@ -84,13 +84,8 @@ private:
             return {.cause = "errors_throughout",
                     .summary = tally + ", no more than at other times.",
                     .fix = "Mend the other errors first."};
-        return {
-            .status = Status::fail,
-            .cause = "errors_while_draining",
-            .summary = fmt::format("{}, but {} failed as its pods left.", summary, counted(leaving.failed, "request")),
-            .fix = "Add a preStop sleep of a few seconds, and finish open requests after SIGTERM.",
-            .when = Span{leaving.pods.front().span.from, leaving.pods.back().span.to},
-            .condition = "pods left without draining"};
+        return leaving.failure(
+            fmt::format("{}, but {} failed as its pods left.", summary, counted(leaving.failed, "request")));
     }
 
     std::string workload_;

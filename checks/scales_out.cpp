@@ -18,10 +18,19 @@ std::optional<Duration> first_rise(const RatePlan& plan) {
     std::optional<Duration> rise;
     Duration at{};
     double rate = 0;
-    for (const auto& stage : plan.stages) {
-        const double next = stage.hold ? stage.hold->per_second : stage.ramp_to->per_second;
-        if (!rise && next > rate && (at > 0s || stage.ramp_to)) rise = at;
+    // The rate at which a plan begins is no rise.
+    const auto reach = [&](Duration from, double next, bool counts) {
+        if (!rise && counts && next > rate) rise = from;
         rate = next;
+    };
+    for (const auto& stage : plan.stages) {
+        if (stage.hold) reach(at, stage.hold->per_second, at > 0s);
+        if (stage.ramp_to) reach(at, stage.ramp_to->per_second, true);
+        auto from = at;
+        for (const auto& point : stage.replay) {
+            reach(from, point.per_second, at > 0s || point.seconds > 0);
+            from = at + from_seconds(point.seconds);
+        }
         at += stage.length.value_or(0s);
     }
     for (const auto& burst : plan.bursts) rise = std::min(rise.value_or(burst.at), burst.at);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/evidence.hpp"
+#include "checks/facts/coverage.hpp"
 #include "checks/facts/load.hpp"
 
 namespace peakproof {

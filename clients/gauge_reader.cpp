@@ -1,6 +1,5 @@
 #include "clients/gauge_reader.hpp"
 
-#include <charconv>
 #include <cmath>
 
 #include <boost/url/url.hpp>
@@ -10,6 +9,7 @@
 #include "clients/kept_session.hpp"
 #include "clients/redis.hpp"
 #include "support/json.hpp"
+#include "support/numbers.hpp"
 
 namespace peakproof {
 namespace {
@@ -19,11 +19,9 @@ std::string qualified(const std::string& host, const std::string& domain) {
 }
 
 double number_in(std::string_view text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value))
-        throw std::runtime_error("the answer is not a number");
-    return value;
+    const auto value = whole_text_as<double>(text);
+    if (!value || !std::isfinite(*value)) throw std::runtime_error("the answer is not a number");
+    return *value;
 }
 
 double from_sql(KeptSession& session, const std::string& query) {

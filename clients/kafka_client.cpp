@@ -17,8 +17,7 @@ std::string line_of(const void* bytes, std::size_t length) {
 
 Handle make_client(rd_kafka_type_t type, const Settings& settings, const std::map<std::string, std::string>& defaults,
                    const std::function<void(rd_kafka_conf_t*)>& prepare) {
-    std::unique_ptr<rd_kafka_conf_t, decltype(&rd_kafka_conf_destroy)> configuration(rd_kafka_conf_new(),
-                                                                                     rd_kafka_conf_destroy);
+    Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> configuration(rd_kafka_conf_new());
     std::array<char, 512> reason{};
     const auto set = [&](const std::string& name, const std::string& value) {
         const auto result =

@@ -2,19 +2,16 @@
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <string>
 
 #include <librdkafka/rdkafka.h>
 
 #include "clients/kafka_settings.hpp"
+#include "support/releaser.hpp"
 
 namespace peakproof::kafka {
 
-struct Destroy {
-    void operator()(rd_kafka_t* client) const { rd_kafka_destroy(client); }
-};
-using Handle = std::unique_ptr<rd_kafka_t, Destroy>;
+using Handle = Owned<rd_kafka_t, rd_kafka_destroy>;
 
 /// The user's properties override `defaults`; `prepare` then sets callbacks.
 /// Throws BadInput for a property that librdkafka refuses, without quoting its value.

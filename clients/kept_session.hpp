@@ -13,12 +13,18 @@ inline constexpr auto own_application_name = "peakproof";
 /// Logs in on first use, and again only if the session has died: a full server would not give the slot back.
 class KeptSession {
 public:
-    explicit KeptSession(std::string url, postgres::Address instead = {})
-        : url_(std::move(url)), instead_(std::move(instead)) {}
+    /// If the URL's database refuses the login for want of a slot, a `spare_database` is tried in its place.
+    explicit KeptSession(std::string url, postgres::Address instead = {}, std::string spare_database = {})
+        : url_(std::move(url)), instead_(std::move(instead)), spare_database_(std::move(spare_database)) {}
 
     postgres::Connection& get() {
-        if (!connection_ || !connection_->alive()) connection_.emplace(url_, own_application_name, 10s, instead_);
-        return *connection_;
+        if (connection_ && connection_->alive()) return *connection_;
+        try {
+            return log_in(instead_);
+        } catch (const postgres::Error& error) {
+            if (spare_database_.empty() || !postgres::is_refusal(error.what())) throw;
+            return log_in({.host = instead_.host, .database = spare_database_});
+        }
     }
 
     /// A transaction's settings end with it. Behind PgBouncer, a session's would pass to the application.
@@ -35,8 +41,13 @@ public:
     }
 
 private:
+    postgres::Connection& log_in(const postgres::Address& instead) {
+        return connection_.emplace(url_, own_application_name, 10s, instead);
+    }
+
     std::string url_;
     postgres::Address instead_;
+    std::string spare_database_;
     std::optional<postgres::Connection> connection_;
 };
 

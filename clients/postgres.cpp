@@ -178,12 +178,6 @@ std::vector<std::map<std::string, std::string>> Connection::query_named(const st
     return rows;
 }
 
-std::string Connection::quote_identifier(const std::string& name) const {
-    const Owned<char, PQfreemem> quoted(PQescapeIdentifier(state_->session.get(), name.data(), name.size()));
-    if (!quoted) throw Error(fmt::format("cannot quote the name '{}'", name));
-    return quoted.get();
-}
-
 bool Connection::alive() const {
     // A server that ends a session sends its reason first, so only a second read meets the end.
     auto* session = state_->session.get();

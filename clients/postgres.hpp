@@ -46,7 +46,6 @@ public:
     std::vector<Row> query(const std::string& sql, const std::vector<std::string>& parameters = {});
     /// By column name, with null as empty.
     std::vector<std::map<std::string, std::string>> query_named(const std::string& sql);
-    std::string quote_identifier(const std::string& name) const;
     bool alive() const;
 
 private:

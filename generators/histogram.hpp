@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -24,8 +25,19 @@ public:
     static Histogram from_json(const json::value& stored);
 
 private:
-    std::vector<std::pair<Duration, std::int64_t>>
-        buckets_;  ///< Each bucket's highest value, ascending, and its count.
+    using Bucket = std::pair<Duration, std::int64_t>;  ///< Its highest value, and its count.
+
+    /// In ascending order.
+    template <class Visitor>
+    void for_each_bucket(Visitor visit) const;
+    void unpack();
+
+    // At most one of these holds anything.
+    std::vector<Bucket> buckets_;
+    std::string packed_;  ///< One that was read stays so until it changes: about two bytes a bucket, not sixteen.
 };
+
+/// p50, p90, p99 and max in milliseconds, which are null for an empty one.
+json::object percentiles_json(const Histogram& histogram);
 
 }  // namespace peakproof

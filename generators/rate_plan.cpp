@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "generators/demand.hpp"
+#include "support/demand.hpp"
 
 namespace peakproof {
 namespace {

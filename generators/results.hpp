@@ -26,6 +26,9 @@ struct LoadWindow {
     Histogram lateness;          ///< Delay that was the generator's own doing. Waiting on a slow server is not.
     std::int64_t retries = 0;    ///< Tries after the first. The other counts give a request's last outcome only.
     std::int64_t recovered = 0;  ///< The part of `ok` that needed a retry.
+
+    /// Adds up counts, errors and histograms. The load, tag and start stay as they are.
+    void add(const LoadWindow& other);
 };
 
 /// One pod's answers over a few seconds, for one load. Times are when the request left, not when it was answered.

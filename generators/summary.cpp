@@ -12,34 +12,17 @@ namespace {
 constexpr Duration most_lateness = 100ms;
 constexpr double least_sent = 0.999;
 
-void merge(LoadWindow& sum, const LoadWindow& window) {
-    for (const auto count : {&LoadWindow::scheduled, &LoadWindow::sent, &LoadWindow::ok, &LoadWindow::failed,
-                             &LoadWindow::shed, &LoadWindow::completed, &LoadWindow::retries, &LoadWindow::recovered}) {
-        sum.*count += window.*count;
-    }
-    for (const auto& [name, count] : window.errors) sum.errors[name] += count;
-    sum.latency.merge(window.latency);
-    sum.lateness.merge(window.lateness);
-}
-
-json::object percentiles(const Histogram& histogram) {
-    const auto at = [&](double percent) {
-        return histogram.count() > 0 ? json::value(to_milliseconds(histogram.percentile(percent))) : json::value();
-    };
-    return {{"p50", at(50)}, {"p90", at(90)}, {"p99", at(99)}, {"max", at(100)}};
-}
-
 json::object figures(const LoadWindow& window) {
     return {{"scheduled", window.scheduled},
             {"sent", window.sent},
             {"ok", window.ok},
             {"failed", window.failed},
-            {"latency_ms", percentiles(window.latency)},
+            {"latency_ms", percentiles_json(window.latency)},
             {"shed", window.shed},
             {"errors", to_json(window.errors)},
             {"retries", window.retries},
             {"recovered", window.recovered},
-            {"lateness_ms", percentiles(window.lateness)}};
+            {"lateness_ms", percentiles_json(window.lateness)}};
 }
 
 std::string spread(const Histogram& histogram) {
@@ -55,8 +38,8 @@ std::string format_rate(double per_second) {
 }  // namespace
 
 void Summary::add(const LoadWindow& window) {
-    merge(total_, window);
-    if (!window.tag.empty()) merge(by_tag_[window.tag], window);
+    total_.add(window);
+    if (!window.tag.empty()) by_tag_[window.tag].add(window);
     if (window.sent > 0 && window.start >= last_second_) {
         last_second_ = window.start;
         last_lateness_ = window.lateness.max();

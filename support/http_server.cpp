@@ -10,13 +10,13 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/url/parse.hpp>
 #include <fmt/format.h>
-#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
+#include "support/network.hpp"
 #include "support/server_stream.hpp"
 #include "support/waiting.hpp"
 
@@ -37,12 +37,8 @@ void set_option(const Descriptor& socket, int level, int name, const auto& value
 }
 
 Descriptor listen_on(const ServerOptions& options) {
-    const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (::getaddrinfo(options.address.c_str(), std::to_string(options.port).c_str(), &hints, &found) != 0) {
-        throw BadInput(fmt::format("'{}' is not an IP address", options.address));
-    }
-    const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> address(found, ::freeaddrinfo);
+    const auto address = look_up(options.address, std::to_string(options.port), AI_NUMERICHOST | AI_NUMERICSERV);
+    if (!address) throw BadInput(fmt::format("'{}' is not an IP address", options.address));
     const auto action = fmt::format("cannot listen on {}:{}", options.address, options.port);
     Descriptor socket(checked(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), action));
     set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);

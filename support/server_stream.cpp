@@ -1,32 +1,11 @@
 #include "support/server_stream.hpp"
 
 #include <array>
-#include <vector>
-
-#include <openssl/err.h>
-#include <openssl/pem.h>
 
 #include "support/error.hpp"
+#include "support/pem.hpp"
 
 namespace peakproof::http {
-namespace {
-
-using Certificate = Owned<X509, X509_free>;
-
-Owned<BIO, BIO_free> reader_of(const std::string& text) {
-    return Owned<BIO, BIO_free>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
-}
-
-std::vector<Certificate> certificates_in(const std::string& pem, const std::string& purpose) {
-    const auto reader = reader_of(pem);
-    std::vector<Certificate> certificates;
-    while (auto* next = PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr)) certificates.emplace_back(next);
-    ERR_clear_error();
-    if (certificates.empty()) throw BadInput(purpose + " holds no PEM certificate");
-    return certificates;
-}
-
-}  // namespace
 
 TlsContext make_tls_context(const ServerOptions::Tls& options) {
     TlsContext context(SSL_CTX_new(TLS_server_method()));
@@ -36,18 +15,12 @@ TlsContext make_tls_context(const ServerOptions::Tls& options) {
     SSL_CTX_set_options(context.get(), SSL_OP_NO_TICKET);
     SSL_CTX_set_num_tickets(context.get(), 0);
 
-    const auto chain = certificates_in(options.certificate_pem, "the TLS certificate");
-    SSL_CTX_use_certificate(context.get(), chain.front().get());
-    for (std::size_t index = 1; index < chain.size(); ++index)
-        SSL_CTX_add1_chain_cert(context.get(), chain[index].get());
-    const Owned<EVP_PKEY, EVP_PKEY_free> key(
-        PEM_read_bio_PrivateKey(reader_of(options.key_pem).get(), nullptr, nullptr, nullptr));
-    if (SSL_CTX_use_PrivateKey(context.get(), key.get()) != 1 || SSL_CTX_check_private_key(context.get()) != 1) {
+    const auto chain = pem::read_certificates(options.certificate_pem, "the TLS certificate");
+    if (!pem::use_identity(context.get(), chain, options.key_pem))
         throw BadInput("the TLS key is not the certificate's key in PEM");
-    }
 
     if (options.client_ca_pem.empty()) return context;
-    for (const auto& authority : certificates_in(options.client_ca_pem, "the client authority")) {
+    for (const auto& authority : pem::read_certificates(options.client_ca_pem, "the client authority")) {
         X509_STORE_add_cert(SSL_CTX_get_cert_store(context.get()), authority.get());
         SSL_CTX_add_client_CA(context.get(), authority.get());
     }

@@ -1,7 +1,6 @@
 #include "support/yaml.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
@@ -13,6 +12,7 @@
 #include <yaml-cpp/parser.h>
 
 #include "support/error.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::yaml {
@@ -178,13 +178,6 @@ std::string with_pairs_decoded(std::string_view json_text) {
         json_text.remove_prefix(slash + (decoded.is_string() ? rest.size() : rest.substr(0, 2).size()));
     }
     return text.append(json_text);
-}
-
-template <class Number, class... Base>
-std::optional<Number> whole_text_as(std::string_view text, Base... base) {
-    Number value{};
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base...);
-    return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
 // YAML 1.1, as Kubernetes reads it: "yes" is true and 0644 is octal.

@@ -15,7 +15,7 @@ Calls calls_to(const History& history, const std::string& service, Span span) {
         calls.connections += window->connections;
         calls.most_connections_per_client =
             std::max(calls.most_connections_per_client, ratio(window->connections, window->clients));
-        if (requests > 0) calls.when = {calls.when ? calls.when->from : window->at - 1s, window->at};
+        if (requests > 0) extend(calls.when, {window->at - 1s, window->at});
     }
     return calls;
 }

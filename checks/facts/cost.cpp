@@ -16,8 +16,7 @@ std::optional<double> busy_seconds(const History& history, const Workload& workl
         if (highest) use.add(state->at, std::min(1.0, *highest));
     }
     if (use.empty()) return std::nullopt;
-    Series ready;
-    for (const auto* state : workload.states) ready.add(state->at, static_cast<double>(state->ready));
+    const auto ready = ready_series(history, workload.name);
     const Span whole = timeline(history);
     double busy = 0;
     for (auto at = whole.from; at < whole.to; at += 1s)

@@ -73,16 +73,8 @@ std::int64_t sum_of(std::span<const LoadSecond> seconds, std::int64_t LoadWindow
 
 LoadWindow merged(std::span<const LoadSecond> seconds) {
     LoadWindow total{};
-    for (const auto field : {&LoadWindow::scheduled, &LoadWindow::sent, &LoadWindow::ok, &LoadWindow::failed,
-                             &LoadWindow::shed, &LoadWindow::completed, &LoadWindow::retries, &LoadWindow::recovered}) {
-        total.*field = sum_of(seconds, field);
-    }
     for (const auto& second : seconds) {
-        for (const auto* window : second.windows) {
-            for (const auto& [name, count] : window->errors) total.errors[name] += count;
-            total.latency.merge(window->latency);
-            total.lateness.merge(window->lateness);
-        }
+        for (const auto* window : second.windows) total.add(*window);
     }
     return total;
 }
@@ -91,16 +83,9 @@ std::optional<Span> load_span(const History& history, const std::vector<std::str
     std::optional<Span> span;
     for (const auto& window : history.all<LoadWindow>()) {
         if (window.scheduled == 0 || (!loads.empty() && !std::ranges::contains(loads, window.load))) continue;
-        if (!span) span = {window.start, window.start};
-        span = {std::min(span->from, window.start), std::max(span->to, window.start + 1s)};
+        extend(span, {window.start, window.start + 1s});
     }
     return span;
-}
-
-void require_http(const Scenario& scenario, const std::string& load) {
-    const auto found = scenario.load.find(load);
-    if (found != scenario.load.end() && !found->second.http)
-        throw BadInput(fmt::format("'{}' is not an HTTP load", load));
 }
 
 std::string errors_in_words(const std::map<std::string, std::int64_t>& errors) {

@@ -32,9 +32,6 @@ LoadWindow merged(std::span<const LoadSecond> seconds);
 /// From the first scheduled request to the last, over all loads or those named.
 std::optional<Span> load_span(const History& history, const std::vector<std::string>& loads = {});
 
-/// Throws BadInput unless the scenario's load of this name is an HTTP one.
-void require_http(const Scenario& scenario, const std::string& load);
-
 /// "40 timeout, 2 status_500"
 std::string errors_in_words(const std::map<std::string, std::int64_t>& errors);
 

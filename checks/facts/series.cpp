@@ -73,6 +73,8 @@ Series endpoint_series(const History& history, const std::string& service) {
     std::set<std::string_view> ready;
     for (const auto& endpoint : history.all<EndpointState>()) {
         if (endpoint.service != service) continue;
+        // Until its first endpoint appears, a Service has none.
+        if (series.empty()) series.add(0s, 0);
         ready.erase(endpoint.pod);
         if (endpoint.ready && !endpoint.gone) ready.insert(endpoint.pod);
         series.add(endpoint.at, static_cast<double>(ready.size()));

@@ -9,6 +9,15 @@ bool Terminations::lossy(std::int64_t allowed) const {
     return static_cast<double>(failed - allowed) > expected + 4 * std::sqrt(expected);
 }
 
+CheckResult Terminations::failure(std::string summary) const {
+    return {.status = Status::fail,
+            .cause = "errors_while_draining",
+            .summary = std::move(summary),
+            .fix = "Add a preStop sleep of a few seconds, and finish open requests after SIGTERM.",
+            .when = Span{pods.front().span.from, pods.back().span.to},
+            .condition = "pods left without draining"};
+}
+
 Terminations terminations_of(const std::vector<const Pod*>& pods, std::span<const LoadSecond> load) {
     // A request that was under way is counted in the second in which it was due.
     const auto under_way = std::clamp<Duration>(merged(load).latency.percentile(90), 1s, 30s);
@@ -32,7 +41,9 @@ Terminations terminations_of(const std::vector<const Pod*>& pods, std::span<cons
         (usual ? other_failures : found.failed) += failed;
         if (usual) continue;
         leaving->failed += failed;
-        for (const auto& [name, count] : merged({&second, 1}).errors) found.errors[name] += count;
+        for (const auto* window : second.windows) {
+            for (const auto& [name, count] : window->errors) found.errors[name] += count;
+        }
     }
     std::ranges::reverse(found.pods);
     found.usual_share = ratio(other_failures, other_requests);

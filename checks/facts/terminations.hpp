@@ -21,6 +21,8 @@ struct Terminations {
 
     /// Whether there are more failures than `allowed`, beyond what the usual share could account for.
     bool lossy(std::int64_t allowed) const;
+    /// The result of a check that finds them lossy.
+    CheckResult failure(std::string summary) const;
 };
 
 Terminations terminations_of(const std::vector<const Pod*>& pods, std::span<const LoadSecond> load);

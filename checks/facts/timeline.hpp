@@ -23,6 +23,11 @@ struct Span {
     Span widened(Duration before, Duration after) const { return {from - before, to + after}; }
 };
 
+/// Widens `span` to take in `more`, or begins it there.
+inline void extend(std::optional<Span>& span, Span more) {
+    span = span ? Span{std::min(span->from, more.from), std::max(span->to, more.to)} : more;
+}
+
 /// From the start of the load until the observers stopped.
 Span timeline(const History& history);
 

@@ -1,8 +1,8 @@
 #include "checks/facts/work.hpp"
 
-#include <fmt/format.h>
-
+#include "checks/requirements.hpp"
 #include "harness/history/latest.hpp"
+#include "harness/history/observer_names.hpp"
 
 namespace peakproof::inline facts {
 
@@ -21,16 +21,14 @@ void WorkSource::demand_whole(Fields& fields) const {
 }
 
 void WorkSource::declare(const Scenario& scenario, Needs& needs) const {
-    if (!group.empty() && !scenario.kafka)
-        throw BadInput("the scenario needs a 'kafka' section that names the brokers");
-    if (!group.empty()) needs.lags.insert({group, topic});
+    if (!group.empty()) observe_lag(scenario, needs, group, topic);
     if (completed) completed->declare(scenario, needs);
     if (backlog) backlog->declare(scenario, needs);
 }
 
 std::vector<std::string> WorkSource::observers() const {
     std::vector<std::string> names;
-    if (!group.empty()) names.push_back(fmt::format("lag/{}/{}", group, topic));
+    if (!group.empty()) names.push_back(observer_name::lag(group, topic));
     if (completed) names.push_back(completed->observer());
     if (backlog) names.push_back(backlog->observer());
     return names;

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "generators/demand.hpp"
 #include "generators/http/message_parser.hpp"
 #include "generators/http/script.hpp"
+#include "support/demand.hpp"
 
 namespace peakproof {
 namespace {
@@ -38,6 +38,10 @@ void Expectation::describe(Fields& fields) {
     fields.optional("body_contains", body_contains, "Text that the body must hold.");
     fields.demand(std::ranges::all_of(status, [](std::int64_t code) { return code >= 100 && code <= 599; }), "status",
                   "expected statuses from 100 to 599");
+}
+
+bool Expectation::allows_status(int answered) const {
+    return status.empty() ? answered / 100 == 2 || answered == 304 : std::ranges::contains(status, answered);
 }
 
 void Capture::describe(Fields& fields) {

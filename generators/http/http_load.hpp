@@ -18,6 +18,7 @@ struct Expectation {
     std::string body_contains;
 
     void describe(Fields& fields);
+    bool allows_status(int answered) const;
 };
 
 /// Where in an answer a value is found.

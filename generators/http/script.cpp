@@ -27,10 +27,6 @@ Template compile_part(std::string_view part, std::string_view text, Template::Na
     throw BadInput(fmt::format("in {}: {}", part, error.what()));
 }
 
-bool is_expected(int status, const Expectation& expect) {
-    return expect.status.empty() ? status / 100 == 2 || status == 304 : std::ranges::contains(expect.status, status);
-}
-
 std::optional<std::string> find_capture(const Capture& capture, const Exchange& answered,
                                         std::optional<json::value>& document) {
     if (!capture.header.empty()) {
@@ -174,7 +170,7 @@ void Script::write_request(Exchange& exchange, const Progress& progress, std::st
 
 std::string Script::judge(const Exchange& answered, Progress& progress) const {
     const Step& step = step_of(progress);
-    if (!is_expected(answered.status, step.expect)) return fmt::format("status_{}", answered.status);
+    if (!step.expect.allows_status(answered.status)) return fmt::format("status_{}", answered.status);
     if (!answered.found_text) return "wrong_body";
     std::optional<json::value> document;
     for (const auto& [index, capture] : step.captures) {

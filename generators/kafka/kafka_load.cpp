@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "generators/demand.hpp"
 #include "generators/kafka/message_writer.hpp"
+#include "support/demand.hpp"
 
 namespace peakproof {
 namespace {

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include <netdb.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
 #include "generators/net/descriptor_limit.hpp"
-#include "support/releaser.hpp"
+#include "support/network.hpp"
 
 namespace peakproof::net {
 
@@ -23,13 +22,11 @@ Dialer::Dialer(const std::string& host, std::uint16_t port, Duration dns_refresh
 }
 
 Dialer::Addresses::Fetched Dialer::resolve(const std::string& host, std::uint16_t port, Duration refresh) {
-    const addrinfo wanted{.ai_socktype = SOCK_STREAM};
-    addrinfo* first = nullptr;
-    if (::getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &first) != 0) return {{}, 250ms};
-    const Owned<addrinfo, ::freeaddrinfo> owner(first);
+    const auto first = look_up(host, std::to_string(port));
+    if (!first) return {{}, 250ms};
 
     std::vector<Address> found;
-    for (const auto* entry = first; entry != nullptr; entry = entry->ai_next) {
+    for (const auto* entry = first.get(); entry != nullptr; entry = entry->ai_next) {
         auto& address = found.emplace_back(Address{.length = entry->ai_addrlen});
         std::memcpy(&address.bytes, entry->ai_addr, entry->ai_addrlen);
     }

@@ -2,43 +2,12 @@
 
 #include <array>
 
-#include <fmt/format.h>
 #include <openssl/err.h>
 
 #include "support/error.hpp"
+#include "support/pem.hpp"
 
 namespace peakproof::net {
-namespace {
-
-using Source = Owned<BIO, BIO_free>;
-using Certificate = Owned<X509, X509_free>;
-
-Source source_of(const std::string& pem) {
-    return Source(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
-}
-
-std::vector<Certificate> read_certificates(const std::string& pem, std::string_view setting) {
-    std::vector<Certificate> certificates;
-    const auto source = source_of(pem);
-    while (auto* next = PEM_read_bio_X509(source.get(), nullptr, nullptr, nullptr)) certificates.emplace_back(next);
-    if (certificates.empty()) throw BadInput(fmt::format("the TLS setting '{}' holds no PEM certificate", setting));
-    return certificates;
-}
-
-void use_identity(SSL_CTX* context, const http::Transport& trust) {
-    const auto chain = read_certificates(trust.certificate_pem, "certificate");
-    SSL_CTX_use_certificate(context, chain.front().get());
-    for (const auto& issuer : std::span(chain).subspan(1)) SSL_CTX_add1_chain_cert(context, issuer.get());
-
-    const auto ask_for_no_password = [](char*, int, int, void*) { return -1; };
-    const Owned<EVP_PKEY, EVP_PKEY_free> key(
-        PEM_read_bio_PrivateKey(source_of(trust.key_pem).get(), nullptr, ask_for_no_password, nullptr));
-    if (!key || SSL_CTX_use_PrivateKey(context, key.get()) != 1 || SSL_CTX_check_private_key(context) != 1) {
-        throw BadInput("the TLS setting 'key' is not the certificate's private key, in unencrypted PEM");
-    }
-}
-
-}  // namespace
 
 TlsContext make_tls_context(const http::Transport& trust) {
     TlsContext context(SSL_CTX_new(TLS_client_method()));
@@ -49,13 +18,17 @@ TlsContext make_tls_context(const http::Transport& trust) {
     if (!trust.ca_pem.empty()) {
         // As in curl, an intermediate authority is enough.
         X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.get()), X509_V_FLAG_PARTIAL_CHAIN);
-        for (const auto& authority : read_certificates(trust.ca_pem, "ca")) {
+        for (const auto& authority : pem::read_certificates(trust.ca_pem, "the TLS setting 'ca'")) {
             X509_STORE_add_cert(SSL_CTX_get_cert_store(context.get()), authority.get());
         }
     } else if (!trust.insecure) {
         SSL_CTX_set_default_verify_paths(context.get());
     }
-    if (!trust.certificate_pem.empty()) use_identity(context.get(), trust);
+    if (!trust.certificate_pem.empty()) {
+        const auto chain = pem::read_certificates(trust.certificate_pem, "the TLS setting 'certificate'");
+        if (!pem::use_identity(context.get(), chain, trust.key_pem))
+            throw BadInput("the TLS setting 'key' is not the certificate's private key, in unencrypted PEM");
+    }
     ERR_clear_error();
     return context;
 }

@@ -2,53 +2,22 @@
 #include <thread>
 
 #include <fmt/format.h>
-#include <netdb.h>
-#include <sys/socket.h>
 
-#include "clients/kafka_client.hpp"
 #include "generators/kafka/numbering.hpp"
 #include "harness/agent/burdens.hpp"
 #include "harness/agent/control_server.hpp"
+#include "harness/agent/lookups.hpp"
 #include "harness/agent/roles.hpp"
 #include "harness/observers/observer_runner.hpp"
 #include "harness/observers/output_observer.hpp"
 #include "harness/scenario/addresses.hpp"
 #include "harness/scenario/scenario_parser.hpp"
-#include "support/descriptor.hpp"
-#include "support/releaser.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 namespace {
 
 constexpr Duration grace_after_stop = 2s;
-
-Owned<addrinfo, ::freeaddrinfo> look_up(const Address& address) {
-    const addrinfo stream{.ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (::getaddrinfo(address.host.c_str(), address.port.c_str(), &stream, &found) != 0) return nullptr;
-    return Owned<addrinfo, ::freeaddrinfo>(found);
-}
-
-std::set<std::string> addresses_of(const std::string& host) {
-    std::set<std::string> addresses;
-    const auto found = look_up({host, "0"});
-    for (const auto* each = found.get(); each != nullptr; each = each->ai_next) {
-        std::array<char, NI_MAXHOST> text{};
-        if (::getnameinfo(each->ai_addr, each->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0)
-            addresses.insert(text.data());
-    }
-    return addresses;
-}
-
-bool accepts_connections(const Address& address) {
-    const auto found = look_up(address);
-    if (!found) return false;
-    const Descriptor socket(checked(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
-    const timeval limit{.tv_sec = 1};
-    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-    return ::connect(socket.get(), found->ai_addr, found->ai_addrlen) == 0;
-}
 
 class Agent {
 public:
@@ -88,17 +57,7 @@ public:
             loads_.emplace_back([this, &entry, at] { generate(entry.first, entry.second, at); });
     }
 
-    std::vector<std::string> advertised_brokers() const {
-        const auto client = kafka::make_client(RD_KAFKA_PRODUCER, *scenario_.kafka, {});
-        const rd_kafka_metadata_t* found = nullptr;
-        if (const auto error = rd_kafka_metadata(client.get(), 0, nullptr, &found, 5000))
-            throw std::runtime_error(rd_kafka_err2str(error));
-        const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(found);
-        std::vector<std::string> hosts;
-        for (const auto& broker : std::span(found->brokers, static_cast<std::size_t>(found->broker_cnt)))
-            hosts.emplace_back(broker.host);
-        return hosts;
-    }
+    std::vector<std::string> brokers() const { return advertised_brokers(*scenario_.kafka); }
 
     std::int64_t take_slots(const Burden& burden) {
         return burdens_.take_slots(scenario_.databases.at(burden.server).canary_url, burden.amount);
@@ -181,7 +140,7 @@ void serve_agent(const Catalogue& catalogue) {
     on("finish", [&](const json::value&) { agent.finish(); });
     control.on("take-slots", [&](const json::value& burden) { return agent.take_slots(from_json<Burden>(burden)); });
     control.on("fill-redis", [&](const json::value& burden) { return agent.fill_redis(from_json<Burden>(burden)); });
-    control.on("brokers", [&](const json::value&) { return to_json(agent.advertised_brokers()); });
+    control.on("brokers", [&](const json::value&) { return to_json(agent.brokers()); });
     control.on("resolve", [](const json::value& host) { return to_json(addresses_of(from_json<std::string>(host))); });
     control.on("unreachable", [&](const json::value&) { return to_json(agent.unreachable_target()); });
     control.serve([&] { agent.stop_if_abandoned(); });

@@ -52,7 +52,12 @@ void FaultContext::hold(const std::function<void()>& verify) const {
 }
 
 void FaultContext::revert() {
-    if (on_revert_) std::exchange(on_revert_, {})();
+    try {
+        if (on_revert_) std::exchange(on_revert_, {})();
+    } catch (const kube::ApiError& error) {
+        // A pod that has gone took the fault with it.
+        if (error.status != 404) throw;
+    }
     if (!stored_) return;
     for (const auto& conflict : undo(entry_.name)) {
         conflicted_ = true;

@@ -41,7 +41,8 @@ public:
 
     /// Call before making the change.
     void store_undo(Undo change);
-    /// For what needs no journal, because it also ends by itself when the CLI falls silent.
+    /// A call to the pod of ours that carries the fault. That needs no journal: the fault also ends with the pod, and
+    /// when the CLI falls silent.
     void on_revert(std::function<void()> action) { on_revert_ = std::move(action); }
 
     void applied(const std::string& detail);

@@ -47,15 +47,6 @@ void require_brokers_behind(const FaultContext& context, const std::string& serv
     }
 }
 
-void lift(const PodLine& gateway, const std::string& call) {
-    try {
-        gateway.call(call);
-    } catch (const kube::ApiError& error) {
-        // A pod that has gone took its fault with it.
-        if (error.status != 404) throw;
-    }
-}
-
 }  // namespace
 
 void GatewayFault::describe(Fields& fields) {
@@ -67,7 +58,7 @@ void GatewayFault::inject(FaultContext& context) const {
     require_brokers_behind(context, service_);
     const auto gateway = context.gateway(service_);
     const auto [call, arguments] = order(context.seed);
-    context.on_revert([line = gateway.line, call] { lift(line, call); });
+    context.on_revert([line = gateway.line, call] { line.call(call); });
     gateway.line.call("take-totals");
     gateway.line.call(call, arguments);
     context.applied(change());

@@ -78,9 +78,7 @@ struct Gap {
 };
 
 /// Samples are stored only when they change, so each observer also says, about once a second, that it looked.
-/// Observers are named "postgres/DATABASE", "canary/DATABASE", "log/DATABASE", "count/DATABASE/QUERY",
-/// "lag/GROUP/TOPIC", "pods/SERVICE", "output/LOAD/topic/TOPIC", "output/LOAD/DATABASE/QUERY", "redis/NAME",
-/// "keys/REDIS/PATTERN", "pooler/DATABASE", "transactions/DATABASE", "gauge/SERVER/QUERY" and "host".
+/// Its name is "host", an Output's or a Gauge's, or one from observer_names.hpp.
 struct Coverage {
     std::string observer;
     Duration interval;

@@ -7,6 +7,7 @@
 #include "harness/history/history_file.hpp"
 #include "harness/history/record_json.hpp"
 #include "support/error.hpp"
+#include "support/releaser.hpp"
 
 namespace peakproof {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::size_t largest_history = std::size_t{2} << 30;
 
 /// Returns whether the stream ended cleanly, after a whole line.
 bool for_each_line(std::string_view compressed, const std::function<void(std::string_view)>& on_line) {
-    const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompressor(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    const Owned<ZSTD_DCtx, ZSTD_freeDCtx> decompressor(ZSTD_createDCtx());
     ZSTD_inBuffer input{compressed.data(), compressed.size(), 0};
     std::string block(ZSTD_DStreamOutSize(), '\0');
     std::string pending;
@@ -67,15 +68,14 @@ private:
         history.header = from_json<Header>(json::value(stored, json::storage_ptr()));
     }
 
-    void add_record(const Record& record) {
+    void add_record(Record record) {
         auto& position = positions_[record.source];
         if (record.sequence != position.next_sequence) {
             history.add(record.at, Gap{record.source, position.last_at,
                                        fmt::format("{} events were lost", record.sequence - position.next_sequence)});
         }
         position = {record.sequence + 1, record.at};
-        // Copied, not moved: a copy has no spare capacity, and histograms are most of a long run's memory.
-        std::visit([&](const auto& event) { history.add(record.at, event); }, record.event);
+        std::visit([&](auto& event) { history.add(record.at, std::move(event)); }, record.event);
     }
 
     std::map<std::string, Position> positions_;

@@ -78,11 +78,7 @@ LoadWindow Latest::recent(const std::string& load, Duration length) const {
     if (found == windows.end()) return total;
     total.start = found->second.back().start + 1s - length;
     for (const auto& window : found->second) {
-        if (window.start < total.start) continue;
-        total.scheduled += window.scheduled;
-        total.ok += window.ok;
-        total.failed += window.failed;
-        total.latency.merge(window.latency);
+        if (window.start >= total.start) total.add(window);
     }
     return total;
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "support/error.hpp"
+#include "support/network.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/yaml.hpp"
@@ -150,7 +151,7 @@ Connection in_cluster() {
     const fs::path account = "/var/run/secrets/kubernetes.io/serviceaccount";
     const auto host = environment_value("KUBERNETES_SERVICE_HOST");
     if (!host) throw BadInput("not running in a pod: KUBERNETES_SERVICE_HOST is not set");
-    return {.server = fmt::format("https://{}:{}", host->contains(':') ? "[" + *host + "]" : *host,
+    return {.server = fmt::format("https://{}:{}", url_host(*host),
                                   environment_value("KUBERNETES_SERVICE_PORT").value_or("443")),
             .default_namespace = read_file(account / "namespace"),
             .credentials = with_token_file({{.ca_pem = read_file(account / "ca.crt")}}, account / "token")};

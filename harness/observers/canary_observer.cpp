@@ -1,4 +1,5 @@
 #include "clients/kept_session.hpp"
+#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {
@@ -9,7 +10,7 @@ class CanaryObserver : public Observer {
 public:
     CanaryObserver(std::string database, std::string url) : database_(std::move(database)), url_(std::move(url)) {}
 
-    std::string name() const override { return "canary/" + database_; }
+    std::string name() const override { return observer_name::canary(database_); }
     Duration interval() const override { return 500ms; }
 
     void sample(const Recorder& recorder) override {

@@ -1,6 +1,7 @@
-#include <cmath>
+#include <fmt/format.h>
 
 #include "clients/gauge_reader.hpp"
+#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {
@@ -11,11 +12,11 @@ public:
     CountObserver(std::string database, std::string query, const std::string& url)
         : database_(std::move(database)), query_(std::move(query)), read_(read_gauge({GaugeKind::sql, url, query_})) {}
 
-    std::string name() const override { return "count/" + database_ + "/" + query_; }
+    std::string name() const override { return observer_name::count(database_, query_); }
     Duration interval() const override { return 1s; }
 
     void sample(const Recorder& recorder) override {
-        const auto value = std::llround(read_());
+        const auto value = parse_count(fmt::to_string(read_()));
         if (value != last_) recorder.record(QueryCount{database_, query_, value});
         last_ = value;
     }

@@ -1,9 +1,8 @@
 #include <ranges>
 #include <unordered_map>
 
-#include <fmt/format.h>
-
 #include "clients/redis.hpp"
+#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {
@@ -20,7 +19,7 @@ public:
     KeyObserver(const std::string& redis, std::string pattern, std::string url)
         : pattern_(std::move(pattern)),
           url_(std::move(url)),
-          tally_{.observer = fmt::format("keys/{}/{}", redis, pattern_)} {}
+          tally_{.observer = observer_name::keys(redis, pattern_)} {}
 
     std::string name() const override { return tally_.observer; }
     Duration interval() const override { return 1s; }

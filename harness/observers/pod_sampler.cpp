@@ -4,10 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "harness/history/observer_names.hpp"
 #include "harness/kube/watch.hpp"
 #include "harness/observers/kubernetes_states.hpp"
 #include "harness/observers/observer.hpp"
 #include "harness/scenario/addresses.hpp"
+#include "support/network.hpp"
 
 namespace peakproof {
 namespace {
@@ -23,7 +25,7 @@ public:
           load_name_(std::move(load_name)),
           load_(*scenario.load.at(load_name_).http) {}
 
-    std::string name() const override { return "pods/" + service_; }
+    std::string name() const override { return observer_name::pods(service_); }
     Duration interval() const override { return 250ms; }
 
     void sample(const Recorder& recorder) override {
@@ -65,15 +67,14 @@ private:
     }
 
     void ask(const SliceMember& pod, const Recorder& recorder) const {
-        const auto authority_end = std::min(load_.url.find_first_of("/?", load_.url.find("://") + 3), load_.url.size());
-        const auto host = pod.address.contains(':') ? "[" + pod.address + "]" : pod.address;
-        http::Call call{.method = load_.method,
-                        .url = fmt::format("{}://{}:{}{}", load_.url.substr(0, load_.url.find("://")), host, pod.port,
-                                           load_.url.substr(authority_end)),
-                        .headers = load_.headers,
-                        .timeout = load_.timeout,
-                        .fresh_connection = true};
-        if (!call.headers.contains("Host")) call.headers.try_emplace("host", address_of(load_).host);
+        const auto url = http::parse_url(load_.url);
+        http::Call call{
+            .method = load_.method,
+            .url = fmt::format("{}://{}:{}{}", url.tls ? "https" : "http", url_host(pod.address), pod.port, url.target),
+            .headers = load_.headers,
+            .timeout = load_.timeout,
+            .fresh_connection = true};
+        if (!call.headers.contains("Host")) call.headers.try_emplace("host", url.host);
         PodTraffic traffic{.load = load_name_, .pod = pod.name, .sampled = true};
         const auto left = recorder.now();
         if (succeeds(call)) {
@@ -89,9 +90,7 @@ private:
     bool succeeds(const http::Call& call) const {
         try {
             const auto response = client_.send(call);
-            const auto& expected = load_.expect.status;
-            return (expected.empty() ? response.ok() : std::ranges::contains(expected, response.status)) &&
-                   response.body.contains(load_.expect.body_contains);
+            return load_.expect.allows_status(response.status) && response.body.contains(load_.expect.body_contains);
         } catch (const http::TransportError&) {
             return false;
         }

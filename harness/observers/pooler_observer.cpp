@@ -1,4 +1,5 @@
 #include "clients/kept_session.hpp"
+#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {
@@ -8,7 +9,7 @@ class PoolerObserver : public Observer {
 public:
     PoolerObserver(std::string database, std::string url) : database_(std::move(database)), session_(std::move(url)) {}
 
-    std::string name() const override { return "pooler/" + database_; }
+    std::string name() const override { return observer_name::pooler(database_); }
     Duration interval() const override { return 250ms; }
 
     void sample(const Recorder& recorder) override {

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "clients/kept_session.hpp"
+#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {
@@ -54,7 +55,7 @@ public:
     PostgresObserver(std::string database, std::string url)
         : database_(std::move(database)), session_(std::move(url)) {}
 
-    std::string name() const override { return "postgres/" + database_; }
+    std::string name() const override { return observer_name::postgres(database_); }
     Duration interval() const override { return 100ms; }
 
     void sample(const Recorder& recorder) override {

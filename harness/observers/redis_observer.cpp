@@ -1,4 +1,5 @@
 #include "clients/redis.hpp"
+#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {
@@ -28,7 +29,7 @@ class RedisObserver : public Observer {
 public:
     RedisObserver(std::string name, std::string url) : name_(std::move(name)), url_(std::move(url)) {}
 
-    std::string name() const override { return "redis/" + name_; }
+    std::string name() const override { return observer_name::redis(name_); }
     Duration interval() const override { return 500ms; }
 
     void sample(const Recorder& recorder) override {

@@ -1,4 +1,5 @@
 #include "clients/kept_session.hpp"
+#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {
@@ -18,7 +19,7 @@ public:
     TransactionObserver(std::string database, std::string url)
         : database_(std::move(database)), session_(std::move(url)) {}
 
-    std::string name() const override { return "transactions/" + database_; }
+    std::string name() const override { return observer_name::transactions(database_); }
     Duration interval() const override { return 100ms; }
 
     void sample(const Recorder& recorder) override {

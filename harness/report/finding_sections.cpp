@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "checks/facts/cost.hpp"
 #include "harness/report/sections.hpp"
 #include "harness/report/wording.hpp"
 
@@ -130,14 +129,15 @@ Section cost_section(const Cost& cost) {
 
 }  // namespace
 
-std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Comparison* baseline) {
+std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Cost& cost,
+                                      const Comparison* baseline) {
     std::vector<Section> sections;
     if (baseline != nullptr) sections.push_back(changes(*baseline));
     for (const auto& check : verdict.checks) {
         if (check.evidence.contains("load_rose_at_s")) sections.push_back(scale_up(check, verdict));
         if (check.evidence.contains("clients")) sections.push_back(budget(run.history, check));
     }
-    if (const auto cost = cost_of(run, verdict); !cost.workloads.empty()) sections.push_back(cost_section(cost));
+    if (!cost.workloads.empty()) sections.push_back(cost_section(cost));
     return sections;
 }
 

@@ -6,11 +6,12 @@
 #include "checks/verdict.hpp"
 #include "harness/report/comparison.hpp"
 #include "harness/report/markup.hpp"
+#include "harness/report/sections.hpp"
 
 namespace peakproof::report {
 
-std::string html_page(const Run& run, const Verdict& verdict, const Comparison* baseline);
-std::string markdown(const Run& run, const Verdict& verdict, const Comparison* baseline);
+std::string html_page(const Run& run, const Verdict& verdict, const Contents& contents, const Comparison* baseline);
+std::string markdown(const Run& run, const Verdict& verdict, const Contents& contents);
 std::string junit(const Run& run, const Verdict& verdict);
 
 /// A whole document in the report's style, which may load nothing.

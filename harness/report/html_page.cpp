@@ -137,7 +137,7 @@ std::string page(const std::string& title, const Markup& body) {
         .str();
 }
 
-std::string html_page(const Run& run, const Verdict& verdict, const Comparison* baseline) {
+std::string html_page(const Run& run, const Verdict& verdict, const Contents& contents, const Comparison* baseline) {
     const auto workloads = workloads_of(run.history);
     const auto body = Markup::of(
         R"(<main>{}
@@ -148,9 +148,8 @@ std::string html_page(const Run& run, const Verdict& verdict, const Comparison* 
 <footer>Made by peakproof from the run's history. Charts by uPlot, © Leon Sorokin, MIT licence.</footer></main>
 <script>{}</script>)",
         {banner(run, verdict, baseline), cards(run.history, verdict), paragraph("note", run.scenario.description),
-         facts(rehearsal_facts(run, verdict)), timeline_section(run, verdict, workloads),
-         sections(finding_sections(run, verdict, baseline), "h2"), pod_lanes(run.history, workloads),
-         sections(trust_sections(run, verdict), "h3"), crashes(run.history),
+         facts(contents.facts), timeline_section(run, verdict, workloads), sections(contents.findings, "h2"),
+         pod_lanes(run.history, workloads), sections(contents.trust, "h3"), crashes(run.history),
          Markup::lines(pretty(run.history.header.scenario.resolved)), Markup::trusted(page_script)});
     return page(fmt::format("{}: {}", decision_word(verdict.decision), subject(run)), body);
 }

@@ -40,24 +40,16 @@ json::object check_json(const History& history, const CheckResult& check) {
 
 json::object load_json(const LoadResult& load) {
     const auto& total = load.total;
-    const auto milliseconds = [&](double percent) {
-        return total.latency.count() > 0 ? json::value(to_milliseconds(total.latency.percentile(percent)))
-                                         : json::value();
-    };
     return {{"name", load.name},
             {"scheduled", total.scheduled},
             {"sent", total.sent},
             {"ok", total.ok},
             {"failed", total.failed},
             {"errors", to_json(total.errors)},
-            {"latency_ms",
-             {{"p50", milliseconds(50)},
-              {"p90", milliseconds(90)},
-              {"p99", milliseconds(99)},
-              {"max", milliseconds(100)}}}};
+            {"latency_ms", percentiles_json(total.latency)}};
 }
 
-json::object verdict_json(const Run& run, const Verdict& verdict) {
+json::object verdict_json(const Run& run, const Verdict& verdict, const Cost& cost) {
     json::array checks;
     json::array faults;
     json::array loads;
@@ -81,17 +73,21 @@ json::object verdict_json(const Run& run, const Verdict& verdict) {
             {"checks", checks},
             {"faults", faults},
             {"load", loads},
-            {"cost", to_json(cost_of(run, verdict))}};
+            {"cost", to_json(cost)}};
 }
 
 }  // namespace
 
 void write_reports(const Run& run, const Verdict& verdict, const fs::path& folder, const std::string& suffix,
                    const Comparison* baseline) {
-    write_file(folder / ("verdict" + suffix + ".json"), pretty(all_printable(verdict_json(run, verdict))));
+    const auto cost = cost_of(run, verdict);
+    const report::Contents contents{report::rehearsal_facts(run, verdict),
+                                    report::finding_sections(run, verdict, cost, baseline),
+                                    report::trust_sections(run, verdict)};
+    write_file(folder / ("verdict" + suffix + ".json"), pretty(all_printable(verdict_json(run, verdict, cost))));
     write_file(folder / ("junit" + suffix + ".xml"), report::junit(run, verdict));
-    write_file(folder / ("report" + suffix + ".md"), report::markdown(run, verdict, baseline));
-    write_file(folder / ("report" + suffix + ".html"), report::html_page(run, verdict, baseline));
+    write_file(folder / ("report" + suffix + ".md"), report::markdown(run, verdict, contents));
+    write_file(folder / ("report" + suffix + ".html"), report::html_page(run, verdict, contents, baseline));
 }
 
 }  // namespace peakproof

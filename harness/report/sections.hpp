@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "checks/facts/cost.hpp"
 #include "checks/verdict.hpp"
 #include "harness/report/comparison.hpp"
 
@@ -29,9 +30,17 @@ struct Section {
 std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict);
 
 /// Changes since the baseline, where scale-up time went, connection budgets, and the cost.
-std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Comparison* baseline);
+std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Cost& cost,
+                                      const Comparison* baseline);
 
 /// Why the run can be trusted, what it did not test, and how to repeat it.
 std::vector<Section> trust_sections(const Run& run, const Verdict& verdict);
+
+/// All three, worked out once for every format.
+struct Contents {
+    std::vector<Row> facts;
+    std::vector<Section> findings;
+    std::vector<Section> trust;
+};
 
 }  // namespace peakproof::report

@@ -58,16 +58,16 @@ Markup test_case(const Run& run, const CheckResult& check) {
 
 }  // namespace
 
-std::string markdown(const Run& run, const Verdict& verdict, const Comparison* baseline) {
+std::string markdown(const Run& run, const Verdict& verdict, const Contents& contents) {
     auto out = fmt::format("## {}: {}\n\n{} {}.\n\n", decision_word(verdict.decision), escaped(subject(run)),
                            meaning(verdict), tally(verdict));
     for (const auto& check : verdict.checks) {
         out += fmt::format("- {} **{}** {}\n", status_mark(check), escaped(check.name), escaped(check.summary));
         for (const auto& line : lines_under(check)) out += fmt::format("  - {}\n", escaped(line));
     }
-    out += '\n' + table({}, rehearsal_facts(run, verdict)) + sections_text(finding_sections(run, verdict, baseline));
+    out += '\n' + table({}, contents.facts) + sections_text(contents.findings);
     return out + fmt::format("<details><summary>How far this run can be trusted</summary>\n\n{}</details>\n",
-                             sections_text(trust_sections(run, verdict)));
+                             sections_text(contents.trust));
 }
 
 std::string junit(const Run& run, const Verdict& verdict) {

@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/check_types.hpp"
-#include "checks/evidence.hpp"
+#include "checks/facts/coverage.hpp"
 #include "checks/facts/load.hpp"
 #include "harness/report/sections.hpp"
 #include "harness/report/wording.hpp"

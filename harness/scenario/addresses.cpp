@@ -4,17 +4,16 @@
 
 #include "clients/postgres.hpp"
 #include "clients/redis.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 
-Address address_of(const HttpLoad& load) {
-    // The path may hold a template, which is not URL syntax.
-    const auto origin = load.url.substr(0, load.url.find_first_of("/?", load.url.find("://") + 3));
-    const auto url = boost::urls::parse_uri(origin);
-    if (!url) return {};
-    return {url->host_address(),
-            url->has_port() ? std::string(url->port()) : (url->scheme() == "https" ? "443" : "80")};
+Address address_of(const HttpLoad& load) try {
+    const auto url = http::parse_url(load.url);
+    return {url.host, std::to_string(url.port)};
+} catch (const BadInput&) {
+    return {};  // A stored scenario's URL may have lost too much along with its secrets.
 }
 
 std::vector<Address> broker_addresses(const kafka::Settings& settings) {

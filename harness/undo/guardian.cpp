@@ -4,13 +4,17 @@
 
 #include <spdlog/spdlog.h>
 
+#include "clients/kept_session.hpp"
 #include "harness/agent/control_server.hpp"
-#include "harness/undo/admin_session.hpp"
 #include "harness/undo/journal.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 namespace {
+
+// A new guardian may find a database full by the very limit that it must lift. Every undo names what it alters, so
+// this one does as well.
+constexpr auto spare_database = "postgres";
 
 class Guardian {
 public:
@@ -18,7 +22,7 @@ public:
         : journal_(cluster_, cluster_.default_namespace(), std::move(journal_uid)) {
         for (const auto& [database, url] :
              texts_at(json::parse(environment_value(admin_urls_variable).value_or("{}")), ""))
-            sessions_.emplace(database, url);
+            sessions_.emplace(database, KeptSession(url, {}, spare_database));
     }
 
     /// The first value of the first row, or empty.
@@ -67,7 +71,7 @@ private:
 
     kube::Client cluster_{kube::in_cluster()};
     Journal journal_;
-    std::map<std::string, AdminSession> sessions_;
+    std::map<std::string, KeptSession> sessions_;
     std::mutex sql_mutex_;
     std::mutex undo_mutex_;
     std::string renewal_;

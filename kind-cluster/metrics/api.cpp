@@ -171,7 +171,7 @@ json::object external_metric(const Target& target, const Sources& sources) {
 
 json::object custom_metric(const Target& target, const Sources& sources) {
     const auto pods = sources.list(
-        kube::namespaced_path("v1", http::url_encode(target.name_space),
+        kube::namespaced_path("v1", target.name_space,
                               fmt::format("pods?labelSelector={}&fieldSelector={}", http::url_encode(target.labels),
                                           http::url_encode(target.name == "*" ? "" : "metadata.name=" + target.name))));
     std::vector<std::future<std::optional<double>>> values;

@@ -1,7 +1,6 @@
 #include "kind-cluster/metrics/kubelet_text.hpp"
 
-#include <charconv>
-
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::metrics {
@@ -9,9 +8,8 @@ namespace {
 
 /// Zero unless it is a number in a range that later arithmetic can hold.
 double figure(std::string_view text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() && value > 0 && value < 1e15 ? value : 0;
+    const double value = whole_text_as<double>(text).value_or(0);
+    return value > 0 && value < 1e15 ? value : 0;
 }
 
 Moment moment(double milliseconds) {

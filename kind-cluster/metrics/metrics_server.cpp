@@ -9,6 +9,7 @@
 #include "kind-cluster/metrics/lag_readers.hpp"
 #include "kind-cluster/metrics/pod_metrics.hpp"
 #include "kind-cluster/metrics/scalers.hpp"
+#include "support/network.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof::metrics {
@@ -43,7 +44,7 @@ std::string kubelet_url(const json::value& node) {
     for (const auto& entry : array_at(node, "/status/addresses")) {
         if (text_at(entry, "/type") != "InternalIP") continue;
         const auto address = text_at(entry, "/address");
-        return fmt::format("https://{}:{}/metrics/resource", address.contains(':') ? "[" + address + "]" : address,
+        return fmt::format("https://{}:{}/metrics/resource", url_host(address),
                            integer_at(node, "/status/daemonEndpoints/kubeletEndpoint/Port").value_or(10250));
     }
     throw std::runtime_error("it has no InternalIP");

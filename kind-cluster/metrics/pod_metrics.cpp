@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "support/network.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::metrics {
@@ -39,8 +40,8 @@ std::string scrape_url(const json::value& pod) {
     annotations.try_emplace("prometheus.io/port", std::to_string(first_port));
     annotations.try_emplace("prometheus.io/path", "/metrics");
     const auto& path = annotations["prometheus.io/path"];
-    return fmt::format("http://{}:{}{}{}", address.contains(':') ? "[" + address + "]" : address,
-                       parse_count(annotations["prometheus.io/port"]), path.starts_with('/') ? "" : "/", path);
+    return fmt::format("http://{}:{}{}{}", url_host(address), parse_count(annotations["prometheus.io/port"]),
+                       path.starts_with('/') ? "" : "/", path);
 }
 
 }  // namespace

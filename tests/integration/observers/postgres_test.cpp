@@ -5,6 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "clients/kept_session.hpp"
 #include "support/error.hpp"
 #include "support/waiting.hpp"
 #include "tests/fixtures/postgres_server.hpp"
@@ -60,7 +61,6 @@ TEST_CASE("the PostgreSQL client keeps text as text, survives errors and times o
     const std::string awkward = "'); drop \"table\" é";
     CHECK(session.query("select $1::text, null", {awkward}) == std::vector<postgres::Row>{{awkward, std::nullopt}});
     CHECK(session.query("select length($1)", {std::string(4'000'000, 'x')})[0][0] == "4000000");
-    CHECK(session.quote_identifier("a\"b") == "\"a\"\"b\"");
     CHECK_THROWS_WITH(session.query("select 1; select nonsense"), ContainsSubstring("\"nonsense\" does not exist"));
     CHECK(session.alive());
     CHECK_THROWS_WITH(Connection(server.url() + "?password=secret", "test"),
@@ -77,6 +77,21 @@ TEST_CASE("the PostgreSQL client keeps text as text, survives errors and times o
     server.signal(SIGSTOP);
     CHECK_THROWS_WITH(Connection(server.url(), "test", 100ms), ContainsSubstring("did not answer within 100 ms"));
     server.signal(SIGCONT);
+}
+
+TEST_CASE("a kept session goes to its spare database only when its own is full") {
+    const fixtures::PostgresServer server;
+    Connection admin(server.url(), "admin");
+    admin.query(roles);
+    admin.query("create database shop");
+    const auto reached = [&](const std::string& database, const std::string& spare) {
+        return KeptSession(server.url("app", database), {}, spare).get().query("select current_database()")[0][0];
+    };
+    CHECK(reached("shop", "postgres") == "shop");
+    CHECK_THROWS_WITH(reached("absent", "postgres"), ContainsSubstring("does not exist"));
+    admin.query("alter database shop connection limit 0");
+    CHECK(reached("shop", "postgres") == "postgres");
+    CHECK_THROWS_WITH(reached("shop", ""), ContainsSubstring("too many connections"));
 }
 
 TEST_CASE("connections are counted rightly, even by a role that cannot see other roles' rows in full") {
@@ -129,6 +144,10 @@ TEST_CASE("the canary records each kind of refusal, and the count is read-only")
     Watched writer(scenario, "count/orders/" + writing);
     for (int attempt = 0; attempt < 2; ++attempt) CHECK_THROWS_WITH(writer.sample(), ContainsSubstring("read-only"));
     CHECK_THROWS_WITH(Watched(scenario, "count/orders/select 1, 2").sample(), ContainsSubstring("one number"));
+    for (const std::string no_count : {"select -1", "select 2.5", "select 1e16"}) {
+        scenario.needs.counts.insert({"orders", no_count});
+        CHECK_THROWS_WITH(Watched(scenario, "count/orders/" + no_count).sample(), ContainsSubstring("is not a"));
+    }
 
     Watched canary(scenario, "canary/orders");
     canary.sample();

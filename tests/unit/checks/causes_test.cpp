@@ -251,6 +251,19 @@ TEST_CASE("kafka_lag") {
     }
 }
 
+TEST_CASE("scales_out starts its clock where a replay rises, and at once for users") {
+    const auto rose_at = [](const std::string& rate) {
+        Story story("{scales_out: {workload: web, within: 20s}}",
+                    "load: {shoppers: {http: {url: 'http://web/'}, rate: [" + rate + "]}}");
+        story.workload(-10s, 1), story.autoscaler(-10s, 1, 4, 1);
+        return story.check().evidence.at("load_rose_at_s").as_double();
+    };
+    CHECK(rose_at(R"({replay: "0,50\n12,50\n20,90\n60,90"})") == 12);
+    CHECK(rose_at(R"({hold: 9/s, for: 10s}, {replay: "0,50\n50,50"})") == 10);
+    CHECK(rose_at(R"({replay: "0,50\n30,50"}, {hold: 20/s, for: 10s}, {hold: 90/s, for: 20s})") == 40);
+    CHECK(rose_at("{users: 10, for: 60s}") == 0);
+}
+
 TEST_CASE("scales_out") {
     Story story("{scales_out: {workload: web, within: 20s}}",
                 "load: {shoppers: {http: {url: 'http://web/', pod_header: X-Pod}, rate: [{hold: 9/s, for: 10s}, {hold: "

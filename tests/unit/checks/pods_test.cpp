@@ -57,6 +57,11 @@ TEST_CASE("endpoints_ready") {
         story.during({5s, 15s}, {.failed = 40});
         expect(story, Status::fail, "capacity_late", "400 of 1,000 requests");
     }
+    SECTION("counts the time before the first endpoint") {
+        Story unprobed("{endpoints_ready: {service: web}}");
+        unprobed.add(20s, EndpointState{"web", "web-1", true, true});
+        expect(unprobed, Status::fail, "capacity_late", "for 20 s from 0:00");
+    }
     SECTION("gives an outage's length") {
         for (int pod = 0; pod < 2; ++pod) story.pod({.terminating = 20s, .gone = 21s}), story.pod({.started = 27s});
         expect(story, Status::fail, "endpoints_empty", "for 8 s from 0:20: 0 of 2");

@@ -102,6 +102,7 @@ TEST_CASE("a run that is not whole is inconclusive") {
 TEST_CASE("a planned outage excuses its own database's observers, for as long as it lasts") {
     const auto decision = [](const std::string& observer, Duration blind) {
         Story story(slo);
+        story.watched[observer] = story.watched.at("postgres/orders");
         story.add(20s, PlannedOutage{"orders", false});
         story.add(30s, PlannedOutage{"orders", true});
         story.add(20s + blind, Coverage{observer, 100ms, 1, blind});
@@ -110,6 +111,8 @@ TEST_CASE("a planned outage excuses its own database's observers, for as long as
     CHECK(decision("postgres/orders", 11s) == Decision::go);
     CHECK(decision("postgres/orders", 25s) == Decision::inconclusive);
     CHECK(decision("lag/workers/orders", 11s) == Decision::inconclusive);
+    CHECK(decision("output/sales/orders/q", 11s) == Decision::go);
+    CHECK(decision("output/orders/archive/q", 11s) == Decision::inconclusive);
 }
 
 TEST_CASE("a generator that cannot keep its schedule gives requested against achieved rate") {

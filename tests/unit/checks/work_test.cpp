@@ -81,6 +81,11 @@ TEST_CASE("scales_from_zero") {
         SECTION("fails on a slow start") {
             done_at(16), story.workload(25s, 0), expect(story, Status::fail, "cold_start_too_slow");
         }
+        SECTION("does not pass with work left behind") {
+            add_gauge(story, "waiting", [](double second) { return second >= 5 ? 1 : 0; });
+            add_gauge(story, "done", [](double second) { return second >= 10 ? 1 : 0; });
+            story.workload(25s, 0), expect(story, Status::inconclusive, "backlog_not_drained");
+        }
         SECTION("fails on staying up") {
             done_at(15), expect(story, Status::fail, "did_not_return_to_zero");
         }

@@ -169,6 +169,21 @@ TEST_CASE("histograms keep three figures, merge exactly and survive storage") {
     CHECK_THROWS(Histogram::from_json(json::array{5, 1, 0, 1}));
 }
 
+TEST_CASE("a histogram that was read answers, and changes, as the one that was stored") {
+    Histogram stored;
+    for (const std::int64_t size : {0L, 1L, 127L, 128L, 16'384L, 1L << 40}) stored.record(Duration(size), size + 1);
+    auto read = Histogram::from_json(stored.to_json());
+    CHECK((read.to_json() == stored.to_json()));
+    CHECK(read.count_above(127us) == stored.count_above(127us));
+    CHECK(read.percentile(0) == 0us);
+    CHECK(read.percentile(100) == stored.max());
+    auto doubled = read;
+    doubled.merge(read);
+    CHECK(doubled.count() == 2 * stored.count());
+    for (auto* histogram : {&stored, &read}) histogram->record(5us);
+    CHECK((read.to_json() == stored.to_json()));
+}
+
 TEST_CASE("a second is reported once all of its outcomes are in") {
     std::vector<LoadWindow> windows;
     const LoadContext context{.name = "shoppers",
