@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/observers/crash_log.hpp"
 #include "harness/observers/kubernetes_states.hpp"
 #include "harness/scenario/addresses.hpp"
 #include "support/waiting.hpp"
@@ -86,21 +87,17 @@ void ClusterWatcher::collect_crash_logs(const std::stop_token& stop) {
     std::map<std::string, std::int64_t> collected;
     const auto restarted = [&](const Latest& latest) {
         std::erase_if(collected, [&](const auto& entry) { return !latest.pods.contains(entry.first); });
-        std::vector<std::string> names;
-        for (const auto& [uid, pod] : latest.pods) {
-            if (std::exchange(collected[uid], pod.restarts) < pod.restarts) names.push_back(pod.name);
-        }
-        return names;
+        return std::views::values(latest.pods) |
+               std::views::filter([&](const PodState& pod) { return collected[pod.uid] < pod.restarts; }) |
+               std::ranges::to<std::vector>();
     };
     while (sleep_for(1s, stop)) {
         for (const auto& pod : log_.read(restarted)) {
-            const auto path = kube::namespaced_path(
-                "v1", name_space_, fmt::format("pods/{}/log?previous=true&tailLines=20&limitBytes=8192", pod));
             try {
-                const auto response = cluster_.send({.url = path, .timeout = 5s, .stop = stop});
-                if (response.ok()) log_.record(PodLog{pod, response.body});
-            } catch (const http::TransportError&) {
-                continue;  // The restart itself is on record; the log is a courtesy.
+                log_.record(PodLog{pod.name, read_crash_log(cluster_, name_space_, pod.name, stop)});
+                collected[pod.uid] = pod.restarts;
+            } catch (const std::runtime_error&) {
+                continue;  // The restart itself is on record, and the log is asked for again.
             }
         }
     }

@@ -42,6 +42,8 @@ std::string trouble_of(const json::value& pod) {
             const bool just_died = count_at(container, "/state/terminated/exitCode") != 0;
             if (const auto& death = value_at(container, just_died ? "/state/terminated" : "/lastState/terminated");
                 death.is_object()) {
+                // Only then is the message the runtime's, and not the application's own last words.
+                if (text_at(death, "/reason") == "StartError") return reason_and_message(death);
                 return fmt::format("{} (exit code {})", text_at(death, "/reason"), count_at(death, "/exitCode"));
             }
             const auto waiting = text_at(container, "/state/waiting/reason");

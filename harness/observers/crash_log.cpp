@@ -1,0 +1,102 @@
+#include "harness/observers/crash_log.hpp"
+
+#include <fmt/format.h>
+
+#include "support/secrets.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr std::size_t longest_crash_log = 8192;
+
+class PodSecrets {
+public:
+    PodSecrets(const kube::Client& cluster, const std::string& name_space, const json::value& pod)
+        : cluster_(cluster), name_space_(name_space) {
+        visit(value_at(pod, "/spec/containers"));
+        visit(value_at(pod, "/spec/initContainers"));
+        visit(value_at(pod, "/spec/volumes"));
+    }
+
+    std::string blank_out(std::string text) const { return secrets_.blank_out(std::move(text)); }
+
+private:
+    void visit(const json::value& node) {
+        for (const auto& item : array_at(node, "")) visit(item);
+        if (!node.is_object()) return;
+        for (const auto* pointer : {"/secretKeyRef/name", "/secretRef/name", "/secret/secretName", "/secret/name"})
+            add_secret(text_at(node, pointer));
+        for (const auto* pointer : {"/configMapKeyRef/name", "/configMapRef/name"})
+            add_settings(text_at(node, pointer));
+        add_setting(text_at(node, "/name"), text_at(node, "/value"));
+        for (const auto& member : node.get_object()) visit(member.value());
+    }
+
+    void add_secret(const std::string& name) {
+        if (name.empty() || !read_.insert("Secret/" + name).second) return;
+        const auto secret = cluster_.find(kube::namespaced_path("v1", name_space_, "secrets/" + name));
+        for (const auto& encoded : std::views::values(texts_at(secret.value_or(nullptr), "/data")))
+            add_setting("secret", from_base64(encoded));
+    }
+
+    void add_settings(const std::string& name) {
+        if (name.empty() || !read_.insert("ConfigMap/" + name).second) return;
+        const auto path = kube::namespaced_path("v1", name_space_, "configmaps?fieldSelector=metadata.name%3D" + name);
+        for (const auto& settings : cluster_.list(path).items) {
+            for (const auto& [key, value] : texts_at(settings, "/data")) add_setting(key, value);
+        }
+    }
+
+    // Line by line, since the log's tail may begin inside a key.
+    void add_setting(const std::string& name, const std::string& value) {
+        for (const auto& line : split(value, '\n')) {
+            without_credentials(line, &secrets_);
+            if (looks_secret(name)) secrets_.add(trim(line));
+        }
+    }
+
+    const kube::Client& cluster_;
+    const std::string& name_space_;
+    std::set<std::string> read_;
+    Secrets secrets_;
+};
+
+// The kubelet keeps one dead container. It is the "previous" one only while its successor runs.
+std::string query_for_last_death(const json::value& pod) {
+    std::pair<std::string, std::string> last;
+    for (const auto* list : {"/status/initContainerStatuses", "/status/containerStatuses"}) {
+        for (const auto& container : array_at(pod, list)) {
+            const bool dead = value_at(container, "/state/terminated").is_object();
+            last = std::max(
+                last, {text_at(container, dead ? "/state/terminated/finishedAt" : "/lastState/terminated/finishedAt"),
+                       fmt::format("container={}&previous={}", text_at(container, "/name"),
+                                   value_at(container, "/state/running").is_object())});
+        }
+    }
+    return last.second;
+}
+
+}  // namespace
+
+std::string read_crash_log(const kube::Client& cluster, const std::string& name_space, const std::string& pod,
+                           const std::stop_token& stop) {
+    const auto path = kube::namespaced_path("v1", name_space, "pods/" + pod);
+    const auto object = cluster.get(path);
+    auto log = cluster.send({.url = fmt::format("{}/log?{}&tailLines=20&limitBytes={}", path,
+                                                query_for_last_death(object), longest_crash_log),
+                             .timeout = 5s,
+                             .stop = stop});
+    kube::require_ok(log, "GET the log of " + pod);
+    // With status 200, when the pod's status has yet to catch up with another death.
+    if (log.body.starts_with("unable to retrieve container logs")) throw std::runtime_error(log.body);
+    // Half a secret would not be recognised.
+    if (log.body.size() >= longest_crash_log) log.body.erase(log.body.rfind('\n') + 1);
+    try {
+        return PodSecrets(cluster, name_space, object).blank_out(log.body);
+    } catch (const kube::ApiError& error) {
+        return fmt::format("The log is left out, as it may quote the pod's secrets: {}", error.what());
+    }
+}
+
+}  // namespace peakproof

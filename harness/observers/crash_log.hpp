@@ -1,0 +1,12 @@
+#pragma once
+
+#include "harness/kube/client.hpp"
+
+namespace peakproof {
+
+/// The end of the log of a pod's container that died, without the secrets that the pod was given.
+/// Where those cannot be read, it is a note that says so.
+std::string read_crash_log(const kube::Client& cluster, const std::string& name_space, const std::string& pod,
+                           const std::stop_token& stop);
+
+}  // namespace peakproof
