@@ -32,7 +32,13 @@ Verdict judge_folder(const fs::path& folder, const JudgingOptions& options) {
         fmt::print("{}",
                    terminal_summary(run, verdict, ::isatty(STDOUT_FILENO) != 0 && !environment_value("NO_COLOR")));
     if (options.print && comparison) fmt::print("\n{}", terminal_summary(*comparison));
-    write_reports(run, verdict, folder, suffix, comparison ? &*comparison : nullptr);
+    std::fflush(stdout);
+    try {
+        write_reports(run, verdict, folder, suffix, comparison ? &*comparison : nullptr);
+    } catch (const std::system_error& error) {
+        throw std::runtime_error(fmt::format("{}\nOnce that is mended, `peakproof judge {}` writes the reports.",
+                                             error.what(), folder.string()));
+    }
     if (options.print) fmt::println("\nReport: {}", (folder / fmt::format("report{}.html", suffix)).string());
     return verdict;
 }

@@ -18,12 +18,23 @@ std::int64_t ready_pods(const Latest& latest, const std::string& workload) {
                                  [](const PodState& pod) { return pod.ready && !pod.terminating; });
 }
 
+std::string reason_among(const std::vector<PodState>& pods, const Latest& latest) {
+    std::string warning;
+    for (const auto& pod : pods) {
+        if (pod.ready) continue;
+        if (!pod.trouble.empty()) return " (" + pod.trouble + ")";
+        if (latest.pod_warnings.contains(pod.name))
+            warning = fmt::format(" ({})", trim(latest.pod_warnings.at(pod.name)));
+    }
+    return warning;
+}
+
 }  // namespace
 
 bool never_starts(const PodState& pod) {
     const auto says = [&](const char* reason) { return pod.trouble.starts_with(reason); };
     return !pod.ready && (says("ImagePullBackOff") || says("ErrImageNeverPull") || says("InvalidImageName") ||
-                          pod.restarts >= hopeless_restarts);
+                          pod.restarts >= (says("StartError") ? 1 : hopeless_restarts));
 }
 
 std::string unready_workload(const Latest& latest, const std::set<std::string>& workloads) {
@@ -34,10 +45,8 @@ std::string unready_workload(const Latest& latest, const std::set<std::string>& 
         const auto ready = ready_pods(latest, name);
         if (workload.rolling) return fmt::format("{} is in a rollout", name);
         if (ready == workload.desired && ready == std::ssize(pods) && ready == workload.ready) continue;
-        const auto troubled =
-            std::ranges::find_if(pods, [](const PodState& pod) { return !pod.ready && !pod.trouble.empty(); });
         return fmt::format("{} has {} of {} Ready{}", name, ready, counted(workload.desired, "pod"),
-                           troubled != pods.end() ? " (" + troubled->trouble + ")" : "");
+                           reason_among(pods, latest));
     }
     return {};
 }

@@ -34,7 +34,15 @@ struct Update {
 
     void operator()(const PodState& state) const {
         latest.pods[state.uid] = state;
-        if (state.gone) latest.pods.erase(state.uid);
+        if (!state.gone) return;
+        latest.pods.erase(state.uid);
+        latest.pod_warnings.erase(state.name);
+    }
+
+    void operator()(const ClusterEvent& event) const {
+        if (event.kind == "Pod" &&
+            std::ranges::contains(std::views::values(latest.pods), event.object, &PodState::name))
+            latest.pod_warnings[event.object] = event.message;
     }
 
     void operator()(const FaultEvent& event) const {

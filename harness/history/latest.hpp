@@ -19,7 +19,8 @@ struct Latest {
 
     Phase phase = Phase::cluster;
     std::optional<Duration> load_began;
-    std::map<std::string, PodState> pods;  ///< By uid, until they are gone.
+    std::map<std::string, PodState> pods;             ///< By uid, until they are gone.
+    std::map<std::string, std::string> pod_warnings;  ///< By name: the last Warning about each of those.
     std::map<std::string, WorkloadState> workloads;
     std::map<std::string, AutoscalerState> autoscalers;  ///< By workload.
     std::map<std::string, Coverage> observers;

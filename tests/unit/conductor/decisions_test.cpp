@@ -41,6 +41,16 @@ TEST_CASE("a terminating pod counts neither towards a trigger nor as rest") {
     CHECK(above_baseline(latest, {"api"}, {}) == "api has 2 replicas, and its baseline is 1");
 }
 
+TEST_CASE("a pod that runs and is not Ready is explained by its last warning, until it is gone") {
+    auto latest =
+        after({WorkloadState{.name = "api", .desired = 1}, PodState{.name = "a", .uid = "a", .workload = "api"},
+               ClusterEvent{"Pod", "a", "Unhealthy", "Readiness probe failed: 503\n"},
+               ClusterEvent{"Pod", "long-gone", "Unhealthy", "?"}});
+    CHECK(unready_workload(latest, {"api"}) == "api has 0 of 1 pod Ready (Readiness probe failed: 503)");
+    latest.apply({.event = PodState{.name = "a", .uid = "a", .gone = true}});
+    CHECK(latest.pod_warnings.empty());
+}
+
 TEST_CASE("the guard rail looks only at its window") {
     const auto latest = after({second(0s, 100), second(1s, 0), second(2s, 40)});
     CHECK(broken_guard_rail(latest, {.window = 2s}).empty());
