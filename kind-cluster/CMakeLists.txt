@@ -1,7 +1,7 @@
 peakproof_library(lab RECURSE LINKS kube LibArchive::LibArchive OpenSSL::Crypto)
 
-# The files under resources/ are compiled in, so that the program runs without its source tree.
-file(GLOB resources CONFIGURE_DEPENDS resources/*)
+# These files are compiled in, so that the program runs without its source tree.
+file(GLOB resources CONFIGURE_DEPENDS resources/* ${PROJECT_SOURCE_DIR}/deploy/node-role.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${resources})
 foreach(path IN LISTS resources)
   cmake_path(GET path FILENAME name)

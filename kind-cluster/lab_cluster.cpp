@@ -191,6 +191,10 @@ std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape
     return cluster;
 }
 
+Provider provider_named(const std::string& name) {
+    return name == "auto" ? automatic_provider() : from_json<Provider>(to_json(name));
+}
+
 Provider automatic_provider() {
     return lab::ContainerEngine::find() ? Provider::kind : Provider::embedded;
 }

@@ -47,5 +47,6 @@ std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape
 
 /// kind if a container engine answers, else embedded.
 Provider automatic_provider();
+Provider provider_named(const std::string& name);  ///< "auto" too.
 
 }  // namespace peakproof

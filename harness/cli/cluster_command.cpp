@@ -35,10 +35,9 @@ void show(const lab::ClusterHome& home) {
 void up(const UpOptions& options) {
     const auto shape = shape_from(options);
     catch_interrupts();
-    const auto provider =
-        options.provider == "auto" ? automatic_provider() : from_json<Provider>(to_json(options.provider));
-    const auto cluster =
-        obtain_cluster(provider, shape, [](const std::string& step) { fmt::println(stderr, "{}", step); });
+
+    const auto cluster = obtain_cluster(provider_named(options.provider), shape,
+                                        [](const std::string& step) { fmt::println(stderr, "{}", step); });
     cluster->keep();
     show(lab::ClusterHome::read(cluster->name()));
 }

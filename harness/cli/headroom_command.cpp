@@ -49,7 +49,8 @@ ExitCode find_headroom(const HeadroomArguments& options) {
     while (const auto multiple = search.next()) {
         const auto number = search.trials().size() + 1;
         fmt::println(stderr, "Trial {}: {:.2f}× the load", number, *multiple);
-        const auto loaded = options.scenario.read(options.path, scaled_by(*multiple, as_written));
+        auto loaded = options.scenario.read(options.path, scaled_by(*multiple, as_written));
+        site.translate(loaded);
         const auto trial_folder = folder / trial_folder_name(number);
         const auto outcome =
             conduct(loaded, catalogue(), site, options.run_options(options.path, loaded, trial_folder));

@@ -75,7 +75,8 @@ ExitCode run_all(const RunArguments& options) {
     auto code = ExitCode::go;
     std::vector<fs::path> runs;
     for (const auto& loaded : scenarios) {
-        site.admit(loaded, "RUN");
+        // So that a refusal of the last comes before the first has run.
+        if (several) site.admit(loaded, "RUN");
         runs.push_back(several ? folder / fmt::format("{}-{}", runs.size() + 1, file_name_from(loaded.scenario.name))
                                : folder);
     }

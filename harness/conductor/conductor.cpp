@@ -110,7 +110,7 @@ private:
 
 RunOutcome conduct(LoadedScenario loaded, const Catalogue& catalogue, Site& site, const RunOptions& options) {
     const auto id = random_hex(6);
-    site.translate(loaded);
+
     const auto name_space = site.admit(loaded, id);
     const auto preflight = check_before_run(loaded, site, name_space);
     auto header = options.header;

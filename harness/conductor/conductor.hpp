@@ -17,7 +17,7 @@ struct RunOutcome {
 };
 
 /// Carries one run from an empty namespace to a finished history in `options.folder`, however it ends.
-/// Throws only for what it refuses before touching anything.
+/// The site has translated the scenario. Throws only for what it refuses before touching anything.
 RunOutcome conduct(LoadedScenario loaded, const Catalogue& catalogue, Site& site, const RunOptions& options);
 
 }  // namespace peakproof

@@ -8,6 +8,7 @@
 #include "harness/scenario/addresses.hpp"
 #include "harness/undo/guardian.hpp"
 #include "harness/undo/journal.hpp"
+#include "kind-cluster/resources.hpp"
 #include "support/error.hpp"
 
 namespace peakproof {
@@ -160,14 +161,13 @@ std::vector<json::value> guardian_manifests(const RunIdentity& run, bool for_nod
 }
 
 std::vector<json::value> node_account_manifests(const std::string& name_space) {
-    constexpr auto objects = R"([
-        {{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {{"name": "{0}"}}}},
-        {{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {{"name": "{0}"}},
-          "rules": [{{"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "patch"]}}]}},
-        {{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {{"name": "{0}-{1}"}},
-          "roleRef": {{"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "{0}"}},
-          "subjects": [{{"kind": "ServiceAccount", "name": "{0}", "namespace": "{1}"}}]}}])";
-    return from_json<std::vector<json::value>>(json::parse(fmt::format(objects, node_account, name_space)));
+    constexpr auto binding = R"({{
+        "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {{"name": "{0}-{1}"}},
+        "roleRef": {{"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "{0}"}},
+        "subjects": [{{"kind": "ServiceAccount", "name": "{0}", "namespace": "{1}"}}]}})";
+    auto objects = lab::resource_objects("node-role.yaml");
+    objects.push_back(json::parse(fmt::format(binding, node_account, name_space)));
+    return {objects.begin(), objects.end()};
 }
 
 std::vector<json::value> agent_manifests(const RunIdentity& run, const Scenario& scenario) {

@@ -121,8 +121,7 @@ void Site::admit_on_context(const LoadedScenario& loaded, const std::string& nam
 void Site::open(const LoadedScenario& loaded, const Progress& progress) {
     if (!is_lab()) return;
     if (!lab_) {
-        provider_ =
-            options_.provider == "auto" ? automatic_provider() : from_json<Provider>(to_json(options_.provider));
+        provider_ = provider_named(options_.provider);
         lab_ = obtain_cluster(provider_, loaded.scenario.cluster, progress);
         if (options_.keep) lab_->keep();
         cluster_.emplace(kube::read_kubeconfig(lab_->kubeconfig()));
