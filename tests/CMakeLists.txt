@@ -14,7 +14,7 @@ function(peakproof_tests folder)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain ${arg_LINKS})
   add_dependencies(tests ${name})
-  catch_discover_tests(${name} TEST_PREFIX "${folder}: " ADD_TAGS_AS_LABELS PROPERTIES TIMEOUT 600)
+  catch_discover_tests(${name} TEST_PREFIX "${folder}: " ADD_TAGS_AS_LABELS PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 endfunction()
 
 add_subdirectory(fixtures)

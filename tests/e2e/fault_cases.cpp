@@ -10,6 +10,14 @@
 namespace peakproof::e2e {
 namespace {
 
+// One more entry under the `databases` of every run.
+constexpr auto ledger_settings = R"(
+  ledger:
+    url: postgres://postgres:ledger-secret@ledger/shop
+    admin_url: postgres://postgres:ledger-secret@ledger/shop
+    server: ledger
+)";
+
 using Test = std::function<bool(const RunningShop&)>;
 
 /// The status of a call through the API server, or zero if it took over two seconds.
@@ -26,10 +34,10 @@ FaultCase on_service(const std::string& type, const std::string& service, const 
             [=](const RunningShop& shop) { return status_of(shop, service) == status; }, service};
 }
 
-Test database_shows(const std::string& query, const std::string& value) {
+Test database_shows(const std::string& query, const std::string& value, const std::string& server = "postgres") {
     return [=](const RunningShop& shop) {
         try {
-            return shop.sql(query) == value;
+            return shop.sql(query, server) == value;
         } catch (const std::runtime_error&) {
             return false;
         }
@@ -68,12 +76,14 @@ void add_targets(const RunningShop& shop) {
     shop.kubectl({"rollout", "status", "deploy/bystander"});
 }
 
-void take_limit_off_command_line(const RunningShop& shop) {
-    if (shop.sql("select source from pg_settings where name = 'max_connections'") != "command line") return;
-    shop.kubectl({"exec", "postgres-0", "--", "sh", "-c", R"(echo max_connections = 400 >>"$PGDATA/postgresql.conf")"});
-    shop.kubectl({"patch", "statefulset", "postgres", "--type=json", "-p",
-                  R"([{"op": "add", "path": "/spec/template/spec/containers/0/args", "value": ["-c", "jit=off"]}])"});
-    shop.kubectl({"rollout", "status", "statefulset/postgres"});
+void add_ledger(const RunningShop& shop) {
+    shop.kubectl({"apply", "-f", source_folder / "tests/e2e/ledger.yaml"});
+    shop.kubectl({"rollout", "status", "statefulset/ledger"});
+}
+
+FaultCase restart_of(const std::string& database, const std::string& server) {
+    return {"shrink_connections", fmt::format("database: {}, to: 300, form: restart", database),
+            database_shows("show max_connections", "300", server)};
 }
 
 }  // namespace
@@ -86,8 +96,6 @@ const FaultCase throttle = on_service("throttle", "model-gateway", "rate: 1/s", 
 const FaultCase live_shrink{"shrink_connections", "database: orders, to: 300", database_limit_is("300")};
 
 std::vector<FaultGroup> every_fault() {
-    const FaultCase restart{"shrink_connections", "database: orders, to: 300, form: restart",
-                            database_shows("show max_connections", "300")};
     const FaultCase take{
         "take_connections", "database: orders, count: 5",
         database_shows("select count(*) from pg_stat_activity where application_name = 'peakproof-fault'", "5")};
@@ -119,13 +127,17 @@ std::vector<FaultGroup> every_fault() {
           {"drain_node", "of: bystander", cordoned},
           on_service("errors", "failing", "status: 418", 418)},
          add_targets},
-        {"a restart by arguments", {restart, throttle}},
-        {"a restart by ALTER SYSTEM", {restart, throttle}, take_limit_off_command_line},
+        {"restarts by arguments and by ALTER SYSTEM",
+         {restart_of("orders", "postgres"), restart_of("ledger", "ledger"), throttle},
+         add_ledger},
     };
 }
 
 std::string scenario_with(const std::vector<FaultCase>& faults, const std::string& length) {
-    std::string text = R"(
+    const bool on_ledger =
+        std::ranges::any_of(faults, [](const auto& fault) { return fault.settings.contains("ledger"); });
+    std::string text = on_ledger ? ledger_settings : "";
+    text += R"(
 allow_hosts: kafka.shop.svc.cluster.local
 abort_when: {errors: 100%}
 checks: [{no_restarts: {workloads: postgres}}]

@@ -12,6 +12,13 @@ namespace {
 
 const std::string month_end = source_folder / "scenarios/month-end";
 
+/// Run once, for the cases that read it.
+Rehearsal& as_launched() {
+    static Rehearsal run({month_end, "--cluster", provider(), "--variant", "as-launched"});
+    run.expect_exit(1);
+    return run;
+}
+
 }  // namespace
 
 TEST_CASE("month-end holds", "[month-end]") {
@@ -40,8 +47,7 @@ TEST_CASE("month-end holds", "[month-end]") {
 }
 
 TEST_CASE("month-end as launched fails on its pool and its readiness probe", "[month-end]") {
-    Rehearsal run({month_end, "--cluster", provider(), "--variant", "as-launched"});
-    run.expect_exit(1);
+    const auto& run = as_launched();
     INFO(run.output());
     CHECK(text_at(run.check("db_connections"), "/cause") == "connections_exhausted");
     CHECK_THAT(text_at(run.check("db_connections"), "/fix"),
@@ -51,9 +57,7 @@ TEST_CASE("month-end as launched fails on its pool and its readiness probe", "[m
 }
 
 TEST_CASE("the pool that a NO-GO recommends gives GO, and twice that does not", "[advice]") {
-    Rehearsal too_large({month_end, "--cluster", provider(), "--set", "pool=20"});
-    too_large.expect_exit(1);
-    const auto advised = integer_at(too_large.check("db_connections"), "/evidence/safe_pool");
+    const auto advised = integer_at(as_launched().check("db_connections"), "/evidence/safe_pool");
     REQUIRE(advised > 0);
     Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + std::to_string(*advised)}).expect_exit(0);
     Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + std::to_string(2 * *advised)}).expect_exit(1);

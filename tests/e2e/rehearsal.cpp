@@ -6,6 +6,7 @@
 
 #include "harness/history/history_file.hpp"
 #include "kind-cluster/tools.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/waiting.hpp"
 
@@ -15,12 +16,26 @@ std::string provider() {
     return environment_value("PEAKPROOF_KIND_NODE_IMAGE") ? "kind" : "embedded";
 }
 
+std::string small_app(const std::string& name) {
+    return source_folder / "tests/e2e/small_app" / (name + ".yaml");
+}
+
 Rehearsal::Rehearsal(Words arguments, const std::string& command, const fs::path& state) {
     // A state folder of its own, so that a cluster which the developer keeps is not reused.
     arguments.insert(arguments.begin(),
                      {"/usr/bin/env", "XDG_STATE_HOME=" + (state.empty() ? folder_.path() : state).string(),
-                      lab::peakproof_program(), command, "--out", folder()});
+                      lab::peakproof_program(), command});
+    if (!std::ranges::contains(arguments, "--out")) arguments.append_range(Words{"--out", folder_.path() / "run"});
+    out_ = *std::next(std::ranges::find(arguments, "--out"));
     process_.emplace(std::move(arguments), SIGINT);
+}
+
+Rehearsal Rehearsal::on_shared_cluster(Words arguments, const std::string& command) {
+    arguments.append_range(Words{"--cluster", "embedded"});
+    for (const std::string setting :
+         {"nodes=3", "hpa_sync_period=2s", "hpa_downscale_stabilization=10s", "metrics_resolution=5s"})
+        arguments.append_range(Words{"--set", "cluster." + setting});
+    return Rehearsal(std::move(arguments), command, environment_value("SHARED_CLUSTER_STATE").value_or(""));
 }
 
 void Rehearsal::await_output(const std::string& text) {
@@ -33,6 +48,25 @@ void Rehearsal::expect_exit(int code) {
     wait_for([&] { return process_->exit_code().has_value(); }, 15min);
     INFO(output());
     REQUIRE(process_->exit_code() == code);
+}
+
+std::string Rehearsal::word_after(const std::string& text) const {
+    const auto printed = output();
+    const auto from = printed.find(text) + text.size();
+    return printed.substr(from, printed.find_first_of(" \n", from) - from);
+}
+
+std::string Rehearsal::cluster_name() const {
+    return history().all<ClusterFacts>().at(0).name;
+}
+
+std::string Rehearsal::everything() const {
+    auto text = output();
+    for (const auto& file : fs::recursive_directory_iterator(folder())) {
+        if (file.is_regular_file())
+            text += output_of({{lab::tool("zstd"), "--decompress", "--force", "--stdout", file.path()}});
+    }
+    return text;
 }
 
 History Rehearsal::history() const {

@@ -14,20 +14,31 @@ inline const fs::path source_folder = PEAKPROOF_SOURCE_DIR;
 /// kind inside tests/kind/with-engine.sh, else embedded.
 std::string provider();
 
+/// A scenario of tests/e2e/small_app.
+std::string small_app(const std::string& name);
+
 /// One `peakproof run` of the real program, begun in the background.
 class Rehearsal {
 public:
     /// It reuses only a cluster that is kept under `state`.
     explicit Rehearsal(Words arguments, const std::string& command = "run", const fs::path& state = {});
+    /// On the cluster that CTest keeps for the [shared] cases; outside CTest, on one of its own of the same shape.
+    static Rehearsal on_shared_cluster(Words arguments, const std::string& command = "run");
 
+    pid_t process_id() const { return process_->id(); }
+    std::optional<int> exit_code() { return process_->exit_code(); }
     void signal(int number) const { process_->signal(number); }
     void await_output(const std::string& text);
     /// Waits for the end. A wrong exit code fails the test, and shows what the run printed.
     void expect_exit(int code);
 
-    fs::path folder() const { return folder_.path() / "run"; }
+    const fs::path& folder() const { return out_; }
     fs::path state_folder() const { return folder_.path(); }
     std::string output() const { return process_->output(); }
+    std::string word_after(const std::string& text) const;  ///< In the output.
+    std::string cluster_name() const;
+    /// What it printed, and every file that it wrote.
+    std::string everything() const;
     History history() const;
     json::value verdict() const;
     /// The entry of verdict.json's checks with this name, or null.
@@ -35,6 +46,7 @@ public:
 
 private:
     TemporaryDirectory folder_;
+    fs::path out_;
     std::optional<fixtures::ServerProcess> process_;
 };
 

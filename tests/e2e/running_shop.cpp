@@ -11,9 +11,12 @@
 namespace peakproof::e2e {
 namespace {
 
+constexpr auto restarting = "the server is restarting";
+
 constexpr auto common_settings = R"(
 name: attached
 namespace: shop
+kafka: {brokers: "kafka:9092"}
 databases:
   orders:
     url: postgres://monitor:monitor-secret@postgres/shop
@@ -21,7 +24,6 @@ databases:
     canary_url: postgres://canary:canary-secret@postgres/shop
     server: postgres
     reserved: 30
-kafka: {brokers: "kafka:9092"}
 )";
 
 constexpr auto deployment = R"(
@@ -89,9 +91,18 @@ std::string RunningShop::kubectl(Words words) const {
     return output_of({words, {{"KUBECONFIG", cluster_->kubeconfig()}}});
 }
 
-std::string RunningShop::sql(const std::string& query) const {
+std::string RunningShop::sql(const std::string& query, const std::string& server) const {
     return std::string(
-        trim(kubectl({"exec", "postgres-0", "--", "psql", "-U", "postgres", "-d", "shop", "-Atc", query})));
+        trim(kubectl({"exec", server + "-0", "--", "psql", "-U", "postgres", "-d", "shop", "-Atc", query})));
+}
+
+std::string RunningShop::limits_of(const std::string& server) const try {
+    return sql(
+        "select datconnlimit, current_setting('max_connections'), (select count(*) from pg_file_settings) from "
+        "pg_database where datname = 'shop'",
+        server);
+} catch (const std::runtime_error&) {
+    return restarting;
 }
 
 json::value RunningShop::snapshot() const {
@@ -104,15 +115,10 @@ json::value RunningShop::snapshot() const {
         if (text_at(object, "/metadata/name") == "peakproof-nodes") continue;
         objects[kind + "/" + text_at(object, "/metadata/name")] =
             kind == "Service" || kind == "StatefulSet" ? value_at(object, "/spec") : nullptr;
+        if (text_at(object, "/spec/template/spec/containers/0/image") == "peakproof/postgres:18")
+            objects["limits of " + text_at(object, "/metadata/name")] = limits_of(text_at(object, "/metadata/name"));
     }
     objects["own pods"] = kubectl({"get", "pods", "-l", "peakproof.dev/role", "-o", "name"});
-    try {
-        objects["database"] =
-            sql("select datconnlimit, current_setting('max_connections'), (select count(*) from pg_file_settings) from "
-                "pg_database where datname = 'shop'");
-    } catch (const std::runtime_error& restarting) {
-        objects["database"] = restarting.what();
-    }
     return objects;
 }
 
@@ -120,7 +126,8 @@ json::value RunningShop::settled_snapshot() const {
     json::value taken;
     const auto settled = [&] {
         taken = snapshot();
-        return !json::serialize(taken).contains("/peakproof-") && !text_at(taken, "/database").contains("exited");
+        const auto text = json::serialize(taken);
+        return !text.contains("/peakproof-") && !text.contains(restarting);
     };
     REQUIRE(wait_for(settled, 2min, interruption(), 500ms));
     return taken;

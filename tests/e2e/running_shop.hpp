@@ -17,7 +17,7 @@ public:
     std::string own_image() const { return cluster_->provide_own_image(); }
 
     std::string kubectl(Words words) const;
-    std::string sql(const std::string& query) const;
+    std::string sql(const std::string& query, const std::string& server = "postgres") const;
     const kube::Client& api() const { return api_; }
 
     /// The names of the namespace's objects, the specs of those that faults change, and the database's settings.
@@ -30,6 +30,7 @@ public:
 private:
     RunningShop();
     void limit_to_role();
+    std::string limits_of(const std::string& server) const;
 
     TemporaryDirectory folder_;
     std::unique_ptr<LabCluster> cluster_;

@@ -1,0 +1,35 @@
+name: marked
+params: {api_key: MARKED-param}
+deploy: [manifests.yaml, ../../../scenarios/shop/manifests/queue/kafka.yaml, {chart: ../small_app/chart}]
+images: {"shop:dev": {program: peakproof-shop}}
+patches:
+  - {object: Deployment/careless, env: {PATCHED_TOKEN: MARKED-patch}}
+databases:
+  orders:
+    url: postgres://postgres:MARKED-postgres@postgres/postgres
+    admin_url: ${secret:logins/admin}
+    canary_url: postgres://canary:${env:CANARY_PASSWORD}@postgres/postgres
+    server: postgres
+redis: {cache: {url: "redis://default:MARKED-redis@cache"}}
+kafka:
+  brokers: kafka:9092
+  properties: {sasl.password: MARKED-sasl, sasl.oauthbearer.client.secret: MARKED-oidc, ssl.key.password: MARKED-key}
+load:
+  users:
+    http:
+      url: http://user:MARKED-basic@model/suggest?token=MARKED-query
+      method: POST
+      headers: {x-api-key: "${api_key}", x-session: "Bearer MARKED-header", x-row: "{{data.password}}"}
+      body: '{"password": "MARKED-body"}'
+      data: "password\nMARKED-row\n"
+    rate: [{hold: 10/s, until: faults_done}]
+  events:
+    kafka: {topic: orders, headers: {x-token: MARKED-record}}
+    rate: [{hold: 10/s, for: 3s}]
+faults:
+  - {shrink_connections: {database: orders, to: 50}, for: 8s}
+checks:
+  - no_restarts: {workloads: careless}
+  - redis_memory: {redis: cache}
+  - db_connections: {database: orders}
+  - expression: {promql: up, prometheus: "http://user:MARKED-prometheus@prometheus", max: 1}
