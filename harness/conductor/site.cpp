@@ -21,14 +21,12 @@ void require_allowed(const Scenario& scenario, const std::string& host) {
 }
 
 // A Service of type ExternalName, or with endpoints made by hand, makes an outside host look like a neighbour.
-void require_allowed_alias(const Scenario& scenario, const json::value& service) {
+void require_allowed_alias(const Scenario& scenario, const std::set<std::string>& used, const json::value& service) {
     const auto name = text_at(service, "/metadata/name");
     const auto alias_of = text_at(service, "/spec/externalName");
-    const bool used = scenario.needs.gateways.contains(name) ||
-                      std::ranges::any_of(hosts_of(scenario),
-                                          [&](const auto& host) { return host.substr(0, host.find('.')) == name; });
-    if (used && !alias_of.empty()) return require_allowed(scenario, alias_of);
-    if (used && texts_at(service, "/spec/selector").empty()) require_allowed(scenario, name);
+    if (!used.contains(name)) return;
+    if (!alias_of.empty()) return require_allowed(scenario, alias_of);
+    if (texts_at(service, "/spec/selector").empty()) require_allowed(scenario, name);
 }
 
 // What the last run deployed is deleted in the background, once its journal has gone.
@@ -44,16 +42,18 @@ bool stays(const kube::Client& cluster, const std::string& path, const std::stri
 
 void Site::require_allowed_hosts(const LoadedScenario& loaded, const std::string& name_space) const {
     auto hosts = hosts_of(loaded.scenario);
+    auto used = loaded.scenario.needs.gateways;
+    for (const auto& host : hosts) used.insert(host.substr(0, host.find('.')));
     hosts.insert_range(loaded.trigger_hosts);
     for (const auto& host : hosts) {
         if (service_named_by(host, name_space).empty()) require_allowed(loaded.scenario, host);
     }
     for (const auto& object : loaded.manifests) {
-        if (object["kind"].text == "Service") require_allowed_alias(loaded.scenario, yaml::to_json(object));
+        if (object["kind"].text == "Service") require_allowed_alias(loaded.scenario, used, yaml::to_json(object));
     }
     if (!cluster_) return;
     for (const auto& service : cluster_->list(kube::namespaced_path("v1", name_space, "services")).items)
-        require_allowed_alias(loaded.scenario, service);
+        require_allowed_alias(loaded.scenario, used, service);
 }
 
 void for_each_container(json::value& object, const std::function<void(json::object&)>& visit) {
