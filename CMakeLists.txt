@@ -30,5 +30,8 @@ foreach(folder
   endif()
 endforeach()
 
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
+
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -10,6 +10,9 @@ inputs:
   artifact:
     description: The name of the artifact that holds the run's folder.
     default: peakproof
+  package:
+    description: The path of a tarball or .deb from `./dev package`, to use instead of compiling.
+    default: ""
 outputs:
   verdict:
     description: go, no-go or inconclusive; empty if no run began.
@@ -33,6 +36,7 @@ runs:
       env:
         SCENARIOS: ${{ inputs.scenarios }}
         ARGUMENTS: ${{ inputs.arguments }}
+        PACKAGE: ${{ inputs.package }}
         OUT: ${{ runner.temp }}/${{ inputs.artifact }}
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh"'
     - if: always()

@@ -43,12 +43,12 @@ fs::path ClusterHome::folder() const {
 }
 
 // A POSIX lock names its holder and is not inherited, so it cannot go stale as a pid file does.
-Descriptor ClusterHome::claim() const {
+ClusterHome::Claim ClusterHome::claim() const {
     const auto action = "cannot supervise " + name;
     Descriptor file(checked(::open((folder() / "supervisor").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), action));
     struct flock lock{.l_type = F_WRLCK};
     checked(::fcntl(file.get(), F_SETLK, &lock), action);
-    return file;
+    return {std::move(file), lock_folder(cache_directory(), LOCK_SH)};
 }
 
 std::optional<pid_t> ClusterHome::supervisor() const {

@@ -29,8 +29,12 @@ struct ClusterHome {
     bool kept() const { return fs::exists(folder() / "kept"); }
     void keep() const { write_file(folder() / "kept", ""); }
 
+    struct Claim {
+        Descriptor cluster;
+        Descriptor cache;  ///< Shared with other clusters, whatever their state directories.
+    };
     /// Makes this process the supervisor, until the result is closed or the process dies.
-    [[nodiscard]] Descriptor claim() const;
+    [[nodiscard]] Claim claim() const;
     std::optional<pid_t> supervisor() const;
 };
 

@@ -1,5 +1,9 @@
 #include "kind-cluster/prerequisites.hpp"
 
+#include <functional>
+#include <ranges>
+#include <set>
+
 #include <fmt/ranges.h>
 #include <linux/capability.h>
 #include <sys/prctl.h>
@@ -9,16 +13,18 @@
 #include "kind-cluster/embedded/cgroups.hpp"
 #include "kind-cluster/embedded/node.hpp"
 #include "kind-cluster/tools.hpp"
+#include "support/process.hpp"
 
 namespace peakproof::lab {
 namespace {
 
 Prerequisite pinned(const std::string& program) {
-    return {program, find_tool(program).has_value(), "`./dev build` installs it from conda-forge"};
+    return {program, find_tool(program).has_value(),
+            "`peakproof setup` installs into " + pinned_environment().string()};
 }
 
 Prerequisite packaged(const std::string& program, const std::string& package) {
-    return {program, find_tool(program).has_value(), "apt-get install " + package};
+    return {.name = program, .met = find_tool(program).has_value(), .package = package};
 }
 
 bool is_full_root() {
@@ -56,19 +62,42 @@ std::vector<Prerequisite> prerequisites(Provider provider) {
             packaged("ip", "iproute2"),
             packaged("iptables", "iptables"),
             packaged("busybox", "busybox-static"),
-            {"CNI plug-ins", cni_folder().has_value(), "apt-get install containernetworking-plugins"}};
+            {.name = "CNI plug-ins", .met = cni_folder().has_value(), .package = "containernetworking-plugins"}};
 }
 
 std::vector<Prerequisite> image_prerequisites() {
-    return {pinned("postgres"), pinned("java"), pinned("mvn"), packaged("busybox", "busybox-static")};
+    return {pinned("postgres"), pinned("java"), pinned("mvn"), pinned("redis-server"),
+            packaged("busybox", "busybox-static")};
+}
+
+std::vector<Prerequisite> optional_prerequisites() {
+    // Rendering knows nothing of the pinned environment.
+    const auto on_path = [](const std::string& program, const std::string& use) {
+        return Prerequisite{program + " for " + use, find_program(program).has_value(), "put it on PATH"};
+    };
+    return {on_path("helm", "charts"),
+            on_path("kustomize", "kustomizations"),
+            {.name = "pgbouncer for its image", .met = find_tool("pgbouncer").has_value(), .package = "pgbouncer"}};
+}
+
+std::vector<std::string> remedies(const std::vector<Prerequisite>& prerequisites) {
+    auto unmet = prerequisites;
+    std::erase_if(unmet, std::mem_fn(&Prerequisite::met));
+    std::vector<std::string> lines;
+    for (const auto& alike : std::views::chunk_by(unmet, [](auto& a, auto& b) { return a.remedy == b.remedy; })) {
+        const auto packages = std::ranges::to<std::set>(std::views::transform(alike, &Prerequisite::package));
+        const auto& remedy = alike.front().remedy;
+        lines.push_back(
+            fmt::format("{}: {}", fmt::join(std::views::transform(alike, &Prerequisite::name), ", "),
+                        remedy.empty() ? fmt::format("apt-get install {}", fmt::join(packages, " ")) : remedy));
+    }
+    return lines;
 }
 
 void require_prerequisites(Provider provider) {
-    std::string lacking;
-    for (const auto& [name, met, remedy] : prerequisites(provider)) {
-        if (!met) lacking += fmt::format("\n  {}: {}", name, remedy);
-    }
-    if (!lacking.empty()) throw std::runtime_error(fmt::format("the {} cluster needs:{}", name_of(provider), lacking));
+    const auto lacking = remedies(prerequisites(provider));
+    if (lacking.empty()) return;
+    throw std::runtime_error(fmt::format("the {} cluster needs:\n  {}", name_of(provider), fmt::join(lacking, "\n  ")));
 }
 
 }  // namespace peakproof::lab

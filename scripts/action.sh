@@ -1,10 +1,27 @@
 #!/usr/bin/env bash
-# The GitHub action's step: runs $SCENARIOS with $ARGUMENTS on kind, into $OUT.
-set -uo pipefail
+# The GitHub action's step: runs $SCENARIOS with $ARGUMENTS on kind, into $OUT. It compiles unless $PACKAGE is set.
+set -euo pipefail
+
+root=$(realpath "$(dirname "$0")/..")
+program=$root/dev
+if [ -n "${PACKAGE-}" ]; then
+    # shellcheck source=scripts/install.sh
+    . "$root/scripts/install.sh"
+    [ -f "$PACKAGE" ] || lacking "there is no package $PACKAGE"
+    unpacked=$(mktemp -d)
+    trap 'rm -rf "$unpacked"' EXIT
+    case $PACKAGE in
+    *.deb) dpkg --extract "$PACKAGE" "$unpacked" ;;
+    *) tar --extract --file "$PACKAGE" --directory "$unpacked" ;;
+    esac
+    program=$(echo "$unpacked"/*/bin/peakproof)
+    "$program" setup
+    install_kind_packages
+fi
 
 mapfile -t words < <(printf '%s\n' "$SCENARIOS" "${ARGUMENTS-}" | sed 's/^[[:space:]]*//; s/[[:space:]]*$//; /^$/d')
-"$(dirname "$0")/../dev" run --cluster kind --out "$OUT" "${words[@]}"
-status=$?
+status=0
+"$program" run --cluster kind --out "$OUT" "${words[@]}" || status=$?
 
 if [ -f "$OUT/verdict.json" ]; then
     cat "$OUT/report.md" >>"$GITHUB_STEP_SUMMARY"

@@ -2,7 +2,8 @@
 # Sourced by ./dev, which sets $root. Each function does nothing when its programs are already there.
 : "${root:?}"
 
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/peakproof
+cache=$HOME/.cache/peakproof
+[[ ${XDG_CACHE_HOME-} != /* ]] || cache=$XDG_CACHE_HOME/peakproof
 tools=$cache/env
 linters=$cache/lint
 
@@ -53,21 +54,38 @@ install_debian_packages() {
         "${missing[@]}" >/dev/null
 }
 
-# Unpacked, not installed: the package would start a server on this machine.
-install_pgbouncer() {
-    [ -x "$tools/bin/pgbouncer" ] || command -v pgbouncer >/dev/null || ! command -v apt-get >/dev/null && return
+# unpack_debian_program PACKAGE PROGRAM: needs no root.
+unpack_debian_program() {
     local work
-    install_debian_packages libevent-dev libc-ares-dev
-    echo "dev: unpacking pgbouncer into $tools/bin" >&2
+    echo "dev: unpacking $2 into $tools/bin" >&2
     work=$(mktemp -d)
-    (cd "$work" && apt-get download -qq -o APT::Sandbox::User=root pgbouncer && dpkg --extract ./*.deb .)
-    mv "$work/usr/sbin/pgbouncer" "$tools/bin/"
+    (cd "$work" && apt-get download -qq -o APT::Sandbox::User=root "$1" && dpkg --extract ./*.deb .) ||
+        lacking "cannot fetch $1; run apt-get update, or install it with your package manager"
+    mkdir -p "$tools/bin"
+    find "$work" -type f -path "*bin/$2" -exec mv {} "$tools/bin/" \;
     rm -rf "$work"
 }
 
+# Unpacked, not installed: the package would start a server on this machine.
+install_pgbouncer() {
+    [ -x "$tools/bin/pgbouncer" ] || command -v pgbouncer >/dev/null || ! command -v apt-get >/dev/null && return
+    install_debian_packages libevent-dev libc-ares-dev
+    unpack_debian_program pgbouncer pgbouncer
+}
+
+# Just the shell of the built-in images.
+install_kind_packages() {
+    [ -x "$tools/bin/busybox" ] || command -v busybox >/dev/null || unpack_debian_program busybox-static busybox
+}
+
+# Without root there is only kind.
 # Goes by program, not package: Docker's own containerd.io package conflicts with Debian's containerd.
 install_cluster_packages() {
     local pair missing=()
+    if [ "$(id -u)" != 0 ]; then
+        install_kind_packages
+        return
+    fi
     for pair in containerd:containerd runc:runc iptables:iptables conntrack:conntrack ip:iproute2 busybox:busybox-static; do
         command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
     done

@@ -20,6 +20,9 @@ Command produce_command;
 Command cluster_command;
 Command cluster_supervisor_command;
 Command doctor_command;
+Command setup_command;
+Command purge_command;
+Command complete_command;
 Command image_command;
 Command lag_command;
 Command metrics_server_command;
@@ -40,8 +43,11 @@ std::vector<CommandEntry> commands() {
         {"produce", "Send Kafka messages from this machine, with no cluster.", produce_command},
         {"cluster", "Start, list or remove a lab cluster that runs can reuse.", cluster_command},
         {"doctor", "Say what this machine lacks, and how to get it.", doctor_command},
+        {"setup", "Install the pinned Kubernetes, kind and servers that lab clusters need.", setup_command},
+        {"purge", "Delete peakproof's cache and state, the pinned tools included. Runs stay.", purge_command},
         {"image", "Export the image of peakproof's own pods, for you to push.", image_command},
         {"lag", "Show a Kafka consumer group's lag, in messages and in seconds.", lag_command},
+        {"complete", "", complete_command},
         {"agent", "", agent_command},
         {"guardian", "", guardian_command},
         {"gateway", "", gateway_command},

@@ -7,18 +7,17 @@ namespace peakproof::cli {
 namespace {
 
 bool report(std::string_view title, const std::vector<lab::Prerequisite>& prerequisites) {
-    const bool ready = std::ranges::all_of(prerequisites, &lab::Prerequisite::met);
-    fmt::println("{} {}", ready ? "✓" : "✗", title);
-    for (const auto& [name, met, remedy] : prerequisites) {
-        if (!met) fmt::println("    needs {}: {}", name, remedy);
-    }
-    return ready;
+    const auto lacking = lab::remedies(prerequisites);
+    fmt::println("{} {}", lacking.empty() ? "✓" : "✗", title);
+    for (const auto& line : lacking) fmt::println("    needs {}", line);
+    return lacking.empty();
 }
 
 ExitCode examine() {
     const bool embedded = report("embedded cluster", lab::prerequisites(Provider::embedded));
     const bool kind = report("kind cluster", lab::prerequisites(Provider::kind));
-    const bool images = report("PostgreSQL and Kafka images", lab::image_prerequisites());
+    const bool images = report("PostgreSQL, Kafka and Redis images", lab::image_prerequisites());
+    report("optional tools", lab::optional_prerequisites());
     const auto chosen = automatic_provider();
     const bool ready = images && (chosen == Provider::kind ? kind : embedded);
     fmt::println("\n--cluster auto takes {}. {}", name_of(chosen),

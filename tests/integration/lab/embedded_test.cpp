@@ -243,7 +243,7 @@ TEST_CASE_METHOD(PrivateState, "cluster up refuses a bad shape, and doctor names
     const auto bare = run_program({.arguments = {lab::peakproof_program(), "doctor"},
                                    .environment = {{"PATH", "/nowhere"}, {"XDG_CACHE_HOME", folder.path()}}});
     CHECK(bare.exit_code == 4);
-    CHECK_THAT(bare.output, ContainsSubstring("needs kubelet: `./dev build`"));
+    CHECK_THAT(bare.output, ContainsSubstring("kubelet, kube-proxy, coredns: `peakproof setup`"));
 }
 
 }  // namespace peakproof::test
