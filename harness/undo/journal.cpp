@@ -1,6 +1,7 @@
 #include "harness/undo/journal.hpp"
 
 #include <algorithm>
+#include <future>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -48,13 +49,28 @@ std::map<std::string, Undo> Journal::entries() const {
 }
 
 std::vector<std::string> Journal::revert_entries(const std::optional<std::string>& fault, const RunSql& sql) const {
+    Entries quick;
+    std::map<std::string, Entries> restarts_by_pod;
+    for (const auto& [key, undo] : entries() | std::views::reverse) {
+        if (fault && undo.fault != *fault) continue;
+        (undo.restart ? restarts_by_pod[undo.restart->pod_path] : quick).emplace_back(key, undo);
+    }
+    // A restart takes minutes at worst, so those go last, and side by side.
+    const auto start = [&](const Entries& owed) {
+        return std::async(std::launch::async, &Journal::revert_in_turn, this, owed, sql);
+    };
+    std::vector<std::future<std::vector<std::string>>> parts;
+    parts.emplace_back(start(quick)).wait();
+    std::ranges::transform(std::views::values(restarts_by_pod), std::back_inserter(parts), start);
+    std::vector<std::string> conflicts;
+    for (auto& part : parts) conflicts.append_range(part.get());
+    return conflicts;
+}
+
+std::vector<std::string> Journal::revert_in_turn(Entries owed, const RunSql& sql) const {
     std::vector<std::string> conflicts;
     std::exception_ptr failure;
-    auto owed = entries() | std::views::reverse | std::ranges::to<std::vector<std::pair<std::string, Undo>>>();
-    // A restart takes minutes at worst, so it goes last.
-    std::ranges::stable_partition(owed, [](const auto& entry) { return !entry.second.restart; });
     for (auto& [key, undo] : owed) {
-        if (fault && undo.fault != *fault) continue;
         // One undo that cannot be done yet must not hold up the others.
         try {
             if (undo.conflict.empty()) undo.conflict = revert(undo, cluster_, sql);

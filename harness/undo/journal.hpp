@@ -34,6 +34,9 @@ public:
     void abandon() const;
 
 private:
+    using Entries = std::vector<std::pair<std::string, Undo>>;
+
+    std::vector<std::string> revert_in_turn(Entries owed, const RunSql& sql) const;
     std::optional<json::value> find() const;
     void write(const std::string& key, const json::value& text) const;
     json::object identity() const;

@@ -11,10 +11,12 @@ spec:
         - name: spin
           image: peakproof/postgres:18
           resources: {requests: {cpu: "1"}}
+          readinessProbe: {exec: {command: [cat, /tmp/spinning]}, periodSeconds: 2, timeoutSeconds: 10}
           command:
             - sh
             - -c
             - |
-              until wget -q -T 1 -O /dev/null http://api/ready; do sleep 1; done
-              for core in $(seq $((2 * $(nproc)))); do timeout 120 sh -c 'while :; do :; done' & done
+              until timeout 1 wget -q -O /dev/null "http://$API_SERVICE_HOST/ready"; do sleep 1; done
+              for core in $(seq "$(nproc)") $(seq "$(nproc)"); do timeout 120 sh -c 'while :; do :; done' & done
+              touch /tmp/spinning
               sleep 600
