@@ -26,5 +26,7 @@ add_test(NAME "shared: cluster up" COMMAND ${shared_cluster} up)
 add_test(NAME "shared: cluster down" COMMAND ${shared_cluster} down)
 set_tests_properties("shared: cluster up" PROPERTIES LABELS slow RUN_SERIAL ON FIXTURES_SETUP cluster)
 set_tests_properties("shared: cluster down" PROPERTIES LABELS slow RUN_SERIAL ON FIXTURES_CLEANUP cluster COST 100000)
-catch_discover_tests(test-e2e TEST_SPEC "[shared]" TEST_PREFIX "shared: "
-  PROPERTIES LABELS slow TIMEOUT 900 FIXTURES_REQUIRED cluster ENVIRONMENT SHARED_CLUSTER_STATE=${CMAKE_CURRENT_BINARY_DIR}/shared)
+set(shared LABELS slow TIMEOUT 900 FIXTURES_REQUIRED cluster ENVIRONMENT SHARED_CLUSTER_STATE=${CMAKE_CURRENT_BINARY_DIR}/shared)
+catch_discover_tests(test-e2e TEST_SPEC "[shared]~[cores]" TEST_PREFIX "shared: " PROPERTIES ${shared})
+# These fill the cores, or judge a time, which a machine with no CPU to spare would make INCONCLUSIVE.
+catch_discover_tests(test-e2e TEST_SPEC "[shared][cores]" TEST_PREFIX "shared: " PROPERTIES ${shared} RUN_SERIAL ON)

@@ -77,7 +77,7 @@ TEST_CASE("terminating-pods", "[catalogue][shared]") {
     rehearse_both(catalogue / "terminating-pods", "connections_exhausted", "Terminating pods held");
 }
 
-TEST_CASE("pgbouncer", "[catalogue][shared]") {
+TEST_CASE("pgbouncer", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "pgbouncer", "connections_exhausted", "logins refused");
 }
 
@@ -97,7 +97,7 @@ TEST_CASE("cache-evicts-state", "[catalogue][shared]") {
     rehearse_both(catalogue / "cache-evicts-state", "state_evicted", "were lost, under allkeys-lru: cart:");
 }
 
-TEST_CASE("worker-ceiling", "[catalogue][shared]") {
+TEST_CASE("worker-ceiling", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "worker-ceiling", "ceiling_exceeded", "10 workers are safe");
 }
 
@@ -105,55 +105,55 @@ TEST_CASE("retry-storm", "[catalogue][shared]") {
     rehearse_both(catalogue / "retry-storm", "retry_storm", "after the fault");
 }
 
-TEST_CASE("noisy-tenant", "[catalogue][shared]") {
+TEST_CASE("noisy-tenant", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "noisy-tenant", "tenant_starved", "queued past the limit");
 }
 
-TEST_CASE("scale-to-zero", "[catalogue][shared]") {
+TEST_CASE("scale-to-zero", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "scale-to-zero", "cold_start_too_slow", "from the first message to the first done");
 }
 
-TEST_CASE("scheduled-peak", "[catalogue][shared]") {
+TEST_CASE("scheduled-peak", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "scheduled-peak", "capacity_late", "Meanwhile");
 }
 
-TEST_CASE("nais-kafka-lag", "[catalogue][shared]") {
+TEST_CASE("nais-kafka-lag", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "nais-kafka-lag", "idle_consumers", "on kafka_consumergroup_group_lag");
 }
 
-TEST_CASE("custom-metric", "[catalogue][shared]") {
+TEST_CASE("custom-metric", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "custom-metric", "autoscaler_failed", "FailedGetPodsMetric");
 }
 
-TEST_CASE("lag-seconds", "[catalogue][shared]") {
+TEST_CASE("lag-seconds", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "lag-seconds", "target_grows_with_replicas", "5 × 4 replicas × 1.1 = 22 s");
 }
 
-TEST_CASE("no-room-to-scale", "[catalogue][shared]") {
+TEST_CASE("no-room-to-scale", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "no-room-to-scale", "no_room_to_scale", "exceeded quota");
 }
 
-TEST_CASE("config-drift", "[catalogue][shared]") {
+TEST_CASE("config-drift", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "config-drift", "connections_exhausted", "in production");
 }
 
-TEST_CASE("no-cpu-request", "[catalogue][shared]") {
+TEST_CASE("no-cpu-request", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "no-cpu-request", "autoscaler_failed", "FailedGetResourceMetric");
 }
 
-TEST_CASE("two-autoscalers", "[catalogue][shared]") {
+TEST_CASE("two-autoscalers", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "two-autoscalers", "autoscalers_conflict", "keda-hpa-orchestrator and orchestrator");
 }
 
-TEST_CASE("pinned-connections", "[catalogue][shared]") {
+TEST_CASE("pinned-connections", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "pinned-connections", "load_unbalanced", "Share by pod");
 }
 
-TEST_CASE("rebalance-storm", "[catalogue][shared]") {
+TEST_CASE("rebalance-storm", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "rebalance-storm", "scaling_flaps", "work was paused for");
 }
 
-TEST_CASE("job-queue", "[catalogue][shared]") {
+TEST_CASE("job-queue", "[catalogue][shared][cores]") {
     rehearse_both(catalogue / "job-queue", "lag_above_limit", "stands in for the azure-servicebus trigger");
 }
 

@@ -61,7 +61,7 @@ TEST_CASE("an image that is nowhere ends the run with the reason", "[shared]") {
     CHECK(text_at(run.verdict(), "/verdict") == "inconclusive");
 }
 
-TEST_CASE("headroom finds a capacity that is known by construction", "[shared]") {
+TEST_CASE("headroom finds a capacity that is known by construction", "[shared][cores]") {
     auto search = Rehearsal::on_shared_cluster({small_app("capacity")}, "headroom");
     search.expect_exit(0);
     INFO(search.output());

@@ -12,8 +12,14 @@ namespace {
 
 const std::string month_end = source_folder / "scenarios/month-end";
 
-/// Run once, for the cases that read it.
-Rehearsal& as_launched() {
+// Each is run once, for the cases that read it.
+const Rehearsal& as_written() {
+    static Rehearsal run({month_end, "--cluster", provider()});
+    run.expect_exit(0);
+    return run;
+}
+
+const Rehearsal& as_launched() {
     static Rehearsal run({month_end, "--cluster", provider(), "--variant", "as-launched"});
     run.expect_exit(1);
     return run;
@@ -22,8 +28,7 @@ Rehearsal& as_launched() {
 }  // namespace
 
 TEST_CASE("month-end holds", "[month-end]") {
-    Rehearsal run({month_end, "--cluster", provider()});
-    run.expect_exit(0);
+    const auto& run = as_written();
     const auto verdict = run.verdict();
     CHECK(text_at(verdict, "/verdict") == "go");
     CHECK(array_at(verdict, "/checks").size() == 5);
@@ -59,6 +64,7 @@ TEST_CASE("month-end as launched fails on its pool and its readiness probe", "[m
 TEST_CASE("the pool that a NO-GO recommends gives GO, and twice that does not", "[advice]") {
     const auto advised = integer_at(as_launched().check("db_connections"), "/evidence/safe_pool");
     REQUIRE(advised > 0);
-    Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + std::to_string(*advised)}).expect_exit(0);
+    if (const auto pool = std::to_string(*advised); pool != as_written().history().header.scenario.params.at("pool"))
+        Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + pool}).expect_exit(0);
     Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + std::to_string(2 * *advised)}).expect_exit(1);
 }

@@ -7,15 +7,15 @@ using namespace peakproof;
 using namespace peakproof::e2e;
 using Catch::Matchers::ContainsSubstring;
 
-TEST_CASE("numbered messages survive a rolling deploy, unless the workers drop some", "[shared]") {
+TEST_CASE("numbered messages survive a rolling deploy, unless the workers drop some", "[shared][cores]") {
     const std::string scenario = source_folder / "tests/e2e/numbered/scenario.yaml";
     auto sound = Rehearsal::on_shared_cluster({scenario});
+    auto dropping = Rehearsal::on_shared_cluster({scenario, "--set", "drop_share=25%"});
     sound.expect_exit(0);
     CHECK(integer_at(sound.check("nothing_lost"), "/evidence/acknowledged") ==
           integer_at(sound.verdict(), "/load/0/ok"));
     CHECK(integer_at(sound.check("redis_memory"), "/evidence/limit_bytes") == 16 << 20);
 
-    auto dropping = Rehearsal::on_shared_cluster({scenario, "--set", "drop_share=25%"});
     dropping.expect_exit(1);
     // A worker drops every fourth offset of each partition.
     std::int64_t dropped = 0;

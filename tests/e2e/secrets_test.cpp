@@ -25,7 +25,7 @@ struct MarkedEnvironment {
 
 }  // namespace
 
-TEST_CASE_METHOD(MarkedEnvironment, "no secret reaches what a run prints or writes", "[shared]") {
+TEST_CASE_METHOD(MarkedEnvironment, "no secret reaches what a run prints or writes", "[shared][cores]") {
     auto run = Rehearsal::on_shared_cluster({marked, "--set", "api_key=MARKED-override"});
     run.expect_exit(1);
     const auto everything = run.everything();
