@@ -24,6 +24,7 @@ add_executable(bench-report bench/report/main.cpp)
 target_link_libraries(bench-report PRIVATE stories)
 
 peakproof_tests(unit/support LINKS support)
+peakproof_tests(unit/layers LINKS support)
 peakproof_tests(unit/checks LINKS stories)
 peakproof_tests(unit/report LINKS stories)
 peakproof_tests(unit/metrics LINKS lab)
