@@ -1,3 +1,5 @@
+#include <cstring>
+#include <fstream>
 #include <map>
 #include <vector>
 
@@ -12,15 +14,17 @@
 namespace peakproof {
 namespace {
 
-constexpr std::size_t largest_history = std::size_t{2} << 30;
-
 /// Returns whether the stream ended cleanly, after a whole line.
-bool for_each_line(std::string_view compressed, const std::function<void(std::string_view)>& on_line) {
+bool for_each_line(std::istream& file, const std::function<void(std::string_view)>& on_line) {
     const Owned<ZSTD_DCtx, ZSTD_freeDCtx> decompressor(ZSTD_createDCtx());
-    ZSTD_inBuffer input{compressed.data(), compressed.size(), 0};
+    std::string compressed(ZSTD_DStreamInSize(), '\0');
     std::string block(ZSTD_DStreamOutSize(), '\0');
     std::string pending;
-    for (;;) {
+    for (ZSTD_inBuffer input{};;) {
+        if (input.pos == input.size) {
+            const auto size = file.read(compressed.data(), std::ssize(compressed)).gcount();
+            input = {compressed.data(), static_cast<std::size_t>(size), 0};
+        }
         ZSTD_outBuffer output{block.data(), block.size(), 0};
         const auto expected = ZSTD_decompressStream(decompressor.get(), &output, &input);
         if (ZSTD_isError(expected) != 0 || pending.size() > largest_input_bytes) return false;
@@ -30,8 +34,9 @@ bool for_each_line(std::string_view compressed, const std::function<void(std::st
         for (; (end = pending.find('\n', end)) != std::string::npos; begin = ++end)
             on_line(std::string_view(pending).substr(begin, end - begin));
         pending.erase(0, begin);
-        if (input.pos == input.size && (expected == 0 || output.pos < output.size))
-            return expected == 0 && pending.empty();
+        const bool all_taken = input.pos == input.size && file.peek() == std::istream::traits_type::eof();
+        if (all_taken && (expected == 0 || output.pos < output.size))
+            return expected == 0 && pending.empty() && !file.bad();
     }
 }
 
@@ -88,7 +93,8 @@ private:
 }  // namespace
 
 History read_history(const fs::path& file) {
-    const auto compressed = read_file(file, largest_history);
+    std::ifstream compressed(file, std::ios::binary);
+    if (!compressed) throw BadInput(fmt::format("{}: {}", file.string(), std::strerror(errno)));
     HistoryBuilder builder;
     try {
         builder.history.cut_short = !for_each_line(compressed, [&](std::string_view line) { builder.add(line); });

@@ -4,12 +4,14 @@
 
 #include <fmt/format.h>
 
+#include "generators/http/script.hpp"
 #include "harness/history/observer_names.hpp"
 #include "harness/kube/watch.hpp"
 #include "harness/observers/kubernetes_states.hpp"
 #include "harness/observers/observer.hpp"
 #include "harness/scenario/addresses.hpp"
 #include "support/network.hpp"
+#include "support/text.hpp"
 
 namespace peakproof {
 namespace {
@@ -68,13 +70,14 @@ private:
 
     void ask(const SliceMember& pod, const Recorder& recorder) const {
         const auto url = http::parse_url(load_.url);
-        http::Call call{
+        http::Headers implied{{"host", url.host}};
+        if (!url.credentials.empty()) implied["authorization"] = "Basic " + to_base64(url.credentials);
+        const http::Call call{
             .method = load_.method,
             .url = fmt::format("{}://{}:{}{}", url.tls ? "https" : "http", url_host(pod.address), pod.port, url.target),
-            .headers = load_.headers,
+            .headers = http::overlay(implied, load_.headers),
             .timeout = load_.timeout,
             .fresh_connection = true};
-        if (!call.headers.contains("Host")) call.headers.try_emplace("host", url.host);
         PodTraffic traffic{.load = load_name_, .pod = pod.name, .sampled = true};
         const auto left = recorder.now();
         if (succeeds(call)) {
