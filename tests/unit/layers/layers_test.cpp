@@ -82,7 +82,7 @@ private:
 TEST_CASE("each folder includes and links only those before it") {
     const Layers layers(PEAKPROOF_SOURCE_DIR);
     CHECK(layers.count() > 10);
-    CHECK(layers.breaches() == Words{});
+    for (const auto& breach : layers.breaches()) FAIL_CHECK(breach);
 }
 
 TEST_CASE("a link or an include that points the other way is found") {
