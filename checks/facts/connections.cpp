@@ -90,10 +90,13 @@ public:
 
     void apply(const ConnectionGroup& group, Duration at) {
         auto& held = groups_[{group.address, group.role, group.application, group.datname}];
-        if (group.application == "peakproof") {
+        if (held.count == 0) held.is_own = is_own(group);
+        if (held.is_own) {
+            is_own_address_.try_emplace(group.address, !group.address.empty());
             now_.own += group.count - std::exchange(held.count, group.count);
             return;
         }
+        if (!group.role.empty()) is_own_address_[group.address] = false;
         add(held, -held.count);
         if (group.count == 0) {
             held.count = 0;
@@ -140,7 +143,15 @@ private:
         std::int64_t count = 0;
         std::size_t owner = 0;
         const Pod* pod = nullptr;
+        bool is_own = false;
     };
+
+    // A session has no name while it logs in, as the canary does twice a second.
+    bool is_own(const ConnectionGroup& group) const {
+        if (group.application == "peakproof") return true;
+        const auto known = is_own_address_.find(group.address);
+        return group.role.empty() && known != is_own_address_.end() && known->second;
+    }
 
     void add(const Held& held, std::int64_t change) {
         if (change == 0) return;
@@ -169,6 +180,7 @@ private:
     Ledger& ledger_;
     ConnectionCount now_;
     std::map<std::tuple<std::string_view, std::string_view, std::string_view, std::string_view>, Held> groups_;
+    std::map<std::string_view, bool> is_own_address_;  ///< True while only peakproof has logged in from it.
     std::map<const Pod*, Held> by_pod_;
     std::map<std::string, std::size_t> owner_places_;
     std::map<std::size_t, Duration> peaked_;

@@ -45,8 +45,10 @@ std::string unready_workload(const Latest& latest, const std::set<std::string>& 
         const auto ready = ready_pods(latest, name);
         if (workload.rolling) return fmt::format("{} is in a rollout", name);
         if (ready == workload.desired && ready == std::ssize(pods) && ready == workload.ready) continue;
-        return fmt::format("{} has {} of {} Ready{}", name, ready, counted(workload.desired, "pod"),
-                           reason_among(pods, latest));
+        if (const auto spare = std::ssize(pods) - workload.desired; spare > 0 && ready >= workload.desired)
+            return fmt::format("{} has {} still to leave", name, counted(spare, "pod"));
+        return fmt::format("{} has {} of {} Ready{}", name, std::min<std::int64_t>(ready, workload.ready),
+                           counted(workload.desired, "pod"), reason_among(pods, latest));
     }
     return {};
 }
@@ -75,10 +77,13 @@ std::string autoscaler_without_metrics(const Latest& latest) {
 std::string above_baseline(const Latest& latest, const std::set<std::string>& workloads, const Needs& needs) {
     for (const auto& name : workloads) {
         if (!latest.autoscalers.contains(name) || !latest.workloads.contains(name)) continue;
-        const auto baseline = needs.from_zero.contains(name) ? 0 : latest.autoscalers.at(name).baseline();
+        const auto& autoscaler = latest.autoscalers.at(name);
+        const auto baseline = needs.from_zero.contains(name) ? 0 : autoscaler.baseline();
         const auto desired = latest.workloads.at(name).desired;
-        if (desired != baseline && desired != 0)
-            return fmt::format("{} has {}, and its baseline is {}", name, counted(desired, "replica"), baseline);
+        // The verdict goes by the autoscaler's own count, which trails a scale-in by one cycle.
+        const auto replicas = desired == baseline ? std::max(desired, autoscaler.current) : desired;
+        if (replicas != baseline && desired != 0)
+            return fmt::format("{} has {}, and its baseline is {}", name, counted(replicas, "replica"), baseline);
     }
     return {};
 }

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Duration longest_connect = 20s;
 constexpr Duration production_period = 15s;
+constexpr Duration production_stabilization = 5min;
 constexpr Duration kubelet_refresh = 15s;
 constexpr Duration worth_telling = 3s;
 
@@ -100,19 +101,26 @@ void Rest::await_baseline(bool is_lab) {
     await_state(autoscaler_without_metrics,
                 kubelet_refresh + 2 * (shape.metrics_resolution.value_or(production_period) +
                                        shape.hpa_sync_period.value_or(production_period)));
+    const auto scaled_out = [&](const Latest& latest) {
+        return above_baseline(latest, std::views::keys(latest.autoscalers) | std::ranges::to<std::set>(),
+                              loaded_.scenario.needs);
+    };
+    const auto unrest = [&](const Latest& latest) {
+        for (const auto& pending :
+             {scaled_out(latest), unready_workload(latest, workloads_), backlog(latest, loaded_.scenario.needs)}) {
+            if (!pending.empty()) return pending;
+        }
+        return std::string();
+    };
     // A live system may never fall quiet, and is not kept waiting for it.
-    const auto patience = is_lab ? deadline_ - log_.now() : longest_connect;
-    await_state(
-        [&](const Latest& latest) {
-            for (const auto& pending :
-                 {above_baseline(latest, std::views::keys(latest.autoscalers) | std::ranges::to<std::set>(),
-                                 loaded_.scenario.needs),
-                  unready_workload(latest, workloads_), backlog(latest, loaded_.scenario.needs)}) {
-                if (!pending.empty()) return pending;
-            }
-            return std::string();
-        },
-        patience);
+    const auto pending = await_state(unrest, is_lab ? deadline_ - log_.now() : longest_connect);
+    if (!is_lab || pending.empty() || log_.read(scaled_out).empty()) return;
+    // Starting up, as a JVM does, can take enough CPU to scale out, and the HPA is then in no hurry to go back.
+    const auto window = shape.hpa_downscale_stabilization.value_or(production_stabilization);
+    progress_(fmt::format(
+        "Waiting {} more for the autoscaler to scale in; `cluster: {{hpa_downscale_stabilization: 10s}}` shortens that",
+        format_duration(window)));
+    await_state(unrest, window);
 }
 
 }  // namespace peakproof

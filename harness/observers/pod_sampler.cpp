@@ -18,6 +18,18 @@ namespace {
 
 constexpr Duration sampled_after_ready = 20s;
 
+// The URL's port says nothing about a Service that the load reaches through a proxy.
+std::string sampled_port(const json::value& service, const HttpLoad& load) {
+    const bool is_direct = target_service(load) == text_at(service, "/metadata/name");
+    const auto fitness = [&](const json::value& port) {
+        const auto name = text_at(port, "/name");
+        return std::pair(is_direct && std::to_string(integer_at(port, "/port").value_or(0)) == address_of(load).port,
+                         name == load.url.substr(0, load.url.find(':')) || name == "web");
+    };
+    const auto& ports = array_at(service, "/spec/ports");
+    return ports.empty() ? "" : text_at(*std::ranges::max_element(ports, {}, fitness), "/name");
+}
+
 /// Sends the load's own request straight to each pod behind a Service, from when it appears until it has settled.
 class PodSampler : public Observer {
 public:
@@ -51,10 +63,7 @@ private:
         const kube::Client cluster(kube::in_cluster());
         const auto& name_space = cluster.default_namespace();
         const auto service = cluster.get(kube::namespaced_path("v1", name_space, "services/" + service_));
-        for (const auto& port : array_at(service, "/spec/ports")) {
-            if (std::to_string(integer_at(port, "/port").value_or(0)) == address_of(load_).port)
-                port_name_ = text_at(port, "/name");
-        }
+        port_name_ = sampled_port(service, load_);
         const auto on_change = [this](const json::value& slice, bool gone) {
             const std::scoped_lock lock(mutex_);
             slices_[text_at(slice, "/metadata/name")] =

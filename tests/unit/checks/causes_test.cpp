@@ -1,4 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "tests/unit/checks/expect.hpp"
@@ -26,6 +27,17 @@ TEST_CASE("db_connections") {
         add_pods(story, 4, {.pool = 20});
         story.add(5s, hidden("psql", 10)), story.add(5s, hidden("peakproof", 4));
         expect(story, Status::pass, "", "90 of 100 usable");
+    }
+    SECTION("takes a login under way for its own only at an address that nothing else uses") {
+        add_pods(story, 4, {.pool = 20});
+        const auto from_agent = [&](Duration at, const std::string& role, const std::string& application) {
+            story.add(at, ConnectionsChanged{"orders", false, {{"10.9.9.9", role, application, "", 1}}});
+        };
+        from_agent(1s, "monitor", "peakproof");
+        const bool is_shared = GENERATE(false, true);
+        if (is_shared) from_agent(2s, "shop", "psql");
+        from_agent(5s, "", "");
+        expect(story, Status::pass, "", is_shared ? "82 of 100 usable" : "80 of 100 usable");
     }
     SECTION("counts what it cannot trace") {
         add_pods(story, 4, {.pool = 20});

@@ -51,6 +51,15 @@ TEST_CASE("a pod that runs and is not Ready is explained by its last warning, un
     CHECK(latest.pod_warnings.empty());
 }
 
+TEST_CASE("rest after a scale-in waits for the last pod, and for the autoscaler's own count") {
+    auto latest = after({WorkloadState{.name = "api", .desired = 1, .ready = 1}, pod("a"), pod("b", true),
+                         AutoscalerState{.workload = "api", .min = 1, .max = 2, .current = 2, .desired = 1}});
+    CHECK(unready_workload(latest, {"api"}) == "api has 1 pod still to leave");
+    CHECK(above_baseline(latest, {"api"}, {}) == "api has 2 replicas, and its baseline is 1");
+    latest.apply({.event = AutoscalerState{.workload = "api", .min = 1, .max = 2, .current = 1, .desired = 1}});
+    CHECK(above_baseline(latest, {"api"}, {}).empty());
+}
+
 TEST_CASE("the guard rail looks only at its window") {
     const auto latest = after({second(0s, 100), second(1s, 0), second(2s, 40)});
     CHECK(broken_guard_rail(latest, {.window = 2s}).empty());

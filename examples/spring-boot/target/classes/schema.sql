@@ -1,0 +1,1 @@
+create table if not exists orders (id bigint generated always as identity primary key, details text not null);
