@@ -39,6 +39,7 @@ std::string awaited(const kube::Client& client, std::int64_t nodes) {
 }
 
 fs::path program_of(const std::string& image, const ImageSource& source) {
+    if (is_jar(source.program) && fs::is_regular_file(source.program)) return source.program;
     if (const auto found = find_program(source.program)) return *found;
     if (const auto found = find_tool(source.program)) return *found;
     throw BadInput(fmt::format("the image {} is made from '{}', but there is no such program", image, source.program));
@@ -149,7 +150,16 @@ private:
             throw BadInput(fmt::format("the image {} has no source: list it under `images`, or use {}, {} or {}", image,
                                        postgres_image_name, kafka_image_name, redis_image_name));
         }
-        driver_->pull(image);
+        try {
+            driver_->pull(image);
+        } catch (const Interrupted&) {
+            throw;
+        } catch (const std::runtime_error& error) {
+            throw std::runtime_error(
+                fmt::format("the image {} could not be pulled: {}\nPut it in your container engine, or give it a "
+                            "program, a jar or an archive under the scenario's `images`.",
+                            image, trim(error.what())));
+        }
     }
 
     ClusterHome home_;

@@ -8,6 +8,7 @@
 #include "harness/scenario/addresses.hpp"
 #include "harness/scenario/deployment.hpp"
 #include "harness/undo/journal.hpp"
+#include "kind-cluster/images/recipes.hpp"
 #include "support/error.hpp"
 #include "support/waiting.hpp"
 
@@ -134,7 +135,8 @@ void Site::open(const LoadedScenario& loaded, const Progress& progress) {
     }
     auto sources = loaded.scenario.images;
     for (auto& [name, source] : sources) {
-        if (source.program.contains('/')) source.program = fs::absolute(loaded.folder / source.program);
+        if (source.program.contains('/') || lab::is_jar(source.program))
+            source.program = fs::absolute(loaded.folder / source.program);
         if (!source.archive.empty()) source.archive = fs::absolute(loaded.folder / source.archive);
     }
     lab_->provide_images(names, sources);

@@ -2,25 +2,19 @@
 
 #include "kind-cluster/file_lock.hpp"
 #include "kind-cluster/images/digest.hpp"
+#include "kind-cluster/images/java.hpp"
 #include "kind-cluster/resources.hpp"
 #include "kind-cluster/tools.hpp"
 #include "support/process.hpp"
-#include "support/text.hpp"
 
 namespace peakproof {
 namespace {
 
 void fetch_dependencies(const fs::path& pom, const fs::path& target) {
-    auto options = environment_value("MAVEN_OPTS").value_or("");
-    // conda's JDK has its own list of authorities, which lacks any that this machine's owner added.
-    if (const std::string store = "/etc/ssl/certs/java/cacerts"; fs::exists(store)) {
-        options = "-Djavax.net.ssl.trustStore=" + store + " " + options;
-    }
-    const auto java_home = fs::canonical(lab::tool("java")).parent_path().parent_path();
     output_of({.arguments = {lab::tool("mvn"), "--batch-mode", "--quiet", "--strict-checksums", "--file", pom,
                              "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
                              "-DoutputDirectory=" + target.string()},
-               .environment = {{"JAVA_HOME", java_home}, {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + options}}});
+               .environment = lab::maven_environment()});
 }
 
 }  // namespace

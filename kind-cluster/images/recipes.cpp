@@ -2,12 +2,30 @@
 
 #include <fstream>
 
+#include "kind-cluster/images/java.hpp"
 #include "kind-cluster/tools.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::lab {
+namespace {
+
+constexpr const char* program_user = "65532:65532";
+
+// With a shell and `java` on PATH, as the usual base images have for hooks and commands.
+Image jar_image(const std::string& name, const fs::path& jar) {
+    const auto path = "/app" / jar.filename();
+    Layer top;
+    top.add_link("/usr/local/bin/java", "/opt/java/bin/java");
+    top.add_file(path, jar);
+    return {.name = name,
+            .layers = {shell_layer(), java_layer(), top.store()},
+            .entrypoint = {"java", "-jar", path},
+            .user = program_user};
+}
+
+}  // namespace
 
 StoredLayer shell_layer() {
     const auto busybox = tool("busybox");
@@ -46,9 +64,14 @@ std::optional<Image> server_image(const std::string& name) {
     return std::nullopt;
 }
 
+bool is_jar(const fs::path& program) {
+    return program.extension() == ".jar";
+}
+
 Image program_image(const std::string& name, const fs::path& program) {
+    if (is_jar(program)) return jar_image(name, program);
     if (std::ifstream(program).get() == '#') {
-        throw BadInput(program.string() + " is a script; only a compiled program can be packed as an image");
+        throw BadInput(program.string() + " is a script; only a compiled program or a jar can be packed as an image");
     }
     Layer base;
     base.add_libraries_of({program});
@@ -57,7 +80,7 @@ Image program_image(const std::string& name, const fs::path& program) {
     const auto path = "/usr/local/bin" / program.filename();
     Layer top;
     top.add_file(path, program);
-    return {.name = name, .layers = {base.store(), top.store()}, .entrypoint = {path}, .user = "65532:65532"};
+    return {.name = name, .layers = {base.store(), top.store()}, .entrypoint = {path}, .user = program_user};
 }
 
 Image own_image() {

@@ -21,7 +21,10 @@ Image redis_image();
 /// PostgreSQL, PgBouncer, Kafka or Redis, if that is what `name` names.
 std::optional<Image> server_image(const std::string& name);
 
-/// The program is the entrypoint. It has a layer apart from its libraries, which change far less often.
+bool is_jar(const fs::path& program);
+
+/// The program, or `java -jar` of it, is the entrypoint. It has a layer apart from its libraries, which change far less
+/// often.
 Image program_image(const std::string& name, const fs::path& program);
 
 /// peakproof itself, tagged by content.
