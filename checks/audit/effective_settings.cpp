@@ -4,6 +4,7 @@
 
 #include "checks/audit/names.hpp"
 #include "checks/audit/servers.hpp"
+#include "checks/audit/settings.hpp"
 #include "support/quantity.hpp"
 
 namespace peakproof::audit {

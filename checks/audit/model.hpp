@@ -69,7 +69,8 @@ struct Workload {
     bool is(std::string_view kind) const { return object->kind == kind; }
     Demand pods() const { return strategy.pods_at(max_replicas.value); }
     std::optional<bool> has_readiness_probe() const;
-    bool takes_traffic() const;  ///< Through a load-balanced Service.
+    bool takes_traffic() const;   ///< Through a load-balanced Service.
+    bool stops_abruptly() const;  ///< No preStop hook waits for traffic to leave.
     const Container* postgres_server() const;
     const Container* redis_server() const;
     bool is_data_store() const;  ///< Not an application that has Redis as a sidecar.

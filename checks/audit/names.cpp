@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include "checks/audit/address.hpp"
 #include "checks/audit/field.hpp"
 #include "support/secrets.hpp"
@@ -14,9 +16,7 @@ bool one_of(std::string_view text, Words choices) {
 }
 
 std::string lower(std::string_view text) {
-    std::string lowered(text);
-    for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return lowered;
+    return boost::to_lower_copy(std::string(text));
 }
 
 std::vector<std::string> pieces(std::string_view text, std::string_view separators) {

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "checks/audit/settings.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::audit {
@@ -15,11 +16,12 @@ struct Library {
     Count size;
     std::string_view note;
     std::string_view variable_prefix;  ///< Of a variable that gives the library away.
+    std::string_view setting;
 };
 
 constexpr auto libraries = std::to_array<Library>({
-    {"hikari", 10, "HikariCP", "spring"},
-    {"quarkus", 50, "Quarkus; 20 before November 2025", "quarkus"},
+    {"hikari", 10, "HikariCP", "spring", "SPRING_DATASOURCE_HIKARI_MAXIMUMPOOLSIZE"},
+    {"quarkus", 50, "Quarkus; 20 before November 2025", "quarkus", "QUARKUS_DATASOURCE_JDBC_MAX_SIZE"},
     {"sqlalchemy", 5, "SQLAlchemy", "sqlalchemy"},
     {"rails", 5, "Rails", "rails"},
     {"ecto", 10, "Ecto", "phx"},
@@ -97,7 +99,7 @@ Figure default_pool(const Container& container, const DataSource& source, const 
     if (const auto& url = source.variable;
         (!url.value || is_placeholder(*url.value)) && one_of(name, {"npgsql", "ecto"}))
         return unknown(url.name + " may set it");
-    return {found->size, Origin::by_default, std::string(found->note), container.where};
+    return {found->size, Origin::by_default, std::string(found->note), container.where, false, found->setting};
 }
 
 Figure pool_overflow(const Container& container, const DataSource& source, const std::string& library) {
@@ -105,25 +107,6 @@ Figure pool_overflow(const Container& container, const DataSource& source, const
         return figure_from(*overflow);
     const auto name = library.empty() ? library_in_use(container, source) : std::string_view(library);
     return {name == "sqlalchemy" ? 10 : 0, Origin::by_default, "SQLAlchemy's default overflow of 10"};
-}
-
-Figure figure_from(const Variable& variable) {
-    const auto unknown = [&](std::string_view why) {
-        return Figure{{}, Origin::unknown, fmt::format("{} {}", variable.name, why), variable.where};
-    };
-    if (!variable.value)
-        return unknown(variable.from.kind.empty() ? "is set as the pod starts" : "is in " + variable.from.title());
-    if (is_placeholder(*variable.value)) return unknown("is a placeholder");
-    if (*variable.value == "-1") return unknown("lifts the limit");
-    const auto count = whole_number(*variable.value);
-    return count ? Figure{count, Origin::stated, variable.name, variable.where} : unknown("is not a whole number");
-}
-
-const Variable* variable_ending(const Container& container, Words endings) {
-    for (const auto& [name, variable] : container.env) {
-        if (Name(name).ends_with(endings)) return &variable;
-    }
-    return nullptr;
 }
 
 }  // namespace peakproof::audit

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "checks/audit/names.hpp"
-#include "checks/audit/pools.hpp"
+#include "checks/audit/data_sources.hpp"
+#include "checks/audit/report.hpp"
 
 namespace peakproof::audit {
 
@@ -11,11 +11,5 @@ Figure default_pool(const Container& container, const DataSource& source, const 
 
 /// What SQLAlchemy opens beyond its pool size; 0 for any other library.
 Figure pool_overflow(const Container& container, const DataSource& source, const std::string& library);
-
-/// A variable's value as a count, or why that is unknown.
-Figure figure_from(const Variable& variable);
-
-/// The first variable whose name ends in one of these.
-const Variable* variable_ending(const Container& container, Words endings);
 
 }  // namespace peakproof::audit

@@ -1,21 +1,13 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "checks/audit/address.hpp"
+#include "checks/audit/data_sources.hpp"
 #include "checks/audit/model.hpp"
 
 namespace peakproof::audit {
-
-/// Where a container connects to.
-struct DataSource {
-    Address address;    ///< Its host is empty where the manifests do not tell.
-    Variable variable;  ///< What gave it away.
-};
-
-std::vector<DataSource> data_sources(const Container& container);
 
 struct Pool {
     DataSource source;
@@ -34,7 +26,5 @@ public:
 private:
     std::map<std::string, std::string> pool_variable_by_image_;
 };
-
-bool is_pool_variable(const std::string& name);
 
 }  // namespace peakproof::audit

@@ -18,7 +18,8 @@ struct Figure {
     Origin origin = Origin::unknown;
     std::string note;
     yaml::Location where;
-    bool is_unset = false;  ///< Unknown only because the default is.
+    bool is_unset = false;     ///< Unknown only because the default is.
+    std::string_view setting;  ///< For a default, the variable that replaces it, where the library reads one.
 };
 
 /// Pods or connections. Each figure includes the one before it.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "checks/audit/pool_libraries.hpp"
+#include "checks/audit/settings.hpp"
 
 namespace peakproof::audit {
 namespace {

@@ -147,6 +147,11 @@ std::optional<bool> Workload::has_readiness_probe() const {
     return unknown ? std::nullopt : std::optional(false);
 }
 
+bool Workload::stops_abruptly() const {
+    return !containers.empty() &&
+           std::ranges::all_of(containers, [](const Container& container) { return container.pre_stop.sleep == 0; });
+}
+
 bool Workload::takes_traffic() const {
     // nais gives every Application a Service, so look for someone who may call it.
     if (is("Application"))

@@ -62,7 +62,8 @@ void default_pools(const Budget& budget, const Model& model, Reporter& reporter)
                      fmt::format("{} sets no pool size, so it is counted at {} ({}). A setting inside the image would "
                                  "change that.",
                                  row.workload, shown(row.pool.value), row.pool.note),
-                     "State the pool size in the manifest, where it can be reviewed beside the replicas.");
+                     fmt::format("Set {} in the manifest, where it can be reviewed beside the replicas.",
+                                 row.pool.setting.empty() ? "the pool size" : row.pool.setting));
     }
 }
 

@@ -7,16 +7,15 @@ namespace peakproof::audit {
 namespace {
 
 void no_drain(const Workload& workload, Reporter& reporter) {
-    const auto may_wait = [](const Container& container) { return container.pre_stop.sleep != 0; };
-    if (!workload.takes_traffic() || workload.containers.empty() || workload.is_data_store() ||
-        workload.max_replicas.value == 1 || std::ranges::any_of(workload.containers, may_wait))
+    if (!workload.takes_traffic() || !workload.stops_abruptly() || workload.is_data_store() ||
+        workload.max_replicas.value == 1)
         return;
     reporter.add(
         workload, workload.containers.front().where,
         fmt::format("No preStop hook of {} waits. New connections still arrive after a pod is told to stop, so "
                     "each deploy and scale-in drops some unless the program itself keeps listening.",
                     workload.name()),
-        "Add lifecycle.preStop.sleep of 5 seconds, ahead of anything that stops the server.");
+        "Give the container `lifecycle: {preStop: {sleep: {seconds: 5}}}`, ahead of anything that stops the server.");
 }
 
 void no_time_to_drain(const Workload& workload, Reporter& reporter) {

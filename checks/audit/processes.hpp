@@ -1,0 +1,11 @@
+#pragma once
+
+#include "checks/audit/container.hpp"
+#include "checks/audit/report.hpp"
+
+namespace peakproof::audit {
+
+/// How many processes the container forks, each with a pool of its own.
+Figure processes_in(const Container& container, const std::vector<Variable>& settings);
+
+}  // namespace peakproof::audit

@@ -1,0 +1,118 @@
+#include <CLI/ExtraValidators.hpp>
+#include <fmt/format.h>
+
+#include "checks/audit/audit.hpp"
+#include "checks/audit/formats.hpp"
+#include "harness/cli/manifest_source.hpp"
+#include "harness/cli/scenario_options.hpp"
+#include "harness/manifests/scenario_facts.hpp"
+
+namespace peakproof::cli {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+struct AuditArguments {
+    ManifestSource source;
+    ScenarioOptions scenario;
+    Texts pools, processes, replicas, libraries, databases, partitions;
+    std::string max_connections, reserved, nodes, config;
+    std::string format = "text";
+};
+
+std::int64_t flag_count(std::string_view flag, const std::string& text) {
+    const auto count = audit::whole_number(text);
+    if (!count) throw BadInput(fmt::format("{}: '{}' is not a whole number from 0 to 2,147,483,647", flag, text));
+    return *count;
+}
+
+void each_assignment(std::string_view flag, const Texts& assignments,
+                     const std::function<void(const std::string&, const std::string&)>& take) {
+    for (const auto& assignment : assignments) {
+        const auto equals = assignment.find('=');
+        if (equals == std::string::npos) throw BadInput(fmt::format("{}: '{}' is not NAME=VALUE", flag, assignment));
+        take(assignment.substr(0, equals), assignment.substr(equals + 1));
+    }
+}
+
+void apply_flags(const AuditArguments& given, audit::Options& options) {
+    using audit::WorkloadFacts;
+    using Text = const std::string&;
+    const auto counts = [&](std::string_view flag, const Texts& values, audit::Count WorkloadFacts::* fact) {
+        each_assignment(flag, values,
+                        [&](Text name, Text value) { options.workloads[name].*fact = flag_count(flag, value); });
+    };
+    counts("--pool", given.pools, &WorkloadFacts::pool);
+    counts("--processes", given.processes, &WorkloadFacts::processes);
+    counts("--replicas", given.replicas, &WorkloadFacts::replicas);
+    each_assignment("--library", given.libraries,
+                    [&](Text name, Text value) { options.workloads[name].library = value; });
+    each_assignment("--database", given.databases,
+                    [&](Text name, Text value) { options.workloads[name].database = value; });
+    each_assignment("--partitions", given.partitions,
+                    [&](Text topic, Text value) { options.partitions[topic] = flag_count("--partitions", value); });
+    const auto limit = [&](std::string_view flag, Text value, audit::Count audit::DatabaseFacts::* fact) {
+        if (value.empty()) return;
+        options.every_database.*fact = flag_count(flag, value);
+        for (auto& [name, facts] : options.databases) (facts.*fact).reset();
+    };
+    limit("--max-connections", given.max_connections, &audit::DatabaseFacts::max_connections);
+    limit("--reserved", given.reserved, &audit::DatabaseFacts::reserved);
+    if (!given.nodes.empty()) options.nodes = flag_count("--nodes", given.nodes);
+    if (!given.source.name_space.empty()) options.name_space = given.source.name_space;
+}
+
+bool is_scenario(const fs::path& path) {
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) return fs::exists(path / "scenario.yaml", ignored);
+    if (!fs::is_regular_file(path, ignored)) return false;
+    const auto text = "\n" + read_file(path);
+    return text.contains("\nchecks:") && !text.contains("\nkind:");
+}
+
+ExitCode run_audit(const AuditArguments& given) {
+    const auto& paths = given.source.paths;
+    audit::Options options;
+    std::vector<yaml::Node> objects;
+    if (paths.size() == 1 && is_scenario(paths[0])) {
+        auto loaded = given.scenario.read(paths[0]);
+        options = audit_options(loaded.scenario);
+        objects = std::move(loaded.manifests);
+    } else if (given.scenario.variant.empty() && given.scenario.assignments.empty()) {
+        objects = given.source.read();
+    } else {
+        throw BadInput("--variant and --set need a scenario as the only path");
+    }
+    if (!given.config.empty()) audit::read_options(given.config, options);
+    apply_flags(given, options);
+    const auto report = audit::audit_objects(objects, options);
+    fmt::print("{}", given.format == "text" ? as_text(report)
+                                            : pretty(given.format == "json" ? as_json(report) : as_sarif(report)));
+    return report.verdict;
+}
+
+}  // namespace
+
+Action audit_command(CLI::App& command) {
+    const auto given = std::make_shared<AuditArguments>();
+    given->source.declare(command, "Files, folders, kustomizations, Helm charts, - for standard input, or a scenario.");
+    add_repeated(command, "--pool", given->pools, "WORKLOAD=N", "The pool of one process; 0 if it uses no database.");
+    command.add_option("--max-connections", given->max_connections, "The limit of every database.")->type_name("N");
+    command.add_option("--reserved", given->reserved, "Connections held back, PostgreSQL's own 3 included.")
+        ->type_name("N");
+    add_repeated(command, "--processes", given->processes, "WORKLOAD=N", "Processes in a pod, each with its own pool.");
+    add_repeated(command, "--replicas", given->replicas, "WORKLOAD=N", "The most replicas that there can be.");
+    add_repeated(command, "--library", given->libraries, "WORKLOAD=NAME",
+                 "The pool library, whose default then applies.");
+    add_repeated(command, "--database", given->databases, "WORKLOAD=NAME", "The database that a workload uses.");
+    add_repeated(command, "--partitions", given->partitions, "TOPIC=N", "The partitions of a Kafka topic.");
+    command.add_option("--nodes", given->nodes, "Nodes in the cluster, for DaemonSets.")->type_name("N");
+    command.add_option("--config", given->config, "The same facts in a file, with a limit for each database.")
+        ->type_name("FILE");
+    command.add_option("--format", given->format)->check(CLI::IsMember({"text", "json", "sarif"}));
+    given->scenario.declare(command);
+    command.footer("Exits with 1 on an error, and with 2 while a budget is unknown.");
+    return [given] { return run_audit(*given); };
+}
+
+}  // namespace peakproof::cli

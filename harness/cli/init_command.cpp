@@ -1,0 +1,53 @@
+#include <cstring>
+#include <fstream>
+
+#include <fmt/format.h>
+
+#include "harness/cli/manifest_source.hpp"
+#include "harness/manifests/first_scenario.hpp"
+#include "support/text.hpp"
+
+namespace peakproof::cli {
+namespace {
+
+// Standard input and a live namespace cannot be named in a scenario.
+std::vector<Deployable> deployables(const ManifestSource& source, const fs::path& folder) {
+    const auto from_folder = [&](const fs::path& path) { return fs::proximate(fs::absolute(path), folder).string(); };
+    std::vector<Deployable> deploy;
+    for (const auto& path : source.paths) {
+        if (path == "-") return {};
+        auto& added = deploy.emplace_back(from_folder(path));
+        if (fs::exists(fs::path(path) / "Chart.yaml"))
+            added.values.append_range(source.values | std::views::transform(from_folder));
+    }
+    return deploy;
+}
+
+ExitCode write_first_scenario(const ManifestSource& source, const fs::path& output) {
+    const auto text =
+        first_scenario(source.read(), deployables(source, fs::absolute(output).parent_path()), source.name_space);
+    if (output == "-") {
+        fmt::print("{}", text);
+        return ExitCode::go;
+    }
+    std::ofstream file(output, std::ios::noreplace);
+    if (!(file << text << std::flush))
+        throw BadInput(fmt::format("{}: {}; give another --output", output.string(), std::strerror(errno)));
+    const auto guesses =
+        std::ranges::count_if(split(text, '\n'), [](const std::string& line) { return line.contains(todo_mark); });
+    fmt::println("Wrote {0}, with {1} marked TODO. Check it with: peakproof validate {0}", output.string(),
+                 counted(guesses, "line"));
+    return ExitCode::go;
+}
+
+}  // namespace
+
+Action init_command(CLI::App& command) {
+    const auto given = std::make_shared<std::pair<ManifestSource, std::string>>(ManifestSource(), "scenario.yaml");
+    given->first.declare(command, "Files, folders, kustomizations, Helm charts, or - for standard input.");
+    command.add_option("-o,--output", given->second, "A new file, or - for standard output. Default: scenario.yaml.")
+        ->type_name("FILE");
+    return [given] { return write_first_scenario(given->first, given->second); };
+}
+
+}  // namespace peakproof::cli
