@@ -8,7 +8,7 @@
 
 #include "checks/audit/budget.hpp"
 #include "checks/audit/names.hpp"
-#include "harness/manifests/survey.hpp"
+#include "harness/manifests/outside_servers.hpp"
 #include "harness/scenario/deployment.hpp"
 
 namespace peakproof {
@@ -58,6 +58,15 @@ bool has_template(const yaml::Node& node) {
     return (node.key == "image" && node.text.contains("{{")) || std::ranges::any_of(node.children, has_template);
 }
 
+bool can_restart(const Workload& workload) {
+    return is_workload(workload.object->kind) || workload.is("Application");
+}
+
+/// What does the work of the requests that enter at a Service.
+std::span<const HttpService> servers_of(const HttpService& entry_point) {
+    return entry_point.backends.empty() ? std::span(&entry_point, 1) : std::span(entry_point.backends);
+}
+
 class Draft {
 public:
     Draft(const audit::Model& model, Survey found) : model_(model), found_(std::move(found)) {
@@ -80,11 +89,30 @@ public:
                 line("deploy", "- {{chart: {}, values: [{}]}}", scalar(path),
                      fmt::join(values | std::views::transform(scalar), ", "));
         }
-        std::set<std::string> images;
+    }
+
+    void add_images() {
+        std::set<std::string> packed;
         for (const auto& workload : model_.workloads) {
             const auto program = workload.object->annotation("program");
-            if (program.given() && !workload.containers.empty() && images.insert(workload.containers[0].image).second)
+            if (program.given() && !workload.containers.empty() && packed.insert(workload.containers[0].image).second)
                 line("images", "{}: {{program: {}}}", scalar(workload.containers[0].image), scalar(program.text()));
+        }
+        if (!packed.empty() || busiest().containers.empty()) return;
+        sections_["deploy"] += fmt::format(
+            "# Images come from your container engine or their registry. Or pack one from a program or a jar:\n"
+            "# images: {{{}: {{program: PATH}}}}\n",
+            scalar(busiest().containers[0].image));
+    }
+
+    void replace_servers() {
+        replaced_ = replace_outside_servers(model_, found_);
+        if (replaced_.variables.empty()) return;
+        line("patches", "# These lead to throwaway servers, in place of those that the manifests name.");
+        for (const auto& [object, variables] : replaced_.variables) {
+            line("patches", "- object: {}", scalar(object));
+            line("patches", "  env:");
+            for (const auto& [name, value] : variables) line("patches", "    {}: {}", scalar(name), scalar(value));
         }
     }
 
@@ -93,22 +121,20 @@ public:
         if (found_.dependencies.empty()) return;
         line("faults",
              "- {{throttle: {{service: {}, rate: {:.0f}/s}}, at: 25s, for: 15s}}  # its callers must degrade, not fail",
-             scalar(found_.dependencies.front().name), std::ceil(peak_rate(*found_.entry_points.front().workload) / 4));
+             scalar(found_.dependencies.front().name), std::ceil(peak_rate(busiest()) / 4));
     }
 
     void add_kafka() {
         if (found_.consumers.empty()) return;
-        const auto& brokers = found_.consumers.front().second.brokers;
-        const bool is_known = !brokers.empty() && !audit::is_placeholder(brokers) && !brokers.contains('@');
-        line("kafka", "brokers: {}{}", is_known ? scalar(brokers) : from_environment("kafka-brokers"),
-             todo("name them here and in allow_hosts, if they are outside the namespace",
-                  !is_known || brokers.contains('.')));
+        if (replaced_.kafka) {
+            add_throwaway_topics();
+        } else {
+            add_brokers();
+        }
         std::set<std::string> topics;
         for (const auto& [workload, consumer] : found_.consumers) {
             restart_later(*workload);
-            if (consumer.lag != nullptr &&
-                !std::ranges::contains(found_.entry_points, workload, &HttpService::workload))
-                line("checks", "- scales_out: {{workload: {}, within: 2m}}", scalar(workload->name()));
+            if (consumer.lag != nullptr) expect_scaling(*workload);
             if (!consumer.group.empty())
                 line("checks", "- kafka_lag: {{group: {}, topic: {}, max: 30s, drains_within: 60s}}",
                      scalar(consumer.group), scalar(consumer.topic));
@@ -123,7 +149,7 @@ public:
 
     void add_rollout() {
         if (restarted_.empty()) return;
-        const auto* first = found_.entry_points.empty() ? nullptr : found_.entry_points.front().workload;
+        const auto* first = found_.entry_points.empty() ? nullptr : &busiest();
         const bool scales = first != nullptr && !first->autoscalers.empty();
         line("faults", "- {{rolling_deploy: {{workloads: [{}]}}, {}}}", fmt::join(restarted_, ", "),
              scales ? fmt::format("when: {{replicas: {{{}: max}}}}", scalar(first->name())) : "at: 45s");
@@ -132,7 +158,11 @@ public:
     void add_databases() {
         for (const auto& database : found_.databases) {
             line("databases", "{}:", scalar(database.name));
-            add_logins(database);
+            if (replaced_.databases.contains(database.name)) {
+                add_throwaway(*database.budget);
+            } else {
+                add_logins(database);
+            }
             if (database.server != nullptr) line("databases", "  server: {}", scalar(database.server->name()));
             if (const auto& reserved = database.budget->reserved; reserved.origin == audit::Origin::given)
                 line("databases", "  reserved: {}", *reserved.value);
@@ -141,19 +171,18 @@ public:
     }
 
     std::string text(const std::string& name_space) const {
-        const auto& first =
-            found_.entry_points.empty() ? *found_.consumers.front().first : *found_.entry_points.front().workload;
         auto text = fmt::format(
             "# A first rehearsal, drafted from the manifests. Rates and limits are starting points.\n"
             "name: {}\n",
-            scalar(first.name() + "-peak"));
+            scalar(busiest().name() + "-peak"));
         if (!name_space.empty()) text += fmt::format("namespace: {}\n", scalar(name_space));
         if (!sections_.contains("deploy"))
             text += "# With no `deploy`, a run attaches to what is there: pass --context.\n";
         if (const auto* workload = hides_a_database())
             text += fmt::format("{}add `databases` if {} uses one: the manifests do not show all its variables\n",
                                 todo_mark, scalar(workload->name()));
-        for (const auto* section : {"params", "deploy", "images", "databases", "kafka", "load", "faults", "checks"}) {
+        for (const auto* section :
+             {"params", "deploy", "images", "databases", "kafka", "patches", "load", "faults", "checks"}) {
             if (sections_.contains(section)) text += fmt::format("\n{}:\n{}", section, sections_.at(section));
         }
         // With no fault to wait for, the load needs a length of its own.
@@ -167,6 +196,11 @@ private:
         sections_[section] += "  " + fmt::format(form, std::forward<Arguments>(arguments)...) + "\n";
     }
 
+    const Workload& busiest() const {
+        return found_.entry_points.empty() ? *found_.consumers.front().first
+                                           : *servers_of(found_.entry_points.front()).front().workload;
+    }
+
     const Workload* hides_a_database() const {
         if (!found_.databases.empty()) return nullptr;
         for (const auto& workload : model_.workloads) {
@@ -178,17 +212,23 @@ private:
     }
 
     void restart_later(const Workload& workload) {
-        const bool can_restart = is_workload(workload.object->kind) || workload.is("Application");
-        if (can_restart && !std::ranges::contains(restarted_, scalar(workload.name())))
+        if (can_restart(workload) && !std::ranges::contains(restarted_, scalar(workload.name())))
             restarted_.push_back(scalar(workload.name()));
     }
 
+    void expect_scaling(const Workload& workload) {
+        if (!workload.autoscalers.empty() && scaled_.insert(&workload).second)
+            line("checks", "- scales_out: {{workload: {}, within: 2m}}", scalar(workload.name()));
+    }
+
     void add_entry_point(const HttpService& service) {
-        const auto& workload = *service.workload;
+        const auto& described =
+            service.workload->object->annotation("load-path").given() ? service : servers_of(service).front();
+        const auto& workload = *described.workload;
         const auto path = workload.object->annotation("load-path");
         const auto header = workload.object->annotation("pod-header");
         const auto url = fmt::format("http://{}{}{}", service.name, service.port == "80" ? "" : ":" + service.port,
-                                     path.given() ? without_credentials(path.text()) : service.path);
+                                     path.given() ? without_credentials(path.text()) : described.path);
         const auto peak = peak_rate(workload);
         const auto name = scalar(service.name);
         line("load", "{}:", name);
@@ -201,10 +241,44 @@ private:
              "  rate: [{{hold: {:.0f}/s, for: 5s}}, {{ramp_to: {}/s, for: 10s}}, {{hold: {}/s, until: faults_done}}]{}",
              std::ceil(peak / 12), peak, peak, todo("your peak", !workload.object->annotation("peak-rate").given()));
         line("checks", "- http_slo: {{load: {}, p99: 500ms, errors: 1%, window: 10s}}", name);
-        if (service.is_declared) line("checks", "- probes_gate_traffic: {{service: {}}}", name);
-        if (!workload.autoscalers.empty())
-            line("checks", "- scales_out: {{workload: {}, within: 2m}}", scalar(workload.name()));
-        restart_later(workload);
+        for (const auto& server : servers_of(service)) {
+            // Of several backends, a request reaches only one.
+            if (server.is_declared && servers_of(service).size() == 1)
+                line("checks", "- probes_gate_traffic: {{service: {}{}}}", scalar(server.name),
+                     service.backends.empty() ? "" : ", load: " + name);
+            expect_scaling(*server.workload);
+            restart_later(*server.workload);
+            if (server.is_declared && server.workload->stops_abruptly() && can_restart(*server.workload))
+                line("checks", "- drains_cleanly: {{service: {}, load: {}}}", scalar(server.name), name);
+        }
+    }
+
+    void add_brokers() {
+        const auto& brokers = found_.consumers.front().second.brokers;
+        const bool is_known = !brokers.empty() && !audit::is_placeholder(brokers) && !brokers.contains('@');
+        line("kafka", "brokers: {}{}", is_known ? scalar(brokers) : from_environment("kafka-brokers"),
+             todo("name them here and in allow_hosts, if they are outside the namespace",
+                  !is_known || brokers.contains('.')));
+    }
+
+    void add_throwaway_topics() {
+        std::map<std::string, std::int64_t> partitions;
+        for (const auto& [workload, consumer] : found_.consumers) {
+            auto& count = partitions[consumer.topic];
+            count = std::max({count, workload->max_replicas.value.value_or(1), std::int64_t{1}});
+        }
+        line("kafka", "throwaway:");
+        for (const auto& [topic, guess] : partitions) {
+            const auto stated = model_.partitions.contains(topic) ? model_.partitions.at(topic) : std::nullopt;
+            line("kafka", "  {}: {}{}", scalar(topic), stated.value_or(guess), todo("its partitions", !stated));
+        }
+    }
+
+    void add_throwaway(const audit::Budget& budget) {
+        const auto limit = budget.max_connections.value;
+        line("databases", "  throwaway:");
+        line("databases", "    max_connections: {}{}", limit.value_or(100), todo("production's limit", !limit));
+        line("databases", "    init: \"\"{}", todo("{file: schema.sql}, unless the application makes its own tables"));
     }
 
     void add_logins(const SurveyedDatabase& database) {
@@ -226,7 +300,9 @@ private:
 
     const audit::Model& model_;
     Survey found_;
+    Replacements replaced_;
     std::map<std::string, std::string> sections_;
+    std::set<const Workload*> scaled_;
     std::vector<std::string> restarted_;
 };
 
@@ -256,6 +332,8 @@ std::string first_scenario(std::vector<yaml::Node> objects, const std::vector<De
     if (can_deploy) {
         draft.add_params(params);
         draft.add_deploy(deploy);
+        draft.add_images();
+        draft.replace_servers();
     }
     draft.add_http();
     draft.add_kafka();

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "checks/audit/data_sources.hpp"
 #include "checks/audit/names.hpp"
-#include "checks/audit/pools.hpp"
 #include "harness/scenario/deployment.hpp"
 #include "harness/scenario/placeholders.hpp"
 #include "support/text.hpp"
@@ -61,6 +61,40 @@ std::set<std::string> services_called(const audit::Model& model) {
     return called;
 }
 
+// Proxies spell an upstream in many ways, but always by its host name.
+std::set<std::string> services_proxied(const Workload& workload) {
+    std::set<std::string> names;
+    for (const auto& container : workload.containers) {
+        if (!audit::Name(container.program()).has_word({"nginx", "openresty", "haproxy", "envoy", "caddy", "httpd"}))
+            continue;
+        for (const auto& file : container.mounted_files) {
+            for (const auto& line : split(file.text(), '\n')) {
+                for (const auto& word : audit::pieces(line.substr(0, line.find('#')), " \t\r;\"'{},")) {
+                    const auto url = audit::parse_address(word);
+                    const auto host = url ? url->host : audit::host_in(word);
+                    names.insert(host.substr(0, host.find('.')));
+                }
+            }
+        }
+    }
+    return names;
+}
+
+// Load that enters at a proxy reaches its backends, so they need none of their own.
+void move_behind_proxies(std::vector<HttpService>& entry_points) {
+    std::set<std::string> behind;
+    const auto candidates = entry_points;
+    for (auto& proxy : entry_points) {
+        const auto proxied = services_proxied(*proxy.workload);
+        for (const auto& service : candidates) {
+            if (service.name == proxy.name || !proxied.contains(service.name) || behind.contains(proxy.name)) continue;
+            proxy.backends.push_back(service);
+            behind.insert(service.name);
+        }
+    }
+    std::erase_if(entry_points, [&](const HttpService& service) { return behind.contains(service.name); });
+}
+
 SurveyedDatabase describe_database(const audit::Budget& budget, const audit::Model& model) {
     SurveyedDatabase database{.budget = &budget, .name = budget.name.substr(0, budget.name.find_first_of("./"))};
     for (const auto* kind : {"StatefulSet", "Deployment"}) {
@@ -108,6 +142,7 @@ Survey survey(const audit::Model& model, const std::vector<audit::Budget>& budge
     if (found.entry_points.empty()) std::swap(found.entry_points, found.dependencies);
     std::ranges::stable_partition(found.entry_points,
                                   [](const HttpService& one) { return !one.workload->autoscalers.empty(); });
+    move_behind_proxies(found.entry_points);
     if (found.entry_points.empty() && found.consumers.empty()) {
         const auto& busiest =
             *std::ranges::max_element(model.workloads, {}, [](const Workload& one) { return one.max_replicas.value; });

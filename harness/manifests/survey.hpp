@@ -13,8 +13,9 @@ struct HttpService {
     const audit::Workload* workload = nullptr;
     std::string name;
     std::string port;
-    std::string path = "/";   ///< The one that is known to answer, where one is.
-    bool is_declared = true;  ///< Otherwise the manifests hold no Service, and the name is a guess.
+    std::string path = "/";             ///< The one that is known to answer, where one is.
+    bool is_declared = true;            ///< Otherwise the manifests hold no Service, and the name is a guess.
+    std::vector<HttpService> backends;  ///< Where it is a reverse proxy.
 };
 
 struct SurveyedDatabase {
@@ -26,7 +27,7 @@ struct SurveyedDatabase {
 
 /// What in a set of manifests can be loaded, faulted and checked.
 struct Survey {
-    std::vector<HttpService> entry_points;  ///< No other workload names them. Autoscaled ones come first.
+    std::vector<HttpService> entry_points;  ///< No other workload or proxy names them. Autoscaled ones come first.
     std::vector<HttpService> dependencies;
     std::vector<SurveyedDatabase> databases;
     std::vector<std::pair<const audit::Workload*, audit::Consumer>> consumers;  ///< All on the same brokers.

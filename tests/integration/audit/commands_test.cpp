@@ -191,6 +191,29 @@ TEST_CASE_METHOD(Folder, "init writes a valid scenario with no secret in it, and
     CHECK(read_file(path("shop.yaml")) == for_shop);
 }
 
+TEST_CASE("init sends load through a proxy, and judges the pods behind it") {
+    const auto draft = peakproof({"init", PEAKPROOF_SOURCE_DIR "/examples/spring-boot/k8s", "--output", "-"}).output;
+    for (const auto* part : {"http://nginx/", "probes_gate_traffic: {service: orders, load: nginx}",
+                             "workloads: [orders]", "drains_cleanly: {service: orders, load: nginx}",
+                             "scales_out: {workload: orders", "\"jdbc:postgresql://orders-db/app\"",
+                             "SPRING_DATASOURCE_PASSWORD: throwaway", "SPRING_KAFKA_BOOTSTRAP_SERVERS: \"kafka:9092\""})
+        CHECK_THAT(draft, ContainsSubstring(part));
+    CHECK_THAT(draft, !ContainsSubstring("http://orders") && !ContainsSubstring("throttle"));
+}
+
+TEST_CASE_METHOD(Folder, "init replaces an outside database only where a patch leads every client away from it") {
+    const auto client = api.substr(0, api.find("{name: DATABASE_URL")) +
+                        "{name: DATABASE_URL, value: 'postgres://me:hunter2@pg.example.com/shop"
+                        "?sslmode=require&connection_limit=7&password=hunter2'}\n";
+    const auto draft = [&](const std::string& manifests) {
+        return peakproof({"init", write("api.yaml", manifests), "--output", "-"}).output;
+    };
+    CHECK_THAT(draft(client), ContainsSubstring("\"postgres://app:throwaway@pg/app?connection_limit=7\"") &&
+                                  !ContainsSubstring("hunter2"));
+    const auto sidecar = "        - {name: side, image: s, env: [{name: DB_HOST, value: pg.example.com}]}\n";
+    CHECK_THAT(draft(client + sidecar), ContainsSubstring("${env:PG_URL}") && !ContainsSubstring("throwaway"));
+}
+
 TEST_CASE_METHOD(PrivateState, "a live namespace reads as its manifests do", "[slow]") {
     const auto cluster = obtain_cluster(Provider::embedded, {}, quietly);
     const Kubectl kubectl{cluster->kubeconfig()};
