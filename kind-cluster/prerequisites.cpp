@@ -12,6 +12,7 @@
 #include "kind-cluster/container_engine.hpp"
 #include "kind-cluster/embedded/cgroups.hpp"
 #include "kind-cluster/embedded/node.hpp"
+#include "kind-cluster/embedded/systemd_scope.hpp"
 #include "kind-cluster/tools.hpp"
 #include "support/process.hpp"
 
@@ -33,9 +34,10 @@ bool is_full_root() {
 }
 
 Prerequisite cgroups() {
-    const auto missing = missing_controllers(own_hierarchies());
-    return {"cgroup controllers", missing.empty(),
-            fmt::format("this cgroup lacks {}; start peakproof with `systemd-run --scope -p Delegate=yes`",
+    const auto own = own_hierarchies();
+    const auto missing = missing_controllers(own);
+    return {"cgroup controllers", missing.empty() || systemd_manages(own),
+            fmt::format("this cgroup lacks {}; start peakproof in one that has them, or use kind",
                         fmt::join(missing, ", "))};
 }
 

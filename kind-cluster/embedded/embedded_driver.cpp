@@ -7,6 +7,7 @@
 #include "kind-cluster/embedded/credentials.hpp"
 #include "kind-cluster/embedded/layout.hpp"
 #include "kind-cluster/embedded/sandbox.hpp"
+#include "kind-cluster/embedded/systemd_scope.hpp"
 #include "kind-cluster/images/recipes.hpp"
 #include "kind-cluster/tools.hpp"
 #include "support/process.hpp"
@@ -61,6 +62,7 @@ public:
     explicit EmbeddedDriver(ClusterHome home) : home_(std::move(home)) {}
 
     void host(const std::function<bool()>& wanted) override {
+        if (!missing_controllers(own_hierarchies()).empty()) enter_delegated_scope(home_.name);
         const auto cgroup = child_of(own_hierarchies(), home_.name);
         write_file(cgroup_record(), pretty(to_json(cgroup)));
         create_cgroup(cgroup);
