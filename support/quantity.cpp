@@ -14,7 +14,7 @@ std::optional<double> parse_quantity(std::string_view text) {
     double number = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
     const auto unit = units.find({end, text.end()});
-    if (error != std::errc{} || unit == units.end() || !std::isfinite(number)) return {};
+    if (error != std::errc{} || unit == units.end() || !std::isfinite(number * unit->second)) return {};
     return number * unit->second;
 }
 

@@ -100,8 +100,13 @@ Share parse_share(std::string_view text) {
 }
 
 std::chrono::system_clock::time_point parse_utc(std::string_view text) {
-    std::istringstream stream(text.ends_with('Z') ? fmt::format("{}+00:00", text.substr(0, text.size() - 1))
-                                                  : std::string(text));
+    auto whole = text.ends_with('Z') ? fmt::format("{}+00:00", text.substr(0, text.size() - 1)) : std::string(text);
+    // The clock cannot hold every year, and people write 9999 for never. Both limits are leap years.
+    std::chrono::year year{};
+    std::istringstream stream(whole);
+    if (std::chrono::from_stream(stream, "%Y", year) && (year < 1968y || year > 2256y))
+        whole.replace(0, whole.find('-', 1), year > 2256y ? "2256" : "1968");
+    stream.str(whole);
     std::chrono::system_clock::time_point time;
     if (!std::chrono::from_stream(stream, "%FT%T%Ez", time)) refuse(text, "a time, such as 2030-01-31T09:00:00Z");
     return time;

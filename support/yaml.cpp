@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <spanstream>
+#include <utility>
 
 #include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
@@ -39,7 +40,12 @@ public:
 
     std::vector<Node> take_documents() { return std::move(documents_); }
 
-    void OnDocumentStart(const YAML::Mark&) override { anchors_.clear(); }
+    void OnDocumentStart(const YAML::Mark& mark) override {
+        // At a token that can begin nothing, yaml-cpp would give empty documents for ever.
+        if (std::exchange(document_start_, mark.pos) == mark.pos)
+            refuse(at(mark), "not valid YAML: a stray comma or other sign; only '---' goes between documents");
+        anchors_.clear();
+    }
     void OnDocumentEnd() override {}
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({.where = at(mark)}, anchor); }
 
@@ -152,6 +158,7 @@ private:
 
     std::shared_ptr<const std::string> file_;
     std::size_t copy_allowance_;
+    int document_start_ = -1;
     std::vector<OpenNode> open_;
     std::map<YAML::anchor_t, Node> anchors_;
     std::vector<Node> documents_;

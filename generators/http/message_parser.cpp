@@ -77,7 +77,7 @@ public:
         }
     }
 
-    bool keep_alive() const override { return relay_->keep_alive(); }
+    bool keep_alive() const override { return relay_ && relay_->keep_alive(); }
 
 private:
     std::string_view parse(std::string_view bytes) {

@@ -40,6 +40,18 @@ bool for_each_line(std::istream& file, const std::function<void(std::string_view
     }
 }
 
+// Checks add these up, and step through a run second by second.
+void refuse_impossible_figures(const json::value& value) {
+    constexpr std::int64_t largest = std::int64_t{1} << 53;
+    if (const auto* number = value.if_int64()) {
+        if (*number > largest || *number < -largest) throw std::runtime_error("a figure is too large to be from a run");
+    } else if (const auto* items = value.if_array()) {
+        for (const auto& item : *items) refuse_impossible_figures(item);
+    } else if (const auto* members = value.if_object()) {
+        for (const auto& member : *members) refuse_impossible_figures(member.value());
+    }
+}
+
 class HistoryBuilder {
 public:
     History history;
@@ -53,6 +65,7 @@ public:
         if (lines == 0) {
             add_header(stored);
         } else {
+            refuse_impossible_figures(stored);
             add_record(decode_record(stored));
         }
         ++lines;
@@ -74,6 +87,8 @@ private:
     }
 
     void add_record(Record record) {
+        if (std::chrono::abs(record.at) > std::chrono::years(1))
+            throw std::runtime_error("its time is more than a year from the start of the run");
         auto& position = positions_[record.source];
         if (record.sequence != position.next_sequence) {
             history.add(record.at, Gap{record.source, position.last_at,

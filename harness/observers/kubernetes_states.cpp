@@ -10,7 +10,12 @@ namespace peakproof {
 namespace {
 
 std::int64_t count_at(const json::value& object, std::string_view pointer) {
-    return integer_at(object, pointer).value_or(0);
+    return std::clamp<std::int64_t>(integer_at(object, pointer).value_or(0), INT32_MIN, INT32_MAX);
+}
+
+// Kubernetes allows more seconds than a Duration holds.
+Duration bounded_seconds(std::int64_t seconds) {
+    return std::chrono::seconds(std::clamp<std::int64_t>(seconds, 0, INT32_MAX));
 }
 
 const json::value& condition_of(const json::value& object, std::string_view type) {
@@ -71,8 +76,8 @@ Duration time_to_start(const json::value& workload) {
         for (const auto* pointer : {"/startupProbe", "/livenessProbe"}) {
             const auto& probe = value_at(container, pointer);
             if (probe.is_object())
-                return std::chrono::seconds(count_at(probe, "/initialDelaySeconds") +
-                                            count_at(probe, "/periodSeconds") * count_at(probe, "/failureThreshold"));
+                return bounded_seconds(count_at(probe, "/initialDelaySeconds") +
+                                       count_at(probe, "/periodSeconds") * count_at(probe, "/failureThreshold"));
         }
     }
     return {};
@@ -139,7 +144,7 @@ WorkloadState workload_state(const std::string& kind, const json::value& workloa
         .ready = count_at(workload, "/status/readyReplicas"),
         .rolling = count_at(workload, "/status/updatedReplicas") < count_at(workload, "/status/replicas"),
         .max_surge = surge_at(workload, "/spec/strategy/rollingUpdate/maxSurge"),
-        .grace = std::chrono::seconds(count_at(workload, "/spec/template/spec/terminationGracePeriodSeconds")),
+        .grace = bounded_seconds(count_at(workload, "/spec/template/spec/terminationGracePeriodSeconds")),
         .readiness_probe = probe_of(workload, "/readinessProbe"),
         .liveness_probe = probe_of(workload, "/livenessProbe"),
         .time_to_start = time_to_start(workload)};

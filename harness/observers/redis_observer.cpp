@@ -20,7 +20,7 @@ RedisState state_in(const std::string& name, std::map<std::string, std::string> 
             .limit = number("maxmemory"),
             .policy = info["maxmemory_policy"],
             .evicted = number("evicted_keys"),
-            .refused_writes = refused.empty() ? 0 : std::stoll(refused.substr(refused.find('=') + 1)),
+            .refused_writes = refused.empty() ? 0 : parse_count(refused.substr(refused.find('=') + 1)),
             .rejected_connections = number("rejected_connections"),
             .clients = number("connected_clients")};
 }

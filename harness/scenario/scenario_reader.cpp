@@ -98,6 +98,7 @@ void fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue, const Look
 }
 
 Scenario reread_scenario(StoredScenario& stored, const Overrides& overrides, const Catalogue& catalogue) {
+    if (!stored.source.is_object()) throw BadInput("the history's first line holds no scenario");
     const yaml::Location where{std::make_shared<const std::string>("the stored scenario")};
     Findings findings;
     Secrets unused;

@@ -35,6 +35,12 @@ TEST_CASE("rates and shares are normalised") {
     CHECK(parse_count("20_000") == 20000);
 }
 
+TEST_CASE("a time that the clock cannot hold stays on its side of today") {
+    CHECK(format_utc(parse_utc("2030-01-31T10:00:00.5+01:00")) == "2030-01-31T09:00:00Z");
+    CHECK(parse_utc("9999-12-31T23:59:59Z") > parse_utc("2200-01-01T00:00:00Z"));
+    CHECK(parse_utc("0001-01-01T00:00:00Z") < parse_utc("1970-01-01T00:00:00Z"));
+}
+
 TEST_CASE("figures are written for people") {
     CHECK(format_count(1234567) == "1,234,567");
     CHECK(format_duration(4830ms) == "4.8 s");

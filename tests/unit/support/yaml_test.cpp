@@ -28,6 +28,7 @@ TEST_CASE("a broken document is refused with its line") {
     CHECK_THROWS_WITH(read("a: 1\nb: 2\na: 3\n"), "f.yaml:3: the key 'a' is repeated");
     CHECK_THROWS_WITH(read("a: 1\nb: [1,\n"), ContainsSubstring("f.yaml:3: not valid YAML"));
     CHECK_THROWS_WITH(read("a:\n  - b: 1\n\tc: 2\n"), ContainsSubstring("indents with tabs"));
+    CHECK_THROWS_WITH(read("{a: 1}\n,{b: 2}"), ContainsSubstring("f.yaml:2: not valid YAML: a stray comma"));
     CHECK_THROWS_WITH(read("a: &a [*a]"), ContainsSubstring("contains it"));
     CHECK_THROWS_WITH(read(std::string(300, '[') + std::string(300, ']')), ContainsSubstring("nested deeper"));
 }
