@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 4.0)
 project(peakproof VERSION 0.1.0 LANGUAGES CXX)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
 # A folder may link only to the folders above it.

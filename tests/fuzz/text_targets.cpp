@@ -1,0 +1,78 @@
+// Single values, and YAML.
+
+#include <cmath>
+
+#include "checks/audit/address.hpp"
+#include "clients/postgres.hpp"
+#include "clients/redis.hpp"
+#include "generators/http/url.hpp"
+#include "harness/report/markup.hpp"
+#include "harness/report/wording.hpp"
+#include "harness/scenario/addresses.hpp"
+#include "kind-cluster/images/image.hpp"
+#include "support/error.hpp"
+#include "support/quantity.hpp"
+#include "support/secrets.hpp"
+#include "support/text.hpp"
+#include "support/yaml_template.hpp"
+#include "tests/fuzz/tools.hpp"
+
+namespace peakproof::fuzz {
+
+void units(std::string_view input) {
+    any_accepts({
+        [&] { require(parse_count(input) >= 0, "a count is not negative"); },
+        [&] { require(parse_duration(input) >= 0s, "a duration is not negative"); },
+        [&] { require(std::isfinite(parse_rate(input).per_second), "a rate is finite"); },
+        [&] { require(parse_share(input).fraction <= 1, "a share is at most all"); },
+        [&] { format_utc(parse_utc(input)); },
+        [&] {
+            const auto quantity = parse_quantity(input);
+            if (!quantity) throw BadInput("no quantity");
+            require(std::isfinite(*quantity), "a quantity is finite");
+        },
+    });
+}
+
+void addresses(std::string_view input) {
+    const std::string text(input);
+    audit::parse_address(input);
+    broker_addresses({text});
+    service_named_by(text, "shop");
+    any_accepts({
+        [&] {
+            http::parse_url(input).server_name();
+            target_service({.url = text});
+        },
+        [&] { redis::parse_url(text); },
+        [&] { postgres::parse_url(text); },
+        [&] {
+            if (!lab::is_image_name(text)) throw BadInput("no image name");
+        },
+    });
+}
+
+void escaping(std::string_view input) {
+    const auto printable = report::printable(input);
+    require(json::parse(json::serialize(json::string(printable))) == printable.c_str(), "printable text is UTF-8");
+    require(printable.find_first_of("\x1b\r\n") == std::string::npos, "printable text moves no cursor");
+    require(report::Markup(input).str().find_first_of("<>\"") == std::string::npos, "text does not become markup");
+    require(from_base64(to_base64(input)) == input, "base64 loses nothing");
+    is_accepted([&] { from_base64(input); });
+    Secrets found;
+    found.blank_out(without_credentials(std::string(input), &found));
+}
+
+void yaml_text(std::string_view input) {
+    for (const auto& document : yaml::parse(input, "input")) {
+        const auto value = yaml::to_json(document);
+        pretty(value);
+        yaml::from_json(value, document.where);
+    }
+}
+
+void yaml_templates(std::string_view input) {
+    yaml::parse_template(input, "input");
+}
+
+}  // namespace peakproof::fuzz
