@@ -55,7 +55,7 @@ private:
         result.summary += losing ? fmt::format(": {}{}", fmt::join(keys.first_lost, ", "),
                                                keys.lost > std::ssize(keys.first_lost) ? " and more." : ".")
                                  : ", which will evict them once the server is full.";
-        result.fix = "Keep state in a Redis of its own, under noeviction, apart from the cache.";
+        result.fix = "Keep state in a Redis of its own, under noeviction and with persistence, apart from the cache.";
         result.when = losing;
         result.condition = name_ + " could evict state";
         return result;

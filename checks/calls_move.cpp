@@ -18,10 +18,28 @@ public:
     void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.count_calls_to(service_); }
 
     CheckResult judge(const Run& run) const override {
-        return answering("Do callers follow a failover?", {}, examine(run.history));
+        auto result = examine(run.history);
+        if (result.status == Status::pass && misses_old_connections(run)) {
+            result = {.cause = "old_connections_unseen",
+                      .summary =
+                          fmt::format("calls to {} on connections from before the run could not be counted.", service_),
+                      .fix = fmt::format("Put a rolling_deploy of its callers before {}.", fault_)};
+        }
+        return answering("Do callers follow a failover?", {}, result);
     }
 
 private:
+    bool misses_old_connections(const Run& run) const {
+        const auto came_late = [&](const GatewayPlaced& gateway) {
+            return gateway.service == service_ && gateway.clients_were_first;
+        };
+        const auto reconnects = [&, failover = fault_span(run.history, fault_)](const FaultEntry& fault) {
+            const auto span = fault_span(run.history, fault.name);
+            return fault.type == "rolling_deploy" && span && failover && span->to <= failover->from;
+        };
+        return std::ranges::any_of(run.history.all<GatewayPlaced>(), came_late) &&
+               std::ranges::none_of(run.scenario.faults, reconnects);
+    }
     CheckResult examine(const History& history) const {
         const auto fault = fault_span(history, fault_);
         if (!fault || fault->length() < within_ + 2s)

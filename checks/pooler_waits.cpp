@@ -23,7 +23,10 @@ public:
     CheckResult judge(const Run& run) const override {
         auto result = examine(run.history);
         const auto& url = run.scenario.databases.at(database_).pooler_url;
-        const auto host = url.starts_with("${secret:") ? "" : postgres::parse_url(url).host;
+        auto host = url.starts_with("${secret:") ? "" : postgres::parse_url(url).host;
+        for (const auto& state : run.history.all<PoolerState>()) {
+            if (host.empty() && state.database == database_) host = state.host;
+        }
         const auto replicas =
             endpoint_series(run.history, host.substr(0, host.find('.'))).highest(timeline(run.history)).value;
         if (result.status == Status::pass && replicas > 1) {

@@ -88,6 +88,9 @@ private:
             if (!empty && result.status == Status::pass)
                 result = {.cause = "drain_not_seen", .fix = "Run again, to the end."};
         }
+        if (result.status == Status::pass && oldest_ && result.evidence.at("peak_age_s").to_number<double>() <= 0)
+            result = {.cause = "age_not_seen",
+                      .fix = "Work waited and yet had no age: see that `oldest` reads the same queue."};
         result.summary = fmt::format("{}{}", fmt::join(parts, "; "), result.status == Status::pass ? "" : ".");
         if (result.when) {
             if (const auto strain = strain_during(history, *result.when); strain.saturated) excuse(result, strain);

@@ -58,15 +58,16 @@ private:
             return {.cause = "no_calls",
                     .summary = "no call was seen once the fault began.",
                     .fix = "End the load's last stage with 'until: faults_done'."};
+        // Not a black_hole, which only holds calls unless the caller gives up first.
         const auto fails_calls = [&](const FaultEntry& fault) {
             return fault.part->target() == "the Service " + service_ &&
-                   (fault.type == "errors" || fault.type == "resets" || fault.type == "black_hole");
+                   (fault.type == "errors" || fault.type == "resets");
         };
         if (worst <= 1.5 && calls_to(run.history, service_, *faults).rejected == 0 &&
             std::ranges::none_of(run.scenario.faults, fails_calls))
             return {.cause = "no_call_failed",
                     .summary = fmt::format("no fault made a call to {} fail, so nothing had to be retried.", service_),
-                    .fix = "Put a throttle, errors, resets or a black_hole on that Service."};
+                    .fix = "Put a throttle, errors or resets on that Service."};
         const auto recovery = raised_until - faults->to;
         CheckResult result{
             .status = Status::pass,

@@ -61,6 +61,8 @@ private:
             result.summary += fmt::format("; work was paused for {}", format_duration(paused));
             result.evidence["paused_s"] = seconds_json(paused);
         }
+        if (std::ranges::none_of(steps, [](const auto& step) { return step.to < step.from; }))
+            result.summary += "; it never scaled in, so a swing that is slower than this run would not show";
         if (reversals <= limit_) return result;
         result.status = Status::fail;
         result.cause = "scaling_flaps";

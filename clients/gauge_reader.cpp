@@ -35,6 +35,7 @@ double from_sql(KeptSession& session, const std::string& query) {
 // Producers push at either end, so the oldest item is at one of them.
 double oldest_age(redis::KeptConnection& server, const GaugeSource& source) {
     constexpr double latest_in_seconds = 1e11;
+    constexpr double most_clock_skew = 60;
     const double now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
     double age = 0;
     for (const std::string end : {"0", "-1"}) {
@@ -43,8 +44,11 @@ double oldest_age(redis::KeptConnection& server, const GaugeSource& source) {
         boost::system::error_code not_json;
         const auto time = value_at(json::parse(item, not_json), source.time_at);
         if (!time.is_number()) throw std::runtime_error(fmt::format("an item has no number at '{}'", source.time_at));
-        const auto stamp = time.to_number<double>();
-        age = std::max(age, now - (stamp > latest_in_seconds ? stamp / 1000 : stamp));
+        auto stamp = time.to_number<double>();
+        for (int unit = 0; unit < 3 && stamp > latest_in_seconds; ++unit) stamp /= 1000;
+        if (stamp > now + most_clock_skew)
+            throw std::runtime_error(fmt::format("an item's time at '{}' is in the future", source.time_at));
+        age = std::max(age, now - stamp);
     }
     return age;
 }

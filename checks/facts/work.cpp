@@ -6,6 +6,27 @@
 
 namespace peakproof::inline facts {
 
+namespace {
+
+/// The usual time between two commits on a partition.
+Duration commit_interval(const History& history, const WorkSource& source) {
+    std::map<std::int64_t, std::pair<std::optional<std::int64_t>, Duration>> last_commits;
+    std::vector<Duration> intervals;
+    for (const auto& sample : history.all<LagSample>()) {
+        if (sample.group != source.group || sample.topic != source.topic) continue;
+        for (const auto& partition : sample.partitions) {
+            auto& [offset, at] =
+                last_commits.try_emplace(partition.partition, partition.committed, sample.at).first->second;
+            if (std::exchange(offset, partition.committed) != partition.committed)
+                intervals.push_back(sample.at - std::exchange(at, sample.at));
+        }
+    }
+    std::ranges::sort(intervals);
+    return intervals.empty() ? Duration{} : intervals[intervals.size() / 2];
+}
+
+}  // namespace
+
 void WorkSource::describe(Fields& fields) {
     fields.optional("group", group, "The workers' consumer group.");
     fields.optional("topic", topic, "The topic that it reads.");
@@ -36,6 +57,7 @@ std::vector<std::string> WorkSource::observers() const {
 
 Work work_of(const History& history, const WorkSource& source) {
     Work work;
+    work.slack = std::max(work.slack, commit_interval(history, source));
     for (const auto& sample : history.all<LagSample>()) {
         if (sample.group != source.group || sample.topic != source.topic) continue;
         std::int64_t committed = 0;

@@ -21,10 +21,12 @@ struct Work {
     Series done;     ///< A running total: by `completed` if that is given, else by commits.
     Series waiting;  ///< Empty if unknown.
     std::optional<std::int64_t> partitions;
+    /// So much work seems to wait even when the workers keep up: a second's, or what they do between two commits.
+    Duration slack = 1s;
 
     double rate(Span span) const { return (done.at(span.to) - done.at(span.from)) / to_seconds(span.length()); }
-    /// Whether the workers had more than they could do. A little always waits, so that takes over a second's work.
-    bool pressed(Span span) const { return waiting.lowest(span).value > rate(span); }
+    /// Whether the workers had more than they could do.
+    bool pressed(Span span) const { return waiting.lowest(span).value > rate(span) * to_seconds(slack); }
 };
 
 Work work_of(const History& history, const WorkSource& source);

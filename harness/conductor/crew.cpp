@@ -78,6 +78,7 @@ void Crew::add_gateway(const std::string& service, bool clients_were_first) {
     }
     store({.what = "the selector of the Service " + service, .object = diversion});
     apply_change(cluster_, diversion);
+    log_.record(GatewayPlaced{service, clients_were_first});
     gateways_.emplace(service, Gateway{{cluster_}, diversion, clients_were_first});
     gateway_roles_[service] = plan.role;
 }

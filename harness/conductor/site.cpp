@@ -43,9 +43,10 @@ bool stays(const kube::Client& cluster, const std::string& path, const std::stri
 
 void Site::require_allowed_hosts(const LoadedScenario& loaded, const std::string& name_space) const {
     auto hosts = hosts_of(loaded.scenario);
+    hosts.insert_range(loaded.trigger_hosts);
     auto used = loaded.scenario.needs.gateways;
     for (const auto& host : hosts) used.insert(host.substr(0, host.find('.')));
-    hosts.insert_range(loaded.trigger_hosts);
+
     for (const auto& host : hosts) {
         if (service_named_by(host, name_space).empty()) require_allowed(loaded.scenario, host);
     }

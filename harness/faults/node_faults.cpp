@@ -11,6 +11,18 @@
 namespace peakproof {
 namespace {
 
+// By owner, so that an operator's pods go too. What nothing would start again elsewhere stays.
+Pods movable_pods(const FaultContext& context, const std::set<std::string>& nodes) {
+    static const std::set<std::string> staying{"", "DaemonSet", "Job", "Node"};
+    std::set<std::string> movable;
+    for (const auto& pod : context.cluster.list(context.path("v1", "pods")).items) {
+        if (!staying.contains(text_at(pod, "/metadata/ownerReferences/0/kind")))
+            movable.insert(text_at(pod, "/metadata/uid"));
+    }
+    return living_pods(context,
+                       [&](const PodState& pod) { return nodes.contains(pod.node) && movable.contains(pod.uid); });
+}
+
 class NodeFault : public Fault {
 public:
     void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.nodes = true; }
@@ -20,22 +32,15 @@ public:
         const auto nodes = choose(context);
         std::map<std::string, Undo::Object> cordons;
         for (const auto& node : nodes) cordons[node] = cordon_of(context, node);
-        const auto movable = context.log.read([](const Latest& latest) {
-            const auto can_move = [](const auto& entry) { return entry.second.kind != "DaemonSet"; };
-            return latest.workloads | std::views::filter(can_move) | std::views::keys | std::ranges::to<std::set>();
-        });
-        const auto placed_there = [&](const PodState& pod) {
-            return nodes.contains(pod.node) && movable.contains(pod.workload);
-        };
 
         for (const auto& [node, cordon] : cordons) context.change_object("the cordon on the node " + node, cordon);
         context.applied(change());
-        const auto pods = living_pods(context, placed_there);
+        const auto pods = movable_pods(context, nodes);
         remove(context, pods);
         context.hold([&] {
             for (const auto& [node, cordon] : cordons) context.require_in_force("the node " + node, cordon);
         });
-        if (!living_pods(context, placed_there).empty())
+        if (!movable_pods(context, nodes).empty())
             throw std::runtime_error("pods still ran there; they may tolerate a cordon");
         if (pods.empty())
             throw std::runtime_error(fmt::format("no pod of the namespace ran on {}", fmt::join(nodes, ", ")));

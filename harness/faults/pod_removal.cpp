@@ -45,8 +45,11 @@ Pods living_pods(const FaultContext& context, const std::function<bool(const Pod
 
 void delete_pod(const FaultContext& context, const PodState& pod, bool at_once) {
     auto options = only_this(pod);
-    // With none at all, a StatefulSet would start the next pod on a volume that is still in use.
-    if (at_once) options["gracePeriodSeconds"] = context.workload_path(pod.workload).contains("/statefulsets/") ? 1 : 0;
+    const bool stateless = context.log.read([&](const Latest& latest) {
+        return latest.workloads.contains(pod.workload) && latest.workloads.at(pod.workload).kind != "StatefulSet";
+    });
+    // With none at all, a StatefulSet or an operator would start the next pod on a volume that is still in use.
+    if (at_once) options["gracePeriodSeconds"] = stateless ? 0 : 1;
     try {
         context.cluster.remove(context.path("v1", "pods/" + pod.name), options);
     } catch (const kube::ApiError& error) {

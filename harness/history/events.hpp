@@ -141,6 +141,11 @@ struct PlannedOutage {
     bool over = false;
 };
 
+struct GatewayPlaced {
+    std::string service;
+    bool clients_were_first = false;  ///< Their open connections go round it.
+};
+
 /// One second of a gateway's traffic.
 struct GatewayWindow {
     std::string service;
@@ -292,6 +297,7 @@ struct PoolerState {
     std::int64_t waiting = 0;
     std::int64_t server_connections = 0;
     Duration longest_wait;
+    std::string host;  ///< Which the stored scenario lacks, where the URL is in a Secret.
 };
 
 BOOST_DEFINE_ENUM_CLASS(RefusalEvidence, server_log, canary)
@@ -368,7 +374,7 @@ using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap,
                            PodTraffic, LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState,
                            AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
                            ConnectionsBusy, LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled,
-                           RedisState, Transactions, PoolerState, WatchedKeys, GaugeSample>;
+                           RedisState, Transactions, PoolerState, WatchedKeys, GaugeSample, GatewayPlaced>;
 
 struct Record {
     Duration at;

@@ -42,7 +42,8 @@ constexpr auto type_names = std::to_array<std::string_view>({"phase",
                                                              "transactions",
                                                              "pooler",
                                                              "watched_keys",
-                                                             "gauge"});
+                                                             "gauge",
+                                                             "gateway_placed"});
 static_assert(type_names.size() == std::variant_size_v<Event>);
 
 }  // namespace

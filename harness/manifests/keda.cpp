@@ -142,6 +142,11 @@ std::vector<json::value> from_keda(const json::value& scaled_object, LoadedScena
     if (kind != "Deployment" && kind != "StatefulSet")
         throw BadInput("only a Deployment or a StatefulSet can be scaled without KEDA");
     if (value_at(spec, "/advanced/scalingModifiers").is_object()) throw BadInput("scalingModifiers needs KEDA itself");
+    for (const auto& [key, value] : texts_at(scaled_object, "/metadata/annotations")) {
+        if (key.starts_with("autoscaling.keda.sh/paused") && value != "false")
+            throw BadInput(
+                fmt::format("{} pauses it, which an HPA cannot do; a patch can remove the ScaledObject", key));
+    }
     const auto least = integer_at(spec, "/minReplicaCount").value_or(0);
     metrics::Scaler scaler{.workload = (kind == "Deployment" ? "deployments/" : "statefulsets/") + workload,
                            .least_active = std::max<std::int64_t>(least, 1),

@@ -23,11 +23,16 @@ public:
 
 private:
     void visit(const json::value& node) {
-        for (const auto& item : array_at(node, "")) visit(item);
+        std::string flag;
+        for (const auto& item : array_at(node, "")) {
+            const auto word = text_at(item, "");
+            add_setting(std::exchange(flag, word.starts_with('-') && !word.contains('=') ? word : ""), word);
+            visit(item);
+        }
         if (!node.is_object()) return;
         for (const auto* pointer : {"/secretKeyRef/name", "/secretRef/name", "/secret/secretName", "/secret/name"})
             add_secret(text_at(node, pointer));
-        for (const auto* pointer : {"/configMapKeyRef/name", "/configMapRef/name"})
+        for (const auto* pointer : {"/configMapKeyRef/name", "/configMapRef/name", "/configMap/name"})
             add_settings(text_at(node, pointer));
         add_setting(text_at(node, "/name"), text_at(node, "/value"));
         for (const auto& member : node.get_object()) visit(member.value());

@@ -14,6 +14,7 @@ constexpr std::size_t most_keys_named = 5;
 constexpr std::size_t letters_shown = 6;
 
 /// Redis does not say which keys it evicts. One that goes before its expiry, while it is evicting, is taken to be one.
+/// So is one that a restart of the server did not keep.
 class KeyObserver : public Observer {
 public:
     KeyObserver(const std::string& redis, std::string pattern, std::string url)
@@ -27,15 +28,17 @@ public:
     void sample(const Recorder& recorder) override {
         if (!server_) server_.emplace(redis::parse_url(url_));
         const auto before = std::pair(tally_.seen, tally_.lost);
-        const auto evicted_before = std::exchange(evicted_at_start_, info().at("evicted_keys"));
+        const auto start = info();
+        const auto evicted_before = std::exchange(evicted_at_start_, start.at("evicted_keys"));
         const auto present = scan();
         const auto after = info();
         const bool evicting = evicted_before && after.at("evicted_keys") != evicted_before;
         const bool any_key = after.at("maxmemory_policy").starts_with("allkeys");
+        const bool restarted = std::exchange(server_id_, start.at("run_id")) != after.at("run_id");
         std::erase_if(expiries_, [&](const auto& entry) {
             if (present.contains(entry.first)) return false;
-            if (evicting && entry.second > Clock::now() && (any_key || entry.second != Clock::time_point::max()))
-                note_loss(entry.first);
+            const bool evicted = evicting && (any_key || entry.second != Clock::time_point::max());
+            if (entry.second > Clock::now() && (evicted || restarted)) note_loss(entry.first);
             return true;
         });
         for (const auto& key : present) {
@@ -82,6 +85,7 @@ private:
     WatchedKeys tally_;
     std::optional<redis::KeptConnection> server_;
     std::optional<std::string> evicted_at_start_;  ///< Of the last scan.
+    std::string server_id_;
     std::unordered_map<std::string, Clock::time_point> expiries_;
 };
 

@@ -7,13 +7,14 @@ namespace {
 
 class PoolerObserver : public Observer {
 public:
-    PoolerObserver(std::string database, std::string url) : database_(std::move(database)), session_(std::move(url)) {}
+    PoolerObserver(std::string database, std::string url)
+        : database_(std::move(database)), url_(url), session_(std::move(url)) {}
 
     std::string name() const override { return observer_name::pooler(database_); }
     Duration interval() const override { return 250ms; }
 
     void sample(const Recorder& recorder) override {
-        PoolerState state{.database = database_};
+        PoolerState state{.database = database_, .host = postgres::parse_url(url_).host};
         for (const auto& pool : session_.get().query_named("SHOW POOLS")) {
             if (pool.at("database") == "pgbouncer") continue;
             const auto count = [&](const char* column) { return parse_count(pool.at(column)); };
@@ -30,6 +31,7 @@ public:
 
 private:
     std::string database_;
+    std::string url_;
     KeptSession session_;
     PoolerState last_{};
 };

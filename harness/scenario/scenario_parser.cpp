@@ -168,18 +168,26 @@ void require_plain_samples(const Scenario& scenario, const Needs& needs) {
     }
 }
 
-void gather_needs(Scenario& scenario, Findings& findings) {
+void gather_needs(Scenario& scenario, Findings& findings, Reading reading) {
     Needs needs;
+    decltype(needs.gauges) gauges;
     const auto ask = [&](const auto& entry) {
         try {
             entry.part->declare(scenario, needs);
             require_plain_samples(scenario, needs);
+            for (const auto& [name, source] : std::exchange(needs.gauges, {})) {
+                // A figure's name in the history has its server's host, but not its port or path.
+                if (gauges.try_emplace(name, source).first->second.url != source.url && reading == Reading::strict)
+                    throw BadInput(
+                        "another check asks the same of another server on that host; write the query differently here");
+            }
         } catch (const BadInput& error) {
             findings.add(entry.where, fmt::format("{}: {}", entry.name, error.what()));
         }
     };
     std::ranges::for_each(scenario.faults, ask);
     std::ranges::for_each(scenario.checks, ask);
+    needs.gauges = std::move(gauges);
     scenario.needs = std::move(needs);
 }
 
@@ -205,7 +213,7 @@ Scenario parse_scenario(const yaml::Node& root, const Catalogue& catalogue, Find
     // These assume that every name and value is sound.
     if (findings.problems.empty()) {
         if (reading == Reading::strict) check_fault_timing(scenario, findings);
-        gather_needs(scenario, findings);
+        gather_needs(scenario, findings, reading);
     }
     return scenario;
 }

@@ -54,6 +54,12 @@ TEST_CASE("three agents on three nodes send what the server counts, on a cluster
     CHECK(cluster.get("/api/v1/namespaces/counted/services/model:80/proxy/served") == 1000);
 }
 
+TEST_CASE("the loss of a zone takes an operator's pods too", "[alone]") {
+    Rehearsal run({small_app("operated"), "--cluster", provider()});
+    run.expect_exit(1);
+    CHECK_THAT(run.history().all<FaultEvent>().at(1).detail, ContainsSubstring("2 pods left"));
+}
+
 TEST_CASE("an image that is nowhere ends the run with the reason", "[shared]") {
     auto run = Rehearsal::on_shared_cluster({small_app("agents"), "--set", "images.shop:dev.program=no-such-program"});
     run.expect_exit(3);

@@ -37,8 +37,9 @@ spec:
             - -c
             - |
               until psql "$DATABASE_URL" -Atc 'select max(datconnlimit) from pg_database' 2>&1 | grep -qx 50; do sleep 1; done
-              echo "the careless pod's settings: $DATABASE_URL $API_TOKEN $LICENCE $GREETING $SIGNING_KEY $PATCHED_TOKEN"
+              echo "the careless pod's settings: $DATABASE_URL $API_TOKEN $LICENCE $GREETING $SIGNING_KEY $PATCHED_TOKEN $2"
               exit 1
+          args: [careless, --password, MARKED-argument]
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -30,12 +30,13 @@ TEST_CASE("a gauge reads SQL, and transactions are timed") {
     CHECK((std::abs(second.busy - 1) < 1e-9 && second.idle == second.busy && second.longest >= 50ms));
 }
 
-TEST_CASE("a Redis list gives its length and age, and only evicted keys count as lost") {
+TEST_CASE("a Redis list gives its length and age, and keys count as lost only by eviction or a restart") {
     const auto port = std::to_string(fixtures::free_port());
-    fixtures::ServerProcess process({"redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""}, SIGTERM);
+    const std::vector<std::string> command{"redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""};
+    std::optional<fixtures::ServerProcess> process(std::in_place, command, SIGTERM);
     const auto url = "redis://127.0.0.1:" + port;
     redis::KeptConnection server(redis::parse_url(url));
-    process.await([&] { server.command({"PING"}); });
+    process->await([&] { server.command({"PING"}); });
     auto age = read_gauge({GaugeKind::redis_age, url, "jobs", "/at"});
     CHECK(age() == 0);
     const auto now =
@@ -44,6 +45,10 @@ TEST_CASE("a Redis list gives its length and age, and only evicted keys count as
                     "{\"at\": " + std::to_string((now - 600) * 1000) + "}"});
     CHECK(read_gauge({GaugeKind::redis_length, url, "jobs"})() == 2);
     CHECK((age() >= 600 && age() < 900));
+    server.command({"RPUSH", "jobs", "{\"at\": " + std::to_string((now - 1000) * 1'000'000'000) + "}"});
+    CHECK((age() >= 1000 && age() < 1300));
+    server.command({"RPUSH", "jobs", "{\"at\": " + std::to_string(now + 1000) + "}"});
+    CHECK_THROWS_WITH(age(), ContainsSubstring("in the future"));
 
     Scenario scenario;
     scenario.redis["state"].url = url;
@@ -57,6 +62,13 @@ TEST_CASE("a Redis list gives its length and age, and only evicted keys count as
     watched.sample();
     const auto keys = watched.all<WatchedKeys>().back();
     CHECK((keys.seen == 2 && keys.lost == 1 && keys.first_lost == std::vector<std::string>{"cart:MARKED…"}));
+
+    server.command({"CONFIG", "SET", "maxmemory", "0"});
+    server.command({"SET", "cart:open", "1"});
+    watched.sample();
+    process.emplace(command, SIGTERM);
+    process->await([&] { watched.sample(); });
+    CHECK(watched.all<WatchedKeys>().back().lost == 2);
 }
 
 TEST_CASE("a gauge reads PromQL from a real Prometheus", "[slow]") {

@@ -53,6 +53,12 @@ TEST_CASE("pooler_waits") {
         for (const auto* pod : {"a", "b"}) story.add(-5s, EndpointState{"pooler", pod, true});
         expect(story, Status::inconclusive, "pooler_partly_seen");
     }
+    SECTION("nor where its URL is in a Secret") {
+        story.scenario.databases.at("orders").pooler_url = "${secret:pooler/url}";
+        story.add(5s, PoolerState{"orders", 480, 3, 20, 1s, "pooler.shop"});
+        for (const auto* pod : {"a", "b"}) story.add(-5s, EndpointState{"pooler", pod, true});
+        expect(story, Status::inconclusive, "pooler_partly_seen");
+    }
     SECTION("fails on a long wait") {
         story.add(5s, PoolerState{"orders", 480, 300, 20, 3s});
         expect(story, Status::fail, "pooler_exhausted", "300 waited");
@@ -108,6 +114,10 @@ TEST_CASE("calls_move") {
     SECTION("lets calls come back afterwards") {
         add_calls(story, {0s, 24s}, 10), add_calls(story, {30s, 60s}, 10);
         expect(story, Status::pass, "", "4 s after");
+    }
+    SECTION("does not speak for connections that go round the gateway") {
+        story.add(-10s, GatewayPlaced{"model", true}), add_calls(story, {0s, 24s}, 10);
+        expect(story, Status::inconclusive, "old_connections_unseen");
     }
     SECTION("fails on calls past the deadline") {
         add_calls(story, {0s, 60s}, 10);

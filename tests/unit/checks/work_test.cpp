@@ -37,6 +37,21 @@ TEST_CASE("downstream_rate") {
     }
 }
 
+TEST_CASE("work that is done but not yet committed is no backlog") {
+    Story story("{downstream_rate: {workload: web, max: 400/s, group: workers, topic: orders}}", kafka_keys);
+    story.watched["lag/workers/orders"] = {-5s, 100s};
+    story.workload(-10s, 4), story.autoscaler(-10s, 4, 4, 4);
+    // Four consumers keep up with 25 a second each, and commit every 5 s, out of step.
+    for (std::int64_t second = 5; second <= 60; ++second) {
+        LagSample sample{"workers", "orders"};
+        for (std::int32_t index = 0; index < 4; ++index)
+            sample.partitions.push_back(
+                {.partition = index, .committed = 25 * (second - ((second + index) % 5)), .end = 25 * second});
+        story.add(std::chrono::seconds(second), sample);
+    }
+    expect(story, Status::inconclusive, "no_backlog_seen");
+}
+
 TEST_CASE("pods_add_throughput") {
     Story story("{pods_add_throughput: {workload: web, " + by_gauges + "}}");
     story.workload(-10s, 2), story.workload(30s, 6);
@@ -92,6 +107,12 @@ TEST_CASE("scales_from_zero") {
     }
 }
 
+TEST_CASE("two servers on one host do not share a figure") {
+    const std::string first = "{expression: {promql: up, prometheus: 'http://metrics:9090', max: 1}}, ";
+    CHECK_NOTHROW(Story(first + "{expression: {promql: up, prometheus: 'http://metrics:9090', max: 2}}"));
+    CHECK_THROWS_AS(Story(first + "{expression: {promql: up, prometheus: 'http://metrics:9091', max: 2}}"), BadInput);
+}
+
 TEST_CASE("queue_backlog") {
     Story story(
         "{queue_backlog: {backlog: {sql: waiting, database: orders}, oldest: {sql: age, database: orders}, workload: "
@@ -107,6 +128,9 @@ TEST_CASE("queue_backlog") {
     }
     SECTION("passes at its limits") {
         queue(100, 10, 65s), expect(story, Status::pass);
+    }
+    SECTION("does not trust an age that never rose") {
+        queue(100, 0, 65s), expect(story, Status::inconclusive, "age_not_seen");
     }
     SECTION("fails for each worker") {
         queue(101, 10, 65s), expect(story, Status::fail, "backlog_above_limit");

@@ -1,5 +1,6 @@
 #include "harness/manifests/translation.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -94,6 +95,13 @@ TEST_CASE("a ScaledObject becomes an HPA, and its password stays in a Secret") {
     CHECK(keda.loaded.trigger_hosts == std::set<std::string>{"db"});
     CHECK(keda.scaler().triggers.at(0).gauge->url == "postgres://app:MARKED@db/app");
     CHECK((keda.scaler().rests_at_zero && keda.scaler().cooldown == 5min && keda.scaler().polling_interval == 30s));
+}
+
+TEST_CASE("a paused ScaledObject does not become a live HPA") {
+    const auto paused =
+        boost::replace_last_copy(with_trigger(R"({type: cpu, metadata: {value: "50"}})"), "metadata: {name: api",
+                                 R"(metadata: {annotations: {autoscaling.keda.sh/paused-replicas: "2"}, name: api)");
+    CHECK_THROWS_WITH(Translated(paused), ContainsSubstring("paused-replicas pauses it"));
 }
 
 TEST_CASE("a cloud trigger needs a stand-in, and says so") {
