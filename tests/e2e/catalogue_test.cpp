@@ -19,10 +19,12 @@ void expect_cause(Rehearsal& broken, const std::string& cause, const std::string
     CHECK_THAT(broken.output(), ContainsSubstring(evidence));
 }
 
-void rehearse_both(const fs::path& scenario, const std::string& cause, const std::string& evidence) {
+void rehearse_both(const fs::path& scenario, const std::string& cause, const std::string& evidence,
+                   const std::string& when_healthy = {}) {
     auto healthy = Rehearsal::on_shared_cluster({scenario});
     auto broken = Rehearsal::on_shared_cluster({scenario, "--variant", "broken"});
     healthy.expect_exit(0);
+    CHECK_THAT(healthy.output(), ContainsSubstring(when_healthy));
     expect_cause(broken, cause, evidence);
 }
 
@@ -78,7 +80,8 @@ TEST_CASE("terminating-pods", "[catalogue][shared]") {
 }
 
 TEST_CASE("pgbouncer", "[catalogue][shared][cores]") {
-    rehearse_both(catalogue / "pgbouncer", "connections_exhausted", "logins refused");
+    rehearse_both(catalogue / "pgbouncer", "connections_exhausted", "logins refused",
+                  "shared 20 server connections; up to");
 }
 
 TEST_CASE("client-per-request", "[catalogue][shared]") {
@@ -98,11 +101,13 @@ TEST_CASE("cache-evicts-state", "[catalogue][shared]") {
 }
 
 TEST_CASE("worker-ceiling", "[catalogue][shared][cores]") {
-    rehearse_both(catalogue / "worker-ceiling", "ceiling_exceeded", "10 workers are safe");
+    rehearse_both(catalogue / "worker-ceiling", "ceiling_exceeded", "10 workers are safe",
+                  "10 desired, 10 running, 10 Ready");
 }
 
 TEST_CASE("retry-storm", "[catalogue][shared]") {
-    rehearse_both(catalogue / "retry-storm", "retry_storm", "after the fault");
+    rehearse_both(catalogue / "retry-storm", "retry_storm",
+                  "times the usual for each request (limit 3), and were back");
 }
 
 TEST_CASE("noisy-tenant", "[catalogue][shared][cores]") {

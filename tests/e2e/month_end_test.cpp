@@ -54,7 +54,7 @@ TEST_CASE("month-end holds", "[month-end]") {
 TEST_CASE("month-end as launched fails on its pool and its readiness probe", "[month-end]") {
     const auto& run = as_launched();
     INFO(run.output());
-    CHECK(text_at(run.check("db_connections"), "/cause") == "connections_exhausted");
+    CHECK(text_at(run.verdict(), "/checks/0/cause") == "connections_exhausted");
     CHECK_THAT(text_at(run.check("db_connections"), "/fix"),
                ContainsSubstring("pool") && ContainsSubstring("orchestrator"));
     CHECK(text_at(run.check("probes_gate_traffic"), "/cause") == "ready_before_serving");

@@ -128,12 +128,12 @@ TEST_CASE("scenarios that deploy the same objects follow each other, and give on
     auto& shop = RunningShop::shared();
     const auto before = shop.settled_snapshot();
     const std::string scenario = R"(
-redis: {cache: {throwaway: {}}}
+redis: {scratch: {throwaway: {}}}
 load: {models: {http: {url: "http://model-gateway/suggest"}, rate: [{hold: 20/s, for: 2s}]}}
 checks: [{http_slo: {load: models, window: 2s, p99: )";
     shop.kubectl({"create", "rolebinding", "deployer", "--clusterrole", "edit", "--serviceaccount", "shop:sre"});
     Rehearsal run(
-        shop.run_of(scenario + "4s}}]", {shop.run_of(scenario + "4s}}, {redis_memory: {redis: cache}}]").front()}));
+        shop.run_of(scenario + "4s}}]", {shop.run_of(scenario + "4s}}, {redis_memory: {redis: scratch}}]").front()}));
     run.expect_exit(2);
     CHECK(text_at(run.check("http_slo"), "/status") == "pass");
     CHECK(text_at(run.check("redis_memory"), "/cause") == "redis_unused");

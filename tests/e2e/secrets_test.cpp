@@ -60,7 +60,7 @@ TEST_CASE_METHOD(MarkedEnvironment, "no secret reaches what a command without a 
         {"audit", manifests, "--format", "sarif"},
         {"drift", manifests, other},
         {"drift", manifests, other, "--format", "json"},
-        {"init", manifests},
+        {"init", manifests, "--output", folder.path() / "first.yaml"},
         {"load", "http://user:MARKED-url@" + server + "/?token=MARKED-query", "-H", "Authorization: MARKED-header",
          "--rate", "5", "--duration", "200ms"},
         {"load", "http://user:MARKED url@" + server, "--rate", "5"},
@@ -77,4 +77,5 @@ TEST_CASE_METHOD(MarkedEnvironment, "no secret reaches what a command without a 
         CHECK_FALSE((result.output + result.errors).empty());
         expect_clean(result.output + result.errors);
     }
+    expect_clean(read_file(folder.path() / "first.yaml"));
 }
