@@ -10,7 +10,8 @@ constexpr int postgres_user = 999;
 // conda mixes every package into one tree, and splits the server's files between these two.
 std::vector<fs::path> package_files(const fs::path& prefix) {
     if (!fs::exists(prefix / "conda-meta")) {
-        throw std::runtime_error("the PostgreSQL image needs conda-forge's postgresql package; `peakproof setup` gets it");
+        throw std::runtime_error(
+            "the PostgreSQL image needs conda-forge's postgresql package; `peakproof setup` gets it");
     }
     std::vector<fs::path> files;
     for (const auto& record : fs::directory_iterator(prefix / "conda-meta")) {
