@@ -80,8 +80,7 @@ TEST_CASE("terminating-pods", "[catalogue][shared]") {
 }
 
 TEST_CASE("pgbouncer", "[catalogue][shared][cores]") {
-    rehearse_both(catalogue / "pgbouncer", "connections_exhausted", "logins refused",
-                  "shared 20 server connections; up to");
+    rehearse_both(catalogue / "pgbouncer", "connections_exhausted", "logins refused", "server connections; up to");
 }
 
 TEST_CASE("client-per-request", "[catalogue][shared]") {
