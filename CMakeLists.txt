@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.0)
-project(peakproof VERSION 0.1.0 LANGUAGES CXX)
+project(peakproof VERSION 0.2.0 LANGUAGES CXX)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
@@ -26,9 +26,7 @@ foreach(folder
     harness/conductor
     harness/cli
     scenarios/shop)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 include(cmake/Install.cmake)

@@ -19,27 +19,36 @@ public:
 
     CheckResult judge(const Run& run) const override {
         auto result = examine(run.history);
-        if (result.status == Status::pass && misses_old_connections(run)) {
-            result = {.cause = "old_connections_unseen",
-                      .summary =
-                          fmt::format("calls to {} on connections from before the run could not be counted.", service_),
-                      .fix = fmt::format("Put a rolling_deploy of its callers before {}.", fault_)};
-        }
+        if (result.status == Status::pass) result = doubt_from_old_connections(run.history).value_or(result);
         return answering("Do callers follow a failover?", {}, result);
     }
 
 private:
-    bool misses_old_connections(const Run& run) const {
-        const auto came_late = [&](const GatewayPlaced& gateway) {
-            return gateway.service == service_ && gateway.clients_were_first;
-        };
-        const auto reconnects = [&, failover = fault_span(run.history, fault_)](const FaultEntry& fault) {
-            const auto span = fault_span(run.history, fault.name);
-            return fault.type == "rolling_deploy" && span && failover && span->to <= failover->from;
-        };
-        return std::ranges::any_of(run.history.all<GatewayPlaced>(), came_late) &&
-               std::ranges::none_of(run.scenario.faults, reconnects);
+    // A connection from before the gateway goes round it, so each caller's pods of that time must have gone.
+    std::optional<CheckResult> doubt_from_old_connections(const History& history) const {
+        const auto& gateways = history.all<GatewayPlaced>();
+        const auto placed = std::ranges::find(gateways, service_, &GatewayPlaced::service);
+        if (placed == gateways.end() || !placed->clients_were_first) return std::nullopt;
+
+        const auto failover = fault_span(history, fault_).value();
+        std::map<std::string, std::string> old_pods;
+        for (const auto& pod : history.all<PodState>()) {
+            if (pod.at <= placed->at) old_pods[pod.uid] = pod.workload;
+            if (pod.gone && pod.at <= failover.from) old_pods.erase(pod.uid);
+        }
+        const auto callers = callers_of(history, service_);
+        auto stale = callers;
+        std::erase_if(stale,
+                      [&](const auto& caller) { return !std::ranges::contains(std::views::values(old_pods), caller); });
+        if (!callers.empty() && stale.empty()) return std::nullopt;
+        return CheckResult{
+            .cause = "old_connections_unseen",
+            .summary = fmt::format("calls to {} on connections from before the run could not be counted.", service_),
+            .fix = fmt::format(
+                "Put a rolling_deploy of {} before {}.",
+                stale.empty() || stale.contains("") ? "its callers" : fmt::to_string(fmt::join(stale, ", ")), fault_)};
     }
+
     CheckResult examine(const History& history) const {
         const auto fault = fault_span(history, fault_);
         if (!fault || fault->length() < within_ + 2s)

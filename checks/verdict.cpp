@@ -137,8 +137,7 @@ Verdict judge(const Run& run) {
 }
 
 ExitCode exit_code(const Verdict& verdict) {
-    if (verdict.decision == Decision::go) return ExitCode::go;
-    return verdict.decision == Decision::no_go ? ExitCode::no_go : ExitCode::inconclusive;
+    return exit_code(verdict.decision);
 }
 
 }  // namespace peakproof

@@ -7,7 +7,7 @@
 #include "checks/facts/timeline.hpp"
 #include "harness/history/history.hpp"
 #include "harness/scenario/scenario.hpp"
-#include "support/error.hpp"
+#include "support/decision.hpp"
 
 namespace peakproof {
 
@@ -79,8 +79,6 @@ struct LoadResult {
     std::string name;
     LoadWindow total;
 };
-
-enum class Decision { go, no_go, inconclusive };
 
 struct Verdict {
     Decision decision = Decision::inconclusive;

@@ -147,8 +147,9 @@ private:
         }
         // Whatever Docker Hub has under this name is not ours.
         if (full_image_name(image).starts_with("docker.io/peakproof/")) {
-            throw BadInput(fmt::format("the image {} has no source: list it under `images`, or use {}, {} or {}", image,
-                                       postgres_image_name, kafka_image_name, redis_image_name));
+            throw BadInput(fmt::format("the image {} has no source: list it under `images`, or use {}, {}, {} or {}",
+                                       image, postgres_image_name, kafka_image_name, redis_image_name,
+                                       pgbouncer_image_name));
         }
         try {
             driver_->pull(image);

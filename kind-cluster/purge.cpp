@@ -28,9 +28,10 @@ std::vector<fs::path> purge() {
     }
     const auto cache = lock_unused_cache();
 
-    // Anything else in the state directory is the user's.
+    // What peakproof and ./dev put there. Anything else is the user's.
     std::vector<fs::path> folders{state_directory() / "clusters", state_directory() / "failed-cluster"};
-    folders.append_range(fs::directory_iterator(cache_directory()));
+    for (const auto* name : {"env", "layers", "kafka", "lint", "typescript", "servers", "bench", "kind-fixture"})
+        folders.push_back(cache_directory() / name);
     std::vector<fs::path> deleted;
     for (const auto& folder : folders) {
         if (fs::remove_all(folder) > 1) deleted.push_back(folder);

@@ -3,10 +3,13 @@
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/..")
+# shellcheck source=scripts/install.sh
+. "$root/scripts/install.sh"
+# Its verdict would be published as this run's.
+[ ! -e "$OUT/verdict.json" ] || lacking "$OUT holds a run already; give this step another artifact name"
+
 program=$root/dev
 if [ -n "${PACKAGE-}" ]; then
-    # shellcheck source=scripts/install.sh
-    . "$root/scripts/install.sh"
     [ -f "$PACKAGE" ] || lacking "there is no package $PACKAGE"
     unpacked=$(mktemp -d)
     trap 'rm -rf "$unpacked"' EXIT

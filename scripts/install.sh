@@ -27,6 +27,7 @@ install_environment() {
     client=$(conda_client)
     echo "dev: installing from conda-forge into $prefix: $(sed -n 's/^  - //p' "$file" | xargs)" >&2
     "$client" "$action" --yes --quiet --no-rc --prefix "$prefix" --file "$file" >&2
+    rm -f "$prefix"/installed-*
     touch "$marker"
 }
 
@@ -86,10 +87,26 @@ install_cluster_packages() {
         install_kind_packages
         return
     fi
-    for pair in containerd:containerd runc:runc iptables:iptables conntrack:conntrack ip:iproute2 busybox:busybox-static; do
+    for pair in containerd:containerd runc:runc iptables:iptables ip:iproute2 busybox:busybox-static; do
         command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
     done
-    compgen -G /usr/lib/cni/bridge >/dev/null || compgen -G /opt/cni/bin/bridge >/dev/null ||
-        missing+=(containernetworking-plugins)
+    [ -e /usr/lib/cni/ptp ] || [ -e /usr/libexec/cni/ptp ] || [ -e /opt/cni/bin/ptp ] || missing+=(containernetworking-plugins)
     install_debian_packages "${missing[@]}"
+}
+
+# install_packages_for ARGS...: for `peakproof ARGS...`. Debian's containerd starts a service, so only the embedded
+# cluster gets it.
+install_packages_for() {
+    case " ${*//=/ } " in
+    *' --help '* | *' -h '* | *' --dry-run '* | *' --context '*) ;;
+    ' run '* | ' headroom '* | ' cluster up '*)
+        if [[ " ${*//=/ } " == *' --cluster embedded '* ]]; then
+            install_cluster_packages
+        elif [[ " ${*//=/ } " == *' --cluster kind '* ]] || timeout 10 docker ps >/dev/null 2>&1; then
+            install_kind_packages
+        else
+            install_cluster_packages
+        fi
+        ;;
+    esac
 }

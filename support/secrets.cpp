@@ -7,6 +7,8 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "support/text.hpp"
+
 namespace peakproof {
 namespace {
 
@@ -53,6 +55,14 @@ bool looks_secret(std::string_view name) {
 void Secrets::add(std::string_view value) {
     const std::scoped_lock lock(mutex_);
     if (value.size() >= shortest_secret && !redacted.contains(value)) values_.emplace(value);
+}
+
+// Line by line, since a log's tail may begin inside a key.
+void Secrets::add_setting(std::string_view name, const std::string& value) {
+    for (const auto& line : split(value, '\n')) {
+        without_credentials(line, this);
+        if (looks_secret(name)) add(trim(line));
+    }
 }
 
 std::string Secrets::blank_out(std::string text) const {

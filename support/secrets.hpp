@@ -16,6 +16,8 @@ bool looks_secret(std::string_view name);
 class Secrets {
 public:
     void add(std::string_view value);
+    /// The credentials inside a setting's value, and all of it if its name looks secret.
+    void add_setting(std::string_view name, const std::string& value);
     std::string blank_out(std::string text) const;
 
 private:

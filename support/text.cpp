@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include <boost/beast/core/detail/base64.hpp>
+#include <boost/locale/utf.hpp>
 #include <fmt/ranges.h>
 #include <openssl/rand.h>
 
@@ -44,6 +45,26 @@ std::vector<std::string> split(std::string_view text, char separator) {
     std::vector<std::string> parts;
     for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
     return parts;
+}
+
+std::string printable(std::string_view text) {
+    using Utf8 = boost::locale::utf::utf_traits<char>;
+    std::string clean;
+    for (const auto* next = text.begin(); next != text.end();) {
+        const auto* const first = next;
+        const auto letter = Utf8::decode(next, text.end());
+        const bool control = letter < 0x20 || (letter >= 0x7F && letter <= 0x9F);
+        const bool direction = (letter >= 0x2028 && letter <= 0x202E) || (letter >= 0x2066 && letter <= 0x2069);
+        if (letter == '\n' || letter == '\t') {
+            clean += ' ';
+        } else if (letter > 0x10FFFF || letter == 0xFFFE || letter == 0xFFFF) {
+            clean += "\uFFFD";
+            next = first + 1;
+        } else if (!control && !direction) {
+            clean.append(first, next);
+        }
+    }
+    return clean;
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

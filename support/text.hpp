@@ -12,6 +12,9 @@ namespace peakproof {
 std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 
+/// Valid UTF-8 with no control or direction characters: a line break or tab becomes a space.
+std::string printable(std::string_view text);
+
 /// "1 pod", "1,200 pods"
 std::string counted(std::int64_t count, std::string_view noun);
 

@@ -19,9 +19,9 @@ WorkloadSummary summarise(const Workload& workload, const Options& options) {
             .has_readiness_probe = workload.has_readiness_probe()};
 }
 
-ExitCode verdict_from(const std::vector<Finding>& findings) {
-    if (std::ranges::contains(findings, Severity::error, &Finding::severity)) return ExitCode::no_go;
-    return std::ranges::any_of(findings, &Finding::is_question) ? ExitCode::inconclusive : ExitCode::go;
+Decision verdict_from(const std::vector<Finding>& findings) {
+    if (std::ranges::contains(findings, Severity::error, &Finding::severity)) return Decision::no_go;
+    return std::ranges::any_of(findings, &Finding::is_question) ? Decision::inconclusive : Decision::go;
 }
 
 }  // namespace

@@ -98,10 +98,10 @@ std::vector<Difference> drift_between(const std::vector<yaml::Node>& left, const
     return differences;
 }
 
-ExitCode verdict_on(const std::vector<Difference>& differences) {
-    if (std::ranges::any_of(differences, &Difference::matters)) return ExitCode::no_go;
+Decision verdict_on(const std::vector<Difference>& differences) {
+    if (std::ranges::any_of(differences, &Difference::matters)) return Decision::no_go;
     const auto is_open = [](const Difference& one) { return bears_on_load(one.category, one.setting); };
-    return std::ranges::any_of(differences, is_open) ? ExitCode::inconclusive : ExitCode::go;
+    return std::ranges::any_of(differences, is_open) ? Decision::inconclusive : Decision::go;
 }
 
 }  // namespace peakproof::audit

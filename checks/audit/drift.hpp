@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "support/decision.hpp"
 #include "support/error.hpp"
 #include "support/yaml.hpp"
 
@@ -28,6 +29,6 @@ struct Difference {
 std::vector<Difference> drift_between(const std::vector<yaml::Node>& left, const std::vector<yaml::Node>& right);
 
 /// NO-GO if a difference matters; else INCONCLUSIVE if one that would is unknown.
-ExitCode verdict_on(const std::vector<Difference>& differences);
+Decision verdict_on(const std::vector<Difference>& differences);
 
 }  // namespace peakproof::audit

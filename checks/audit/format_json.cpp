@@ -3,11 +3,6 @@
 namespace peakproof::audit {
 namespace {
 
-std::string_view verdict_name(ExitCode verdict) {
-    if (verdict == ExitCode::go) return "go";
-    return verdict == ExitCode::no_go ? "no-go" : "inconclusive";
-}
-
 json::value text_or_null(const std::string& text) {
     return text.empty() ? json::value() : json::value(text);
 }
@@ -84,13 +79,13 @@ json::value as_json(const Report& report) {
     json::array poolers;
     for (const auto& workload : report.workloads) workloads.push_back(workload_json(workload));
     for (const auto& budget : report.budgets) (budget.is_pooler ? poolers : databases).push_back(budget_json(budget));
-    return json::object{{"verdict", verdict_name(report.verdict)},    {"workloads", std::move(workloads)},
+    return json::object{{"verdict", decision_code(report.verdict)},   {"workloads", std::move(workloads)},
                         {"databases", std::move(databases)},          {"poolers", std::move(poolers)},
                         {"findings", findings_json(report.findings)}, {"suppressed", findings_json(report.suppressed)}};
 }
 
 json::value as_json(const std::vector<Difference>& differences) {
-    return json::object{{"verdict", verdict_name(verdict_on(differences))}, {"differences", to_json(differences)}};
+    return json::object{{"verdict", decision_code(verdict_on(differences))}, {"differences", to_json(differences)}};
 }
 
 }  // namespace peakproof::audit

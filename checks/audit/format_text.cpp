@@ -30,14 +30,8 @@ std::string aligned(const Table& table) {
 }
 
 // Names come from manifests, and must not be able to drive the terminal.
-std::string printable(std::string text) {
-    std::ranges::replace_if(text, [](unsigned char byte) { return (byte < ' ' && byte != '\n') || byte == 0x7f; }, '?');
-    return text;
-}
-
-std::string_view headline(ExitCode verdict) {
-    if (verdict == ExitCode::go) return "GO";
-    return verdict == ExitCode::no_go ? "NO-GO" : "INCONCLUSIVE";
+std::string printable_lines(const std::string& text) {
+    return fmt::to_string(fmt::join(split(text, '\n') | std::views::transform(printable), "\n"));
 }
 
 std::string provenance(const Figure& figure) {
@@ -112,7 +106,8 @@ std::string tally(const Report& report) {
         if (const auto count = std::ranges::count(report.findings, label, label_of))
             counts.push_back(counted(count, label));
     }
-    return fmt::format("{}  {}, {}: {}\n", headline(report.verdict), counted(std::ssize(report.workloads), "workload"),
+    return fmt::format("{}  {}, {}: {}\n", decision_word(report.verdict),
+                       counted(std::ssize(report.workloads), "workload"),
                        counted(std::ranges::count(report.budgets, false, &Budget::is_pooler), "database"),
                        counts.empty() ? "no findings" : fmt::format("{}", fmt::join(counts, ", ")));
 }
@@ -131,12 +126,12 @@ std::string as_text(const Report& report) {
     for (const auto& finding : report.suppressed)
         text += fmt::format("{}: suppressed [{}]: {}\n", finding.where.to_string(), finding.rule,
                             finding.suppressed_because);
-    return printable(std::move(text));
+    return printable_lines(text);
 }
 
 std::string as_text(const std::vector<Difference>& differences) {
     auto text = fmt::format("{}  {}, of which {} would change behaviour under load\n",
-                            headline(verdict_on(differences)), counted(std::ssize(differences), "difference"),
+                            decision_word(verdict_on(differences)), counted(std::ssize(differences), "difference"),
                             std::ranges::count_if(differences, &Difference::matters));
     const auto same_workload = [](const Difference& one, const Difference& next) {
         return one.workload == next.workload;
@@ -154,7 +149,7 @@ std::string as_text(const std::vector<Difference>& differences) {
     if (!differences.empty())
         text +=
             "\n!! one side sets it, the other leaves it to a default   ! changes behaviour   ? cannot be compared\n";
-    return printable(std::move(text));
+    return printable_lines(text);
 }
 
 }  // namespace peakproof::audit

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "checks/audit/field.hpp"
+#include "support/decision.hpp"
 #include "support/error.hpp"
 
 namespace peakproof::audit {
@@ -84,7 +85,7 @@ struct Finding {
 };
 
 struct Report {
-    ExitCode verdict = ExitCode::inconclusive;
+    Decision verdict = Decision::inconclusive;
     std::vector<WorkloadSummary> workloads;
     std::vector<Budget> budgets;    ///< Databases, then poolers.
     std::vector<Finding> findings;  ///< Worst first.

@@ -20,4 +20,16 @@ Calls calls_to(const History& history, const std::string& service, Span span) {
     return calls;
 }
 
+std::set<std::string> callers_of(const History& history, const std::string& service) {
+    std::set<std::string> addresses;
+    for (const auto& window : history.all<GatewayWindow>()) {
+        if (window.service == service) addresses.insert_range(window.new_clients);
+    }
+    std::set<std::string> workloads;
+    for (const auto& pod : history.all<PodState>()) {
+        if (!pod.harness && addresses.contains(pod.ip)) workloads.insert(pod.workload);
+    }
+    return workloads;
+}
+
 }  // namespace peakproof::inline facts

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "checks/facts/timeline.hpp"
 
 namespace peakproof::inline facts {
@@ -14,5 +16,8 @@ struct Calls {
 };
 
 Calls calls_to(const History& history, const std::string& service, Span span);
+
+/// The application's workloads whose pods crossed the gateway in front of a Service. A bare pod counts as "".
+std::set<std::string> callers_of(const History& history, const std::string& service);
 
 }  // namespace peakproof::inline facts

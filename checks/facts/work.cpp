@@ -1,5 +1,7 @@
 #include "checks/facts/work.hpp"
 
+#include <ranges>
+
 #include "checks/requirements.hpp"
 #include "harness/history/latest.hpp"
 #include "harness/history/observer_names.hpp"
@@ -9,11 +11,10 @@ namespace peakproof::inline facts {
 namespace {
 
 /// The usual time between two commits on a partition.
-Duration commit_interval(const History& history, const WorkSource& source) {
+Duration commit_interval(std::ranges::view auto samples) {
     std::map<std::int64_t, std::pair<std::optional<std::int64_t>, Duration>> last_commits;
     std::vector<Duration> intervals;
-    for (const auto& sample : history.all<LagSample>()) {
-        if (sample.group != source.group || sample.topic != source.topic) continue;
+    for (const auto& sample : samples) {
         for (const auto& partition : sample.partitions) {
             auto& [offset, at] =
                 last_commits.try_emplace(partition.partition, partition.committed, sample.at).first->second;
@@ -57,9 +58,11 @@ std::vector<std::string> WorkSource::observers() const {
 
 Work work_of(const History& history, const WorkSource& source) {
     Work work;
-    work.slack = std::max(work.slack, commit_interval(history, source));
-    for (const auto& sample : history.all<LagSample>()) {
-        if (sample.group != source.group || sample.topic != source.topic) continue;
+    auto samples = std::views::filter(history.all<LagSample>(), [&](const LagSample& sample) {
+        return sample.group == source.group && sample.topic == source.topic;
+    });
+    work.slack = std::max(work.slack, commit_interval(samples));
+    for (const auto& sample : samples) {
         std::int64_t committed = 0;
         for (const auto& partition : sample.partitions) committed += partition.committed.value_or(partition.low);
         work.done.add(sample.at, static_cast<double>(committed));

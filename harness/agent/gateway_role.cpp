@@ -10,6 +10,7 @@ namespace {
 
 /// Long enough for every kube-proxy to have stopped sending new connections here.
 constexpr Duration lingers = 3s;
+constexpr std::size_t most_clients_named = 100'000;
 
 class Tally {
 public:
@@ -23,10 +24,8 @@ public:
         totals_.rejected += counts.rejected;
         totals_.queued += counts.queued;
         totals_.impaired += counts.impaired;
-        const GatewayWindow window{service_,      counts.passed,      counts.rejected,
-                                   counts.queued, counts.connections, std::ssize(counts.clients)};
+        if (record) record_window(counts);
         clients_.merge(counts.clients);
-        if (record) recorder_.record(window);
     }
 
     GatewayTotals take() {
@@ -37,12 +36,23 @@ public:
     }
 
 private:
+    void record_window(const gateway::Counts& counts) {
+        GatewayWindow window{service_,      counts.passed,      counts.rejected,
+                             counts.queued, counts.connections, std::ssize(counts.clients)};
+        for (const auto& client : counts.clients) {
+            if (named_clients_.size() < most_clients_named && named_clients_.insert(client).second)
+                window.new_clients.push_back(client);
+        }
+        recorder_.record(window);
+    }
+
     gateway::Proxy& proxy_;
     std::string service_;
     Recorder recorder_;
     std::mutex mutex_;
     GatewayTotals totals_;
     std::set<std::string> clients_;
+    std::set<std::string> named_clients_;
 };
 
 }  // namespace

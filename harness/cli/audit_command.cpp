@@ -1,3 +1,5 @@
+#include <set>
+
 #include <CLI/ExtraValidators.hpp>
 #include <fmt/format.h>
 
@@ -5,7 +7,10 @@
 #include "checks/audit/formats.hpp"
 #include "harness/cli/manifest_source.hpp"
 #include "harness/cli/scenario_options.hpp"
+#include "harness/manifests/first_scenario.hpp"
 #include "harness/manifests/scenario_facts.hpp"
+#include "support/manifest_files.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::cli {
 namespace {
@@ -26,31 +31,22 @@ std::int64_t flag_count(std::string_view flag, const std::string& text) {
     return *count;
 }
 
-void each_assignment(std::string_view flag, const Texts& assignments,
-                     const std::function<void(const std::string&, const std::string&)>& take) {
-    for (const auto& assignment : assignments) {
-        const auto equals = assignment.find('=');
-        if (equals == std::string::npos) throw BadInput(fmt::format("{}: '{}' is not NAME=VALUE", flag, assignment));
-        take(assignment.substr(0, equals), assignment.substr(equals + 1));
-    }
-}
-
 void apply_flags(const AuditArguments& given, audit::Options& options) {
     using audit::WorkloadFacts;
     using Text = const std::string&;
     const auto counts = [&](std::string_view flag, const Texts& values, audit::Count WorkloadFacts::* fact) {
-        each_assignment(flag, values,
-                        [&](Text name, Text value) { options.workloads[name].*fact = flag_count(flag, value); });
+        for (const auto& [name, value] : parse_assignments(flag, values))
+            options.workloads[name].*fact = flag_count(flag, value);
     };
     counts("--pool", given.pools, &WorkloadFacts::pool);
     counts("--processes", given.processes, &WorkloadFacts::processes);
     counts("--replicas", given.replicas, &WorkloadFacts::replicas);
-    each_assignment("--library", given.libraries,
-                    [&](Text name, Text value) { options.workloads[name].library = value; });
-    each_assignment("--database", given.databases,
-                    [&](Text name, Text value) { options.workloads[name].database = value; });
-    each_assignment("--partitions", given.partitions,
-                    [&](Text topic, Text value) { options.partitions[topic] = flag_count("--partitions", value); });
+    for (const auto& [name, value] : parse_assignments("--library", given.libraries))
+        options.workloads[name].library = value;
+    for (const auto& [name, value] : parse_assignments("--database", given.databases))
+        options.workloads[name].database = value;
+    for (const auto& [topic, value] : parse_assignments("--partitions", given.partitions))
+        options.partitions[topic] = flag_count("--partitions", value);
     const auto limit = [&](std::string_view flag, Text value, audit::Count audit::DatabaseFacts::* fact) {
         if (value.empty()) return;
         options.every_database.*fact = flag_count(flag, value);
@@ -70,12 +66,50 @@ bool is_scenario(const fs::path& path) {
     return text.contains("\nchecks:") && !text.contains("\nkind:");
 }
 
+// A folder that holds a scenario stands for it, so whatever else is there would go unaudited.
+void require_all_deployed(const fs::path& folder, const LoadedScenario& loaded) {
+    const auto identity = [](const yaml::Node& object) {
+        return object["kind"].text + " " + object["metadata"]["name"].text;
+    };
+    const auto audited = std::ranges::to<std::set>(std::views::transform(loaded.manifests, identity));
+    std::vector<fs::path> sources;
+    for (const auto& source : loaded.scenario.deploy) sources.push_back(fs::canonical(folder / source.path));
+    for (const auto& object : read_manifests(folder, {.tolerate_templates = true})) {
+        // A patch may have removed it.
+        const auto brings_it = [file = fs::weakly_canonical(*object.where.file)](const fs::path& source) {
+            return std::ranges::mismatch(source, file).in1 == source.end();
+        };
+        if (audited.contains(identity(object)) || std::ranges::any_of(sources, brings_it)) continue;
+        throw BadInput(fmt::format(
+            "{}: the scenario in {} does not deploy the {}. Give the manifests' own paths, or {}.",
+            object.where.to_string(), folder.string(), identity(object), (folder / "scenario.yaml").string()));
+    }
+}
+
+void refuse_guessed_limit(const fs::path& file) {
+    for (const auto& [index, line] : std::views::enumerate(split(read_file(file), '\n'))) {
+        if (!trim(line).starts_with("max_connections:") || !line.contains(todo_mark)) continue;
+        throw BadInput(fmt::format(
+            "{}:{}: this limit is a guess. State production's and remove the TODO, or pass --max-connections.",
+            file.string(), index + 1));
+    }
+}
+
+LoadedScenario scenario_to_audit(const fs::path& path, const AuditArguments& given) {
+    if (!given.source.values.empty()) throw BadInput("--values goes with a chart; a scenario names its own");
+    auto loaded = given.scenario.read(path);
+    const bool is_folder = fs::is_directory(path);
+    if (is_folder) require_all_deployed(path, loaded);
+    if (given.max_connections.empty()) refuse_guessed_limit(is_folder ? path / "scenario.yaml" : path);
+    return loaded;
+}
+
 ExitCode run_audit(const AuditArguments& given) {
     const auto& paths = given.source.paths;
     audit::Options options;
     std::vector<yaml::Node> objects;
     if (paths.size() == 1 && is_scenario(paths[0])) {
-        auto loaded = given.scenario.read(paths[0]);
+        auto loaded = scenario_to_audit(paths[0], given);
         options = audit_options(loaded.scenario);
         objects = std::move(loaded.manifests);
     } else if (given.scenario.variant.empty() && given.scenario.assignments.empty()) {
@@ -88,7 +122,7 @@ ExitCode run_audit(const AuditArguments& given) {
     const auto report = audit::audit_objects(objects, options);
     fmt::print("{}", given.format == "text" ? as_text(report)
                                             : pretty(given.format == "json" ? as_json(report) : as_sarif(report)));
-    return report.verdict;
+    return exit_code(report.verdict);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ Action drift_command(CLI::App& command) {
         const auto staging = given->staging.read();
         const auto differences = audit::drift_between(staging, given->production.read());
         fmt::print("{}", given->format == "json" ? pretty(as_json(differences)) : as_text(differences));
-        return verdict_on(differences);
+        return exit_code(verdict_on(differences));
     };
 }
 

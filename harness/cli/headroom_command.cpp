@@ -32,8 +32,8 @@ Trial trial_of(double multiple, const Verdict& verdict) {
         trial.strained |= std::ranges::contains(verdict.checks, cause, &CheckResult::cause);
     for (const auto& check : verdict.checks) {
         if (verdict.decision == Decision::no_go ? !check.blocks() : check.status != Status::inconclusive) continue;
-        trial.check = report::printable(check.name);
-        trial.summary = report::printable(check.summary);
+        trial.check = printable(check.name);
+        trial.summary = printable(check.summary);
         break;
     }
     return trial;
@@ -55,7 +55,7 @@ ExitCode find_headroom(const HeadroomArguments& options) {
         const auto outcome =
             conduct(loaded, catalogue(), site, options.run_options(options.path, loaded, trial_folder));
         const auto verdict = judge_folder(trial_folder, {.print = false});
-        if (const auto failure = failure_code(outcome)) {
+        if (const auto failure = failure_code(outcome, site)) {
             code = *failure;
             break;
         }

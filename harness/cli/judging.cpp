@@ -19,6 +19,15 @@ std::string unused_suffix(const fs::path& folder) {
 
 }  // namespace
 
+std::optional<ExitCode> failure_code(const RunOutcome& outcome, const Site& site) {
+    if (outcome.ended.ending == Ending::interrupted) return ExitCode::interrupted;
+    if (outcome.ended.ending != Ending::failed) return std::nullopt;
+    fmt::println(stderr, "The run failed: {}", printable(outcome.ended.message));
+    if (outcome.bad_input) return ExitCode::bad_input;
+    if (const auto where = site.save_logs(); !where.empty()) fmt::println(stderr, "{}", where);
+    return ExitCode::harness_failed;
+}
+
 Verdict judge_folder(const fs::path& folder, const JudgingOptions& options) {
     const StoredRun stored(folder, options.overrides);
     const Run run = stored.run();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checks/verdict.hpp"
+#include "harness/conductor/conductor.hpp"
 #include "harness/scenario/overrides.hpp"
 
 namespace peakproof::cli {
@@ -12,6 +13,9 @@ struct JudgingOptions {
     bool print = true;
     const StoredRun* baseline = nullptr;
 };
+
+/// The exit code of a run that did not get as far as a verdict. Prints why, and saves a lab cluster's logs.
+std::optional<ExitCode> failure_code(const RunOutcome& outcome, const Site& site);
 
 /// Judges the history in a run's folder, and writes the reports there.
 Verdict judge_folder(const fs::path& folder, const JudgingOptions& options = {});

@@ -2,6 +2,7 @@
 
 #include "clients/lag_reader.hpp"
 #include "harness/cli/command.hpp"
+#include "harness/scenario/overrides.hpp"
 
 namespace peakproof::cli {
 namespace {
@@ -50,11 +51,7 @@ void print_table(const Partitions& partitions, const kafka::TotalLag& total) {
 }
 
 ExitCode show_lag(LagArguments options) {
-    for (const auto& property : options.properties) {
-        const auto equals = property.find('=');
-        if (equals == std::string::npos) throw BadInput("-X takes NAME=VALUE");
-        options.settings.properties[property.substr(0, equals)] = property.substr(equals + 1);
-    }
+    options.settings.properties = parse_assignments("-X", options.properties);
     if (options.settings.brokers.empty() || options.query.group.empty() || options.query.topic.empty()) {
         throw BadInput("--brokers, --group and --topic must not be empty");
     }

@@ -32,10 +32,7 @@ ExitCode run_one(const RunArguments& options, const fs::path& path, const Loaded
                  const fs::path& folder, const StoredRun* baseline) {
     const auto outcome = conduct(loaded, catalogue(), site, options.run_options(path, loaded, folder));
     const bool worth_judging = outcome.load_began || outcome.ended.ending == Ending::aborted;
-    const auto failure = failure_code(outcome);
-    if (failure == ExitCode::harness_failed) {
-        if (const auto where = site.save_logs(); !where.empty()) fmt::println(stderr, "{}", where);
-    }
+    const auto failure = failure_code(outcome, site);
     if (worth_judging) fmt::println("");
     return failure.value_or(exit_code(judge_folder(folder, {.print = worth_judging, .baseline = baseline})));
 }

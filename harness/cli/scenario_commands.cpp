@@ -20,6 +20,13 @@ std::string list_types(std::string_view title, const std::vector<PartType<Kind>>
     return text;
 }
 
+void warn_of_lab_refusal(LoadedScenario loaded, const Site& lab) try {
+    lab.translate(loaded);
+    lab.admit(loaded, "RUN");
+} catch (const BadInput& error) {
+    fmt::println("Warning: a cluster without KEDA would refuse it: {}", printable(error.what()));
+}
+
 }  // namespace
 
 std::string catalogue_help() {
@@ -35,10 +42,12 @@ Action validate_command(CLI::App& command) {
     return [options] {
         auto loaded = options->second.read(options->first);
         const Site lab({});
+        auto untranslated = loaded;
         // Whether a ScaledObject needs translating depends on the cluster.
         translate_manifests(
             loaded, [](const std::string& api_version) { return api_version.starts_with("keda.sh/"); }, true);
         check_before_run(loaded, lab, lab.admit(loaded, "RUN"));
+        warn_of_lab_refusal(std::move(untranslated), lab);
         const auto& scenario = loaded.scenario;
         fmt::println("{} is valid: {}, {}, {}, {}.", scenario.name, counted(std::ssize(loaded.manifests), "object"),
                      counted(std::ssize(scenario.load), "load"), counted(std::ssize(scenario.faults), "fault"),
@@ -55,8 +64,9 @@ Action judge_command(CLI::App& command) {
                     "Override a check's setting, such as checks.http_slo.p99=1s, or a param that only checks use.")
         ->type_name("K=V")
         ->allow_extra_args(false);
-    return
-        [options] { return exit_code(judge_folder(options->first, {.overrides = parse_overrides(options->second)})); };
+    return [options] {
+        return exit_code(judge_folder(options->first, {.overrides = parse_assignments("--set", options->second)}));
+    };
 }
 
 Action schema_command(CLI::App& /*command*/) {

@@ -7,7 +7,6 @@
 #include <fmt/chrono.h>
 
 #include "harness/cli/catalogue.hpp"
-#include "harness/report/wording.hpp"
 
 namespace peakproof::cli {
 namespace {
@@ -26,13 +25,6 @@ std::string file_name_from(std::string name) {
     return name.substr(0, 100);
 }
 
-std::optional<ExitCode> failure_code(const RunOutcome& outcome) {
-    if (outcome.ended.ending == Ending::interrupted) return ExitCode::interrupted;
-    if (outcome.ended.ending != Ending::failed) return std::nullopt;
-    fmt::println(stderr, "The run failed: {}", report::printable(outcome.ended.message));
-    return outcome.bad_input ? ExitCode::bad_input : ExitCode::harness_failed;
-}
-
 void ScenarioOptions::declare(CLI::App& command) {
     command.add_option("--variant", variant, "One of the scenario's named sets of params.");
     command.add_option("--set", assignments, "Override a param, or a setting by its path: checks.http_slo.p99=1s.")
@@ -42,7 +34,7 @@ void ScenarioOptions::declare(CLI::App& command) {
 
 LoadedScenario ScenarioOptions::read(const fs::path& path, const Overrides& further) const {
     auto overrides = further;
-    overrides.merge(parse_overrides(assignments));
+    overrides.merge(parse_assignments("--set", assignments));
     return read_scenario({path, variant, overrides}, catalogue());
 }
 
@@ -57,7 +49,9 @@ void RehearsalOptions::declare(CLI::App& command) {
                         ->check([](const std::string& name) { return name.empty() ? "it is empty" : ""; });
     command.add_option("--namespace", site.name_space, "Overrides the scenario's and the context's.");
     command.add_option("--image", site.image, "peakproof's own image, where your cluster can pull it.")->needs(context);
-    const auto map_images = [this](const std::vector<std::string>& pairs) { site.image_map = parse_overrides(pairs); };
+    const auto map_images = [this](const std::vector<std::string>& pairs) {
+        site.image_map = parse_assignments("--map-image", pairs);
+    };
     command
         .add_option_function<std::vector<std::string>>("--map-image", map_images,
                                                        "Use another image in place of one in the manifests.")

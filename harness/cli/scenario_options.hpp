@@ -8,9 +8,6 @@ namespace peakproof::cli {
 std::string file_name_from(std::string name);
 std::string catalogue_help();
 
-/// The exit code of a run that did not get as far as a verdict. Prints why.
-std::optional<ExitCode> failure_code(const RunOutcome& outcome);
-
 /// The flags that pick a scenario's variant and settings.
 struct ScenarioOptions {
     std::string variant;

@@ -30,7 +30,7 @@ json::object results_json(const HeadroomSearch& search) {
     json::array trials;
     for (const auto& trial : search.trials()) {
         trials.push_back({{"multiple", trial.multiple},
-                          {"verdict", report::decision_word(trial.decision)},
+                          {"verdict", decision_word(trial.decision)},
                           {"check", trial.check},
                           {"summary", trial.summary}});
     }
@@ -49,8 +49,8 @@ std::string results_page(const HeadroomSearch& search, const std::string& scenar
         rows += Markup::of(
             R"(<div class="trial {}"><b>{}×</b><div><i style="width:{}%"></i>
 <a href="{}/report.html">{}</a> {}</div></div>)",
-            {report::decision_code(trial->decision), fmt::format("{:.2f}", trial->multiple),
-             fmt::format("{:.1f}", 100 * length), trial_folder_name(number), report::decision_word(trial->decision),
+            {decision_code(trial->decision), fmt::format("{:.2f}", trial->multiple),
+             fmt::format("{:.1f}", 100 * length), trial_folder_name(number), decision_word(trial->decision),
              trial->check.empty() ? Markup() : Markup::of("<code>{}</code> {}", {trial->check, trial->summary})});
     }
     const auto as_written = search.trials().empty() ? Decision::inconclusive : search.trials().front().decision;
@@ -58,7 +58,7 @@ std::string results_page(const HeadroomSearch& search, const std::string& scenar
         "Headroom: " + scenario,
         Markup::of(R"(<main><header id="verdict" class="{}"><h1><b>Headroom</b> <span>{}</span></h1><p>{}</p></header>
 <section><h2>Trials</h2><p class="note">Each is a whole rehearsal, at a multiple of the scenario's load.</p>{}</section></main>)",
-                   {report::decision_code(as_written), scenario, search.answer(), rows}));
+                   {decision_code(as_written), scenario, search.answer(), rows}));
 }
 
 }  // namespace
@@ -74,8 +74,8 @@ std::string headroom_chart(const HeadroomSearch& search) {
         std::string bar;
         for (auto cell = std::lround(width * length); cell > 0; --cell)
             bar += trial->decision == Decision::go ? "█" : "░";
-        text += fmt::format("{:6.2f}×  {:<{}}  {} {}\n", trial->multiple, bar, width,
-                            report::decision_word(trial->decision), trial->check);
+        text += fmt::format("{:6.2f}×  {:<{}}  {} {}\n", trial->multiple, bar, width, decision_word(trial->decision),
+                            trial->check);
     }
     return text;
 }

@@ -84,7 +84,7 @@ std::string label_value(const std::string& text) {
     std::vector<std::string> lines;
     for (const auto& line : split(text, '\n')) {
         auto& escaped = lines.emplace_back();
-        for (const char letter : report::printable(line)) {
+        for (const char letter : printable(line)) {
             if (letter == '\\' || letter == '"') escaped += '\\';
             escaped += letter;
         }

@@ -66,7 +66,7 @@ LiveView::~LiveView() {
 void LiveView::say(const std::string& text) {
     const std::scoped_lock lock(mutex_);
     const auto stamp = terminal_ ? format_moment(log_.now()) : format_utc(std::chrono::system_clock::now());
-    draw(fmt::format("{}  {}\n", stamp, report::printable(secrets_.blank_out(text))), panel_);
+    draw(fmt::format("{}  {}\n", stamp, printable(secrets_.blank_out(text))), panel_);
 }
 
 // In one write, so that the panel does not flicker.
@@ -76,7 +76,7 @@ void LiveView::draw(const std::string& above, std::vector<std::string> panel) {
     // With wrapping off, the panel's height is its number of lines.
     for (const auto& line : panel_) {
         text += fmt::format("\x1b[?7l{}{}\x1b[0m\x1b[?7h\n", &line == panel_.data() ? "\x1b[1m" : "  ",
-                            report::printable(secrets_.blank_out(line)));
+                            printable(secrets_.blank_out(line)));
     }
     emit(text);
 }

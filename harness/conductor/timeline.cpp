@@ -39,7 +39,7 @@ public:
                 std::async(std::launch::async, [this, &fault, earlier] { return fire(fault, earlier); });
         }
 
-        await([&] { return std::ranges::all_of(std::views::values(faults_), is_ready); });
+        await([&] { return std::ranges::count_if(std::views::values(faults_), join_if_over) == std::ssize(faults_); });
         const auto release_at =
             std::max(start_ + fixed_length_, log_.now() + std::max(least_aftermath, scenario_.needs.after_faults));
         await([&] { return log_.now() >= release_at || load_ended(); });
@@ -58,8 +58,11 @@ public:
     }
 
 private:
-    static bool is_ready(const std::shared_future<bool>& fault) {
-        return fault.wait_for(0s) == std::future_status::ready;
+    // Only wait() joins the thread, which keeps its stack until then.
+    static bool join_if_over(const std::shared_future<bool>& fault) {
+        if (fault.wait_for(0s) != std::future_status::ready) return false;
+        fault.wait();
+        return true;
     }
 
     bool load_ended() const {

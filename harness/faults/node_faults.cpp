@@ -14,13 +14,8 @@ namespace {
 // By owner, so that an operator's pods go too. What nothing would start again elsewhere stays.
 Pods movable_pods(const FaultContext& context, const std::set<std::string>& nodes) {
     static const std::set<std::string> staying{"", "DaemonSet", "Job", "Node"};
-    std::set<std::string> movable;
-    for (const auto& pod : context.cluster.list(context.path("v1", "pods")).items) {
-        if (!staying.contains(text_at(pod, "/metadata/ownerReferences/0/kind")))
-            movable.insert(text_at(pod, "/metadata/uid"));
-    }
-    return living_pods(context,
-                       [&](const PodState& pod) { return nodes.contains(pod.node) && movable.contains(pod.uid); });
+    return living_pods(
+        context, [&](const PodState& pod) { return nodes.contains(pod.node) && !staying.contains(pod.owner_kind); });
 }
 
 class NodeFault : public Fault {

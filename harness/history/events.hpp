@@ -152,8 +152,9 @@ struct GatewayWindow {
     std::int64_t passed = 0;
     std::int64_t rejected = 0;
     std::int64_t queued = 0;
-    std::int64_t connections = 0;  ///< New ones.
-    std::int64_t clients = 0;      ///< Addresses that connected or sent.
+    std::int64_t connections = 0;          ///< New ones.
+    std::int64_t clients = 0;              ///< Addresses that connected or sent.
+    std::vector<std::string> new_clients;  ///< Those that no earlier window names.
 };
 
 // Kubernetes. Each is a whole state, stored when it changes.
@@ -175,6 +176,7 @@ struct PodState {
     std::vector<std::string> image_digests;
     bool down = false;    ///< A container has died and is yet to restart, or the kubelet has ended the pod.
     bool killed = false;  ///< Deleted with no time to drain.
+    std::string owner_kind;
 };
 
 struct WorkloadState {

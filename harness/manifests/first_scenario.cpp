@@ -107,6 +107,9 @@ public:
 
     void replace_servers() {
         replaced_ = replace_outside_servers(model_, found_);
+        for (const auto& [workload, variable, host] : addresses_left_outside(model_, replaced_))
+            sections_["deploy"] += fmt::format("{}{} still leads {} to {}: patch it, unless the load may go there\n",
+                                               todo_mark, scalar(variable), scalar(workload), host);
         if (replaced_.variables.empty()) return;
         line("patches", "# These lead to throwaway servers, in place of those that the manifests name.");
         for (const auto& [object, variables] : replaced_.variables) {

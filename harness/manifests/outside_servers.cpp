@@ -4,9 +4,11 @@
 
 #include <fmt/ranges.h>
 
+#include "checks/audit/address.hpp"
 #include "checks/audit/data_sources.hpp"
 #include "checks/audit/names.hpp"
 #include "harness/scenario/throwaway.hpp"
+#include "support/secrets.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -29,6 +31,13 @@ bool can_patch(const Workload& workload, const audit::Container& container) {
 bool has_service(const audit::Model& model, const std::string& host) {
     return std::ranges::contains(model.inventory.of_kind("Service"), host.substr(0, host.find('.')),
                                  &audit::Object::name);
+}
+
+// Unlike kafka.example.com, which only begins as the Service kafka does.
+bool names_service(const audit::Model& model, const std::string& host) {
+    const auto labels = split(host, '.');
+    if (!std::ranges::contains(labels, "svc") && labels.size() > 2) return false;
+    return has_service(model, host) || (labels.size() > 1 && has_service(model, labels[1]));
 }
 
 // Such as a pool's size. Those about the old server, and any that could be a secret, are left behind.
@@ -108,7 +117,39 @@ std::optional<VariablesByObject> lead_to_kafka(const audit::Model& model, const 
     return changes;
 }
 
+// Of a URL, a connection string, a list such as "a:9092,b:9092", or a variable that is named for a host.
+std::string host_named_by(const std::string& name, const std::string& value) {
+    if (const auto address = audit::parse_address(value)) return address->host;
+    const auto first = value.substr(0, value.find(','));
+    const auto host = audit::host_in(first);
+    const bool has_port = first.contains(':') && audit::whole_number(first.substr(first.find(':') + 1)).has_value();
+    const bool is_address = Name(name).ends_with({"host", "hostname"}) || has_port;
+    return is_address && !looks_secret(name) ? host : "";
+}
+
+bool may_be_outside(const std::string& host) {
+    return host.contains('.') && host != "0.0.0.0" && !host.starts_with("127.");
+}
+
 }  // namespace
+
+std::vector<OutsideAddress> addresses_left_outside(const audit::Model& model, const Replacements& replacements) {
+    std::vector<OutsideAddress> left;
+    for (const auto& workload : model.workloads) {
+        const auto patch = replacements.variables.find(patch_target(workload));
+        for (const auto& container : workload.containers) {
+            for (const auto& [name, variable] : container.env) {
+                if (patch != replacements.variables.end() && can_patch(workload, container) &&
+                    patch->second.contains(name))
+                    continue;
+                const auto host = host_named_by(name, variable.value.value_or(""));
+                if (may_be_outside(host) && !names_service(model, host))
+                    left.push_back({workload.name(), name, variable.is_secret() ? "a host in a Secret" : host});
+            }
+        }
+    }
+    return left;
+}
 
 Replacements replace_outside_servers(const audit::Model& model, const Survey& found) {
     Replacements replacements;

@@ -21,4 +21,13 @@ struct Replacements {
 /// Replaces a server only if a patch can lead all of its clients to the new one.
 Replacements replace_outside_servers(const audit::Model& model, const Survey& found);
 
+struct OutsideAddress {
+    std::string workload;
+    std::string variable;
+    std::string host;
+};
+
+/// The variables that, after those replacements, still name a host outside the manifests.
+std::vector<OutsideAddress> addresses_left_outside(const audit::Model& model, const Replacements& replacements);
+
 }  // namespace peakproof

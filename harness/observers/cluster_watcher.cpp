@@ -84,20 +84,26 @@ void ClusterWatcher::on_event(const json::value& event) {
 }
 
 void ClusterWatcher::collect_crash_logs(const std::stop_token& stop) {
-    std::map<std::string, std::int64_t> collected;
+    constexpr int most_attempts = 10;
+    struct Collected {
+        std::int64_t restarts = 0;
+        int failures = 0;
+    };
+    std::map<std::string, Collected> collected;
     const auto restarted = [&](const Latest& latest) {
         std::erase_if(collected, [&](const auto& entry) { return !latest.pods.contains(entry.first); });
         return std::views::values(latest.pods) |
-               std::views::filter([&](const PodState& pod) { return collected[pod.uid] < pod.restarts; }) |
+               std::views::filter([&](const PodState& pod) { return collected[pod.uid].restarts < pod.restarts; }) |
                std::ranges::to<std::vector>();
     };
     while (sleep_for(1s, stop)) {
         for (const auto& pod : log_.read(restarted)) {
             try {
                 log_.record(PodLog{pod.name, read_crash_log(cluster_, name_space_, pod.name, stop)});
-                collected[pod.uid] = pod.restarts;
+                collected[pod.uid] = {pod.restarts};
             } catch (const std::runtime_error&) {
-                continue;  // The restart itself is on record, and the log is asked for again.
+                // The restart itself is on record.
+                if (++collected[pod.uid].failures == most_attempts) collected[pod.uid] = {pod.restarts};
             }
         }
     }

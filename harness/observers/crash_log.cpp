@@ -26,7 +26,7 @@ private:
         std::string flag;
         for (const auto& item : array_at(node, "")) {
             const auto word = text_at(item, "");
-            add_setting(std::exchange(flag, word.starts_with('-') && !word.contains('=') ? word : ""), word);
+            secrets_.add_setting(std::exchange(flag, word.starts_with('-') && !word.contains('=') ? word : ""), word);
             visit(item);
         }
         if (!node.is_object()) return;
@@ -34,7 +34,7 @@ private:
             add_secret(text_at(node, pointer));
         for (const auto* pointer : {"/configMapKeyRef/name", "/configMapRef/name", "/configMap/name"})
             add_settings(text_at(node, pointer));
-        add_setting(text_at(node, "/name"), text_at(node, "/value"));
+        secrets_.add_setting(text_at(node, "/name"), text_at(node, "/value"));
         for (const auto& member : node.get_object()) visit(member.value());
     }
 
@@ -42,22 +42,14 @@ private:
         if (name.empty() || !read_.insert("Secret/" + name).second) return;
         const auto secret = cluster_.find(kube::namespaced_path("v1", name_space_, "secrets/" + name));
         for (const auto& encoded : std::views::values(texts_at(secret.value_or(nullptr), "/data")))
-            add_setting("secret", from_base64(encoded));
+            secrets_.add_setting("secret", from_base64(encoded));
     }
 
     void add_settings(const std::string& name) {
         if (name.empty() || !read_.insert("ConfigMap/" + name).second) return;
         const auto path = kube::namespaced_path("v1", name_space_, "configmaps?fieldSelector=metadata.name%3D" + name);
         for (const auto& settings : cluster_.list(path).items) {
-            for (const auto& [key, value] : texts_at(settings, "/data")) add_setting(key, value);
-        }
-    }
-
-    // Line by line, since the log's tail may begin inside a key.
-    void add_setting(const std::string& name, const std::string& value) {
-        for (const auto& line : split(value, '\n')) {
-            without_credentials(line, &secrets_);
-            if (looks_secret(name)) secrets_.add(trim(line));
+            for (const auto& [key, value] : texts_at(settings, "/data")) secrets_.add_setting(key, value);
         }
     }
 

@@ -122,6 +122,7 @@ PodState pod_state(const json::value& pod) {
                    .gone = phase == "Succeeded" || phase == "Failed",
                    .trouble = trouble_of(pod)};
     state.down = phase == "Failed";
+    state.owner_kind = text_at(pod, "/metadata/ownerReferences/0/kind");
     state.killed = integer_at(pod, "/metadata/deletionGracePeriodSeconds").value_or(2) <= 1;
     // Sidecars are among these.
     for (const auto& container : array_at(pod, "/status/initContainerStatuses"))

@@ -8,13 +8,13 @@ namespace {
 class PoolerObserver : public Observer {
 public:
     PoolerObserver(std::string database, std::string url)
-        : database_(std::move(database)), url_(url), session_(std::move(url)) {}
+        : database_(std::move(database)), host_(postgres::parse_url(url).host), session_(std::move(url)) {}
 
     std::string name() const override { return observer_name::pooler(database_); }
     Duration interval() const override { return 250ms; }
 
     void sample(const Recorder& recorder) override {
-        PoolerState state{.database = database_, .host = postgres::parse_url(url_).host};
+        PoolerState state{.database = database_, .host = host_};
         for (const auto& pool : session_.get().query_named("SHOW POOLS")) {
             if (pool.at("database") == "pgbouncer") continue;
             const auto count = [&](const char* column) { return parse_count(pool.at(column)); };
@@ -31,7 +31,7 @@ public:
 
 private:
     std::string database_;
-    std::string url_;
+    std::string host_;
     KeptSession session_;
     PoolerState last_{};
 };

@@ -143,8 +143,7 @@ Comparison compare(const Run& before, const Verdict& before_verdict, const Run& 
         const auto direction = is == Decision::no_go ? Direction::worse
                                : is == Decision::go  ? Direction::better
                                                      : Direction::neither;
-        results.push_back(
-            {"verdict", std::string(report::decision_word(was)), std::string(report::decision_word(is)), direction});
+        results.push_back({"verdict", std::string(decision_word(was)), std::string(decision_word(is)), direction});
     }
     compare_checks(before_verdict, after_verdict, results);
     const auto earlier = measures_of(before_verdict);
@@ -169,7 +168,7 @@ ExitCode exit_code(const Comparison& comparison) {
 }
 
 std::string terminal_summary(const Comparison& comparison) {
-    auto out = report::printable(report::comparison_words(comparison)) + '\n';
+    auto out = printable(report::comparison_words(comparison)) + '\n';
     const auto list = [&](std::string_view title, const std::vector<Change>& changes, std::string_view otherwise) {
         out += fmt::format("\n{}\n", title);
         if (changes.empty()) out += fmt::format("  {}\n", otherwise);
@@ -177,8 +176,7 @@ std::string terminal_summary(const Comparison& comparison) {
             const std::string_view mark = change.direction == Direction::worse    ? "✗"
                                           : change.direction == Direction::better ? "✓"
                                                                                   : " ";
-            out +=
-                report::printable(fmt::format("{} {}  {} → {}", mark, change.what, change.before, change.after)) + '\n';
+            out += printable(fmt::format("{} {}  {} → {}", mark, change.what, change.before, change.after)) + '\n';
         }
     };
     list("Settings", comparison.settings, "the same");

@@ -13,14 +13,13 @@ json::value text_or_null(const std::string& text) {
 
 // JSON must be valid UTF-8, and `jq -r` prints its strings to a terminal.
 json::value all_printable(json::value value) {
-    if (value.is_string()) return json::value(report::printable(value.get_string()));
+    if (value.is_string()) return json::value(printable(value.get_string()));
     if (auto* items = value.if_array()) {
         for (auto& item : *items) item = all_printable(std::move(item));
     }
     if (!value.is_object()) return value;
     json::object members;
-    for (auto& member : value.get_object())
-        members[report::printable(member.key())] = all_printable(std::move(member.value()));
+    for (auto& member : value.get_object()) members[printable(member.key())] = all_printable(std::move(member.value()));
     return members;
 }
 
@@ -64,7 +63,7 @@ json::object verdict_json(const Run& run, const Verdict& verdict, const Cost& co
     }
     const auto& stored = run.history.header.scenario;
     return {{"format", 1},
-            {"verdict", report::decision_code(verdict.decision)},
+            {"verdict", decision_code(verdict.decision)},
             {"scenario", run.scenario.name},
             {"variant", text_or_null(stored.variant)},
             {"overrides", to_json(stored.overrides)},

@@ -1,39 +1,10 @@
 #include "harness/report/wording.hpp"
 
-#include <boost/locale/utf.hpp>
 #include <fmt/ranges.h>
 
 #include "support/text.hpp"
 
 namespace peakproof::report {
-
-std::string printable(std::string_view text) {
-    using Utf8 = boost::locale::utf::utf_traits<char>;
-    std::string clean;
-    for (const auto* next = text.begin(); next != text.end();) {
-        const auto* const first = next;
-        const auto letter = Utf8::decode(next, text.end());
-        const bool control = letter < 0x20 || (letter >= 0x7F && letter <= 0x9F);
-        const bool direction = (letter >= 0x2028 && letter <= 0x202E) || (letter >= 0x2066 && letter <= 0x2069);
-        if (letter == '\n' || letter == '\t') {
-            clean += ' ';
-        } else if (letter > 0x10FFFF || letter == 0xFFFE || letter == 0xFFFF) {
-            clean += "\uFFFD";
-            next = first + 1;
-        } else if (!control && !direction) {
-            clean.append(first, next);
-        }
-    }
-    return clean;
-}
-
-std::string_view decision_word(Decision decision) {
-    return decision == Decision::go ? "GO" : decision == Decision::no_go ? "NO-GO" : "INCONCLUSIVE";
-}
-
-std::string_view decision_code(Decision decision) {
-    return decision == Decision::go ? "go" : decision == Decision::no_go ? "no-go" : "inconclusive";
-}
 
 std::string_view meaning(const Verdict& verdict) {
     if (verdict.decision == Decision::no_go) return "The system did not hold through the rehearsed peak.";

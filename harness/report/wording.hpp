@@ -5,14 +5,10 @@
 
 #include "checks/verdict.hpp"
 #include "harness/report/comparison.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::report {
 
-/// Valid UTF-8 with no control or direction characters: a line break or tab becomes a space.
-std::string printable(std::string_view text);
-
-std::string_view decision_word(Decision decision);  ///< "NO-GO"
-std::string_view decision_code(Decision decision);  ///< "no-go"
 /// The decision in a sentence, for someone who does not know the tool.
 std::string_view meaning(const Verdict& verdict);
 std::string_view status_mark(const CheckResult& check);

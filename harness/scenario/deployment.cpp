@@ -21,15 +21,16 @@ std::string namespace_of(const Scenario& scenario, const std::vector<Node>& mani
     return {};
 }
 
-void remember_secrets(const Node& object, Secrets& secrets) {
+void remember_secrets(const Node& object, Secrets& secrets, Findings& findings) {
     if (object["kind"].text != "Secret") return;
-    for (const auto& entry : object["stringData"].children) {
-        if (looks_secret(entry.key)) secrets.add(entry.text);
-        without_credentials(entry.text, &secrets);
-    }
+    for (const auto& entry : object["stringData"].children) secrets.add_setting(entry.key, entry.text);
     for (const auto& entry : object["data"].children) {
         secrets.add(entry.text);
-        if (looks_secret(entry.key)) secrets.add(from_base64(entry.text));
+        try {
+            secrets.add_setting(entry.key, from_base64(entry.text));
+        } catch (const BadInput& error) {
+            findings.add(entry.where, fmt::format("{}: {}", entry.key, error.what()));
+        }
     }
 }
 
@@ -99,7 +100,7 @@ std::vector<Node> read_deployment(const LoadedScenario& loaded, Findings& findin
         try {
             for (auto& object : read_source(source, loaded)) {
                 fill_params(object, loaded, findings);
-                remember_secrets(object, *loaded.secrets);
+                remember_secrets(object, *loaded.secrets, findings);
                 manifests.push_back(std::move(object));
             }
         } catch (const BadInput& error) {

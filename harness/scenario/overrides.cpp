@@ -56,11 +56,11 @@ void set_path(Node& root, const std::string& path, const std::string& value, con
 
 }  // namespace
 
-Overrides parse_overrides(const std::vector<std::string>& assignments) {
+Overrides parse_assignments(std::string_view flag, const std::vector<std::string>& assignments) {
     Overrides overrides;
     for (const auto& assignment : assignments) {
         const auto equals = assignment.find('=');
-        if (equals == 0 || equals == std::string::npos) throw BadInput("--set takes KEY=VALUE");
+        if (equals == 0 || equals == std::string::npos) throw BadInput(fmt::format("{} takes NAME=VALUE", flag));
         overrides[assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
     return overrides;

@@ -40,7 +40,8 @@ public:
     }
 
     void pull(const std::string& name) const {
-        if (listing_of(name).contains(name)) return;
+        // A tag may have moved since a kept cluster got it.
+        if (name.contains('@') && listing_of(name).contains(name)) return;
         std::vector<std::string> arguments{"images", "pull"};
         // From containerd 2 on, the daemon downloads unless told otherwise.
         if (run({"images", "pull", "--help"}).contains("--local")) arguments.emplace_back("--local");

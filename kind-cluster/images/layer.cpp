@@ -8,11 +8,8 @@
 
 #include "kind-cluster/file_lock.hpp"
 #include "kind-cluster/images/digest.hpp"
+#include "kind-cluster/images/shared_libraries.hpp"
 #include "kind-cluster/images/tar_writer.hpp"
-#include "kind-cluster/tools.hpp"
-#include "support/error.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
 
 namespace peakproof::lab {
 namespace {
@@ -23,24 +20,6 @@ fs::path own_loader() {
     Dl_info loader{};
     ::dladdr(reinterpret_cast<void*>(::getauxval(AT_BASE)), &loader);  // NOLINT(performance-no-int-to-ptr)
     return loader.dli_fname;
-}
-
-// By the name that the loader asks for. ldd fails on a static program, which needs none.
-std::map<std::string, fs::path> libraries_of(const std::vector<fs::path>& binaries) {
-    Program ldd{.arguments = {tool("ldd")}, .environment = {{"LC_ALL", "C"}}};
-    ldd.arguments.insert(ldd.arguments.end(), binaries.begin(), binaries.end());
-    std::map<std::string, fs::path> libraries;
-    for (const auto& line : split(run_program(ldd).output, '\n')) {
-        const auto arrow = line.find(" => ");
-        if (arrow == std::string::npos) continue;
-        const std::string name(trim(line.substr(0, arrow)));
-        const auto path = line.substr(0, line.rfind(" (0x")).substr(arrow + 4);
-        if (path == "not found") {
-            throw BadInput(fmt::format("{} needs {}, which is not installed", binaries.front().string(), name));
-        }
-        libraries.emplace(name, path);
-    }
-    return libraries;
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <fstream>
 
+#include <openssl/x509.h>
+
 #include "kind-cluster/images/java.hpp"
 #include "kind-cluster/tools.hpp"
 #include "support/error.hpp"
@@ -12,6 +14,7 @@ namespace peakproof::lab {
 namespace {
 
 constexpr const char* program_user = "65532:65532";
+constexpr const char* authorities_file = "/etc/ssl/certs/ca-certificates.crt";
 
 // With a shell and `java` on PATH, as the usual base images have for hooks and commands.
 Image jar_image(const std::string& name, const fs::path& jar) {
@@ -77,10 +80,16 @@ Image program_image(const std::string& name, const fs::path& program) {
     base.add_libraries_of({program});
     base.add_folder("/tmp", 01777);
     base.add_text("/etc/nsswitch.conf", "hosts: files dns\n");
+    const auto authorities = environment_value("SSL_CERT_FILE").value_or(X509_get_default_cert_file());
+    if (fs::exists(authorities)) base.add_file(authorities_file, authorities);
     const auto path = "/usr/local/bin" / program.filename();
     Layer top;
     top.add_file(path, program);
-    return {.name = name, .layers = {base.store(), top.store()}, .entrypoint = {path}, .user = program_user};
+    return {.name = name,
+            .layers = {base.store(), top.store()},
+            .entrypoint = {path},
+            .environment = {std::string("SSL_CERT_FILE=") + authorities_file},
+            .user = program_user};
 }
 
 Image own_image() {

@@ -194,7 +194,7 @@ json::object custom_metric(const Target& target, const Sources& sources) {
         throw ApiError(
             503,
             fmt::format(
-                R"(no pod that is annotated prometheus.io/scrape exposes {} with the label hpa="value" or hpa="rate")",
+                R"(no pod that is annotated prometheus.io/scrape answered within 2 s with {}, labelled hpa="value" or hpa="rate")",
                 target.metric));
     return list_of("MetricValue", custom_api, std::move(items));
 }

@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "support/process.hpp"
+#include "support/text.hpp"
 #include "tests/e2e/rehearsal.hpp"
 
 using namespace peakproof;
@@ -12,15 +13,28 @@ namespace {
 
 const std::string month_end = source_folder / "scenarios/month-end";
 
+// kind is slow to start, so its runs share a cluster, which goes with the private engine.
+fs::path state_with_cluster() {
+    if (provider() != "kind") return {};
+    output_of({.arguments = {"peakproof", "cluster", "up", "--cluster", "kind"}, .timeout = 10min});
+    return environment_value("XDG_STATE_HOME").value();
+}
+
+Rehearsal month_end_with(Words flags) {
+    static const auto state = state_with_cluster();
+    flags.insert(flags.begin(), {month_end, "--cluster", provider()});
+    return Rehearsal(std::move(flags), "run", state);
+}
+
 // Each is run once, for the cases that read it.
 const Rehearsal& as_written() {
-    static Rehearsal run({month_end, "--cluster", provider()});
+    static auto run = month_end_with({});
     run.expect_exit(0);
     return run;
 }
 
 const Rehearsal& as_launched() {
-    static Rehearsal run({month_end, "--cluster", provider(), "--variant", "as-launched"});
+    static auto run = month_end_with({"--variant", "as-launched"});
     run.expect_exit(1);
     return run;
 }
@@ -65,6 +79,6 @@ TEST_CASE("the pool that a NO-GO recommends gives GO, and twice that does not", 
     const auto advised = integer_at(as_launched().check("db_connections"), "/evidence/safe_pool");
     REQUIRE(advised > 0);
     if (const auto pool = std::to_string(*advised); pool != as_written().history().header.scenario.params.at("pool"))
-        Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + pool}).expect_exit(0);
-    Rehearsal({month_end, "--cluster", provider(), "--set", "pool=" + std::to_string(2 * *advised)}).expect_exit(1);
+        month_end_with({"--set", "pool=" + pool}).expect_exit(0);
+    month_end_with({"--set", "pool=" + std::to_string(2 * *advised)}).expect_exit(1);
 }

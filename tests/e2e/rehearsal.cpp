@@ -78,7 +78,12 @@ json::value Rehearsal::verdict() const {
 }
 
 json::value Rehearsal::check(const std::string& name) const {
-    for (const auto whole = verdict(); const auto& each : array_at(whole, "/checks")) {
+    return check_in(folder(), name);
+}
+
+json::value check_in(const fs::path& run, const std::string& name) {
+    for (const auto whole = json::parse(read_file(run / "verdict.json"));
+         const auto& each : array_at(whole, "/checks")) {
         if (text_at(each, "/name") == name) return each;
     }
     return nullptr;

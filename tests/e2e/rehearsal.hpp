@@ -17,6 +17,9 @@ std::string provider();
 /// A scenario of tests/e2e/small_app.
 std::string small_app(const std::string& name);
 
+/// The entry with this name among the checks of a run folder's verdict.json, or null.
+json::value check_in(const fs::path& run, const std::string& name);
+
 /// One `peakproof run` of the real program, begun in the background.
 class Rehearsal {
 public:
@@ -41,7 +44,6 @@ public:
     std::string everything() const;
     History history() const;
     json::value verdict() const;
-    /// The entry of verdict.json's checks with this name, or null.
     json::value check(const std::string& name) const;
 
 private:

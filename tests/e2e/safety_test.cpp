@@ -54,9 +54,12 @@ TEST_CASE("the guard rail stops a run by default, and peakproof's pods are restr
 }
 
 TEST_CASE("a wrong password ends the run with the server's reason, and is not shown", "[attached][slow]") {
-    const auto output =
-        output_of_run(throttled_load, {"--set", "databases.orders.url=postgres://monitor:MARKED@postgres/shop"}, 4);
-    CHECK_THAT(output, ContainsSubstring("password authentication failed") && !ContainsSubstring("MARKED"));
+    Rehearsal run(RunningShop::shared().run_of(
+        throttled_load, {"--set", "databases.orders.url=postgres://monitor:MARKED@postgres/shop"}));
+    run.expect_exit(4);
+    for (const auto& text : {run.output(), read_file(run.folder() / "report.md")})
+        CHECK_THAT(text, ContainsSubstring("password authentication failed"));
+    CHECK_THAT(run.everything(), !ContainsSubstring("MARKED"));
 }
 
 TEST_CASE("max_connections is shrunk through a restart, and put back", "[attached][slow]") {

@@ -5,8 +5,8 @@
 
 #include "support/text.hpp"
 #include "support/waiting.hpp"
-#include "tests/e2e/processes.hpp"
 #include "tests/e2e/rehearsal.hpp"
+#include "tests/fixtures/processes.hpp"
 
 using namespace peakproof;
 using namespace peakproof::e2e;
@@ -66,8 +66,9 @@ TEST_CASE("memory and descriptors stay flat in the CLI and in every pod of ours"
     std::map<std::string, pid_t> processes{{"CLI", run.process_id()}};
     for (const std::string role : {"agent", "guardian", "gateway-0"})
         processes[role] =
-            process_of(run.cluster_name(), "peakproof", fmt::format("HOSTNAME=peakproof-{}-{}", role, id)).value();
-    processes["metrics"] = process_of(run.cluster_name(), "peakproof", "HOSTNAME=metrics-").value();
+            fixtures::process_of(run.cluster_name(), "peakproof", fmt::format("HOSTNAME=peakproof-{}-{}", role, id))
+                .value();
+    processes["metrics"] = fixtures::process_of(run.cluster_name(), "peakproof", "HOSTNAME=metrics-").value();
 
     // The CLI keeps ten minutes of load figures, so it is the last two thirds that must agree.
     const auto first = peaks_of(processes);

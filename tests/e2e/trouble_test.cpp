@@ -10,8 +10,8 @@
 
 #include "support/process.hpp"
 #include "support/waiting.hpp"
-#include "tests/e2e/processes.hpp"
 #include "tests/e2e/rehearsal.hpp"
+#include "tests/fixtures/processes.hpp"
 
 using namespace peakproof;
 using namespace peakproof::e2e;
@@ -57,7 +57,7 @@ TEST_CASE("an API server that is killed, and stays dead, ends the run", "[alone]
     Rehearsal run({small_app("steady"), "--cluster", "embedded"});
     run.await_output("Fault began");
     const auto ended = [&, cluster = run.cluster_name()] {
-        if (const auto server = process_of(cluster, "kube-apiserver")) ::kill(*server, SIGKILL);
+        if (const auto server = fixtures::process_of(cluster, "kube-apiserver")) ::kill(*server, SIGKILL);
         return run.exit_code().has_value();
     };
     CHECK(wait_for(ended, 2min, {}, 100ms));

@@ -55,14 +55,6 @@ struct Reader : test::PrivateState {
         write_file(file, text);
     }
 
-    json::value check(const std::string& run, const std::string& name) const {
-        const auto verdict = json::parse(read_file(example / run / "verdict.json"));
-        for (const auto& each : array_at(verdict, "/checks")) {
-            if (text_at(each, "/name") == name) return each;
-        }
-        return nullptr;
-    }
-
     fs::path example = folder.path() / "spring-boot";
 };
 
@@ -73,11 +65,11 @@ TEST_CASE_METHOD(Reader, "the tutorial leads from NO-GO to GO", "[tutorial]") {
     for (const auto* made : {"scenario.yaml", "runs"}) fs::remove_all(example / made);
     follow(read_file(source_folder / "docs/tutorial.md"));
 
-    const auto connections = check("runs/first", "db_connections");
+    const auto connections = check_in(example / "runs/first", "db_connections");
     CHECK(text_at(connections, "/cause") == "connections_exhausted");
     CHECK(integer_at(connections, "/evidence/safe_pool") == 5);
     for (const auto* name : {"db_connections", "probes_gate_traffic", "drains_cleanly", "scales_out", "kafka_lag"})
-        CHECK(text_at(check("runs/second", name), "/status") == "pass");
+        CHECK(text_at(check_in(example / "runs/second", name), "/status") == "pass");
 }
 
 }  // namespace peakproof::e2e

@@ -4,6 +4,7 @@
 #include "harness/observers/kubernetes_states.hpp"
 #include "kind-cluster/embedded/cgroups.hpp"
 #include "kind-cluster/images/image.hpp"
+#include "kind-cluster/images/shared_libraries.hpp"
 #include "kind-cluster/images/user_archive.hpp"
 #include "kind-cluster/metrics/api.hpp"
 #include "kind-cluster/metrics/cron.hpp"
@@ -83,6 +84,10 @@ void metrics_request(std::string_view input) {
 void cgroup_files(std::string_view input) {
     const auto [membership, mounts] = halves(input, "\n\n");
     if (lab::parse_hierarchies(membership, mounts).empty()) throw BadInput("no hierarchy");
+}
+
+void ldd_output(std::string_view input) {
+    if (lab::parse_ldd_output(input, "program").empty()) throw BadInput("no library");
 }
 
 void image_archive(std::string_view input) {

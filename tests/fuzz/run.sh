@@ -4,7 +4,14 @@ set -euo pipefail
 
 fuzzer=$1/bin/peakproof-fuzz work=$1/fuzz seconds=${2-10} status=0
 targets=("${@:3}")
-[ ${#targets[@]} -gt 0 ] || mapfile -t targets < <("$fuzzer")
+[[ $seconds =~ ^[1-9][0-9]*$ ]] || {
+    echo "usage: ./dev fuzz [SECONDS [TARGET...]]" >&2
+    exit 3
+}
+if [ ${#targets[@]} = 0 ]; then
+    listed=$("$fuzzer")
+    mapfile -t targets <<<"$listed"
+fi
 
 for target in "${targets[@]}"; do
     mkdir -p "$work/$target"

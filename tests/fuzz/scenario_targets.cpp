@@ -31,7 +31,7 @@ void overrides(std::string_view input) {
     auto document = month_end;
     Findings findings;
     Secrets secrets;
-    const auto params = settle_params(document, "", parse_overrides(split(input, ' ')), findings);
+    const auto params = settle_params(document, "", parse_assignments("--set", split(input, ' ')), findings);
     expand_tree(document, params_and_environment(params, secrets), findings, true);
     parse_scenario(document, cli::catalogue(), findings);
     findings.throw_if_any();

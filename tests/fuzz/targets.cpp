@@ -15,7 +15,7 @@ Parser data_table, recording, placeholders, load_settings, message_ids;
 Parser http1_answer, http2_answer, gateway_traffic, server_requests;
 Parser redis_info, postgres_log, prometheus_answer, oauth2_answer;
 Parser kubeconfig, kubernetes_objects, cron, kubelet_text, prometheus_text, metrics_request, cgroup_files;
-Parser image_archive, history_lines, history_file;
+Parser ldd_output, image_archive, history_lines, history_file;
 
 std::vector<Seed> thinned_histories(), compressed_histories(), image_archives(), http2_answers();
 
@@ -54,6 +54,7 @@ std::span<const Target> targets() {
         {"prometheus-text", prometheus_text},
         {"metrics-request", metrics_request},
         {"cgroup-files", cgroup_files},
+        {"ldd", ldd_output},
         {"image-archive", image_archive, {}, image_archives},
         {"history", history_lines, {}, thinned_histories},
         {"history-file", history_file, {}, compressed_histories},

@@ -53,9 +53,9 @@ void addresses(std::string_view input) {
 }
 
 void escaping(std::string_view input) {
-    const auto printable = report::printable(input);
-    require(json::parse(json::serialize(json::string(printable))) == printable.c_str(), "printable text is UTF-8");
-    require(printable.find_first_of("\x1b\r\n") == std::string::npos, "printable text moves no cursor");
+    const auto shown = printable(input);
+    require(json::parse(json::serialize(json::string(shown))) == shown.c_str(), "printable text is UTF-8");
+    require(shown.find_first_of("\x1b\r\n") == std::string::npos, "printable text moves no cursor");
     require(report::Markup(input).str().find_first_of("<>\"") == std::string::npos, "text does not become markup");
     require(from_base64(to_base64(input)) == input, "base64 loses nothing");
     is_accepted([&] { from_base64(input); });

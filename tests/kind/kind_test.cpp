@@ -64,15 +64,17 @@ TEST_CASE_METHOD(PrivateEngine, "a kind cluster has its shape, takes images, is 
 
 TEST_CASE_METHOD(PrivateEngine, "the action's step runs scenarios, and publishes their summary and verdict") {
     const std::string scenario = PEAKPROOF_SOURCE_DIR "/tests/e2e/small_app/capacity.yaml";
-    const auto step = run_program({.arguments = {PEAKPROOF_SOURCE_DIR "/scripts/action.sh"},
-                                   .environment = {{"SCENARIOS", scenario + "\n  " + scenario + "\n"},
-                                                   {"ARGUMENTS", "--seed=1"},
-                                                   {"OUT", work.path() / "run"},
-                                                   {"GITHUB_STEP_SUMMARY", work.path() / "summary"},
-                                                   {"GITHUB_OUTPUT", work.path() / "output"}},
-                                   .timeout = 15min});
+    const Program action{.arguments = {PEAKPROOF_SOURCE_DIR "/scripts/action.sh"},
+                         .environment = {{"SCENARIOS", scenario + "\n  " + scenario + "\n"},
+                                         {"ARGUMENTS", "--seed=1"},
+                                         {"OUT", work.path() / "run"},
+                                         {"GITHUB_STEP_SUMMARY", work.path() / "summary"},
+                                         {"GITHUB_OUTPUT", work.path() / "output"}},
+                         .timeout = 15min};
+    const auto step = run_program(action);
     INFO(step.output << step.errors);
     CHECK(step.exit_code == 0);
+    CHECK(run_program(action).exit_code == 4);  // And it publishes no second verdict.
     CHECK(read_file(work.path() / "output") == "verdict=go\n");
     CHECK_THAT(read_file(work.path() / "summary"), ContainsSubstring("## GO") && ContainsSubstring("kind"));
 }

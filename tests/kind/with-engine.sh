@@ -29,6 +29,9 @@ start_engine() {
         mkdir -p "/run/overlay$folder"/{upper,work}
         mount -t overlay overlay -o "lowerdir=$folder,upperdir=/run/overlay$folder/upper,workdir=/run/overlay$folder/work" "$folder"
     done
+    # Nodes unpack gigabytes, and each container that ends has the disk under it flushed.
+    mkdir "$work/docker"
+    mount -t tmpfs -o size=90% tmpfs "$work/docker"
     echo '{}' >/run/daemon.json
     dockerd --config-file /run/daemon.json --host "$DOCKER_HOST" --data-root "$work/docker" --exec-opt native.cgroupdriver=cgroupfs \
         --add-runtime held-capabilities="$here/runc-with-held-capabilities.sh" --default-runtime held-capabilities \

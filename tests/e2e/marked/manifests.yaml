@@ -11,6 +11,10 @@ data:
   SIGNING_KEY: MARKED-config
   roles.sql: create role canary login password 'MARKED-environment';
   query: '{"status": "success", "data": {"resultType": "scalar", "result": [0, "1"]}}'
+  token: |
+    #!/bin/sh
+    cat >/dev/null
+    printf 'Content-Type: application/json\r\n\r\n{"access_token": "MARKED-access", "expires_in": 600}'
 ---
 # Prints all its settings and dies, as soon as the fault is in force.
 apiVersion: apps/v1
@@ -61,12 +65,29 @@ spec:
         - name: prometheus
           image: peakproof/postgres:18
           command: [httpd, -f, -p, "9090", -h, /answers]
-          volumeMounts: [{name: settings, mountPath: /answers/api/v1}]
+          volumeMounts: [{name: settings, mountPath: /answers/api/v1}, {name: settings, mountPath: /answers/cgi-bin}]
       terminationGracePeriodSeconds: 1
-      volumes: [{name: settings, configMap: {name: settings}}]
+      volumes: [{name: settings, configMap: {name: settings, defaultMode: 0755}}]
 ---
 {apiVersion: v1, kind: Service, metadata: {name: postgres}, spec: {selector: {app: postgres}, ports: [{port: 5432}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: cache}, spec: {selector: {app: postgres}, ports: [{port: 6379}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: prometheus}, spec: {selector: {app: postgres}, ports: [{port: 80, targetPort: 9090}]}}
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: careless}
+spec:
+  scaleTargetRef: {name: careless}
+  minReplicaCount: 1
+  maxReplicaCount: 1
+  triggers:
+    - type: postgresql
+      metadata: {query: select 1, targetQueryValue: "1"}
+      authenticationRef: {name: scaler}
+---
+apiVersion: keda.sh/v1alpha1
+kind: TriggerAuthentication
+metadata: {name: scaler}
+spec: {secretTargetRef: [{parameter: connection, name: logins, key: admin}]}

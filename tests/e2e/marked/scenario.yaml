@@ -23,6 +23,11 @@ load:
       body: '{"password": "MARKED-body"}'
       data: "password\nMARKED-row\n"
     rate: [{hold: 10/s, until: faults_done}]
+  partners:
+    http:
+      url: http://model/suggest
+      oauth2: {url: "http://prometheus/cgi-bin/token", client_id: partner, client_secret: MARKED-oauth}
+    rate: [{hold: 10/s, for: 3s}]
   events:
     kafka: {topic: orders, headers: {x-token: MARKED-record}}
     rate: [{hold: 10/s, for: 3s}]

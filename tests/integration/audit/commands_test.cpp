@@ -214,6 +214,36 @@ TEST_CASE_METHOD(Folder, "init replaces an outside database only where a patch l
     CHECK_THAT(draft(client + sidecar), ContainsSubstring("${env:PG_URL}") && !ContainsSubstring("throwaway"));
 }
 
+TEST_CASE_METHOD(Folder, "init names each variable that still leads outside") {
+    const auto manifests = api.substr(0, api.find("{name: DATABASE_URL")) +
+                           "{name: DATABASE_URL, value: 'postgres://me:hunter2@pg.example.com/shop'}\n"
+                           "            - {name: BROKERS, value: 'api.prod.example.com:9092,b:9092'}\n"
+                           "            - {name: REDIS_URL, value: 'redis://:hunter2@cache.example.com'}\n"
+                           "            - {name: SELF, value: 'http://api.shop.svc/'}\n"
+                           "            - {name: OPENS, value: '10:30'}\n" +
+                           api.substr(api.rfind("---"));
+    const auto draft = peakproof({"init", write("api.yaml", manifests), "--output", "-"}).output;
+    CHECK_THAT(draft, ContainsSubstring("TODO BROKERS still leads api to api.prod.example.com") &&
+                          ContainsSubstring("TODO REDIS_URL still leads api to cache.example.com"));
+    for (const auto* absent : {"hunter2", "SELF", "OPENS", "TODO DATABASE_URL"})
+        CHECK_THAT(draft, !ContainsSubstring(absent));
+}
+
+TEST_CASE_METHOD(Folder, "an audit of a draft rests on no guess, and overlooks no manifest beside it") {
+    const fs::path manifests =
+        write("api.yaml", api.substr(0, api.find("{name: DATABASE_URL")) +
+                              "{name: DATABASE_URL, value: 'postgres://me:hunter2@pg.example.com/shop'}\n");
+    const auto top = manifests.parent_path();
+    REQUIRE(peakproof({"init", manifests, "--output", top / "scenario.yaml"}).exit_code == 0);
+    CHECK_THAT(peakproof({"audit", top}).errors, ContainsSubstring("this limit is a guess"));
+    CHECK(peakproof({"audit", top, "--max-connections", "100"}).exit_code == 0);
+    CHECK(peakproof({"audit", top, "--max-connections", "100", "--values", "any.yaml"}).exit_code == 3);
+    write("later.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: later}}");
+    CHECK_THAT(peakproof({"audit", top, "--max-connections", "100"}).errors,
+               ContainsSubstring("does not deploy the Deployment later"));
+    CHECK(peakproof({"audit", top / "scenario.yaml", "--max-connections", "100"}).exit_code == 0);
+}
+
 TEST_CASE_METHOD(PrivateState, "a live namespace reads as its manifests do", "[slow]") {
     const auto cluster = obtain_cluster(Provider::embedded, {}, quietly);
     const Kubectl kubectl{cluster->kubeconfig()};

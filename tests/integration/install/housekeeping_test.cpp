@@ -40,8 +40,8 @@ TEST_CASE_METHOD(UsedMachine, "purge deletes the cache, the state and a dead clu
 
 TEST_CASE_METHOD(UsedMachine, "purge leaves runs, other programs' files and what a link points to") {
     const std::vector kept{put(state_directory() / "runs/1/verdict.json"), put(folder.path() / "cache/other/file"),
-                           put(folder.path() / "elsewhere/file")};
-    fs::create_directory_symlink(folder.path() / "elsewhere", cache_directory() / "link");
+                           put(folder.path() / "elsewhere/file"), put(cache_directory() / "README.md")};
+    fs::create_directory_symlink(folder.path() / "elsewhere", cache_directory() / "kafka");
     CHECK(peakproof({"purge"}).exit_code == 0);
     for (const auto& file : kept) CHECK(fs::exists(file));
     CHECK_FALSE(fs::exists(state_directory() / "failed-cluster"));

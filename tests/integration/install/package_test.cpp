@@ -49,6 +49,8 @@ void check_contents(const Packages& packages) {
         CHECK(fs::is_regular_file(packages.prefix / file));
     }
     CHECK_THAT(read_file(packages.prefix / "share/doc/peakproof/libraries"), ContainsSubstring("openssl-"));
+    CHECK_THAT(output_of({{"find", packages.prefix / "share/doc/peakproof/licences", "-type", "f"}}),
+               ContainsSubstring("openssl-"));
     CHECK(output_of({{"diff", "--recursive", packages.prefix, packages.folder.path() / "deb/usr"}}).empty());
     CHECK(output_of({{"dpkg-deb", "--field", packages.deb, "Version"}}) == packages.as_nobody({"--version"}).output);
     CHECK(output_of({{"dpkg-deb", "--field", packages.deb, "Architecture"}}) ==

@@ -12,6 +12,7 @@
 #include "kind-cluster/spawn.hpp"
 #include "kind-cluster/supervisor.hpp"
 #include "support/error.hpp"
+#include "tests/fixtures/processes.hpp"
 #include "tests/integration/lab/own_application.hpp"
 
 namespace peakproof::test {
@@ -47,14 +48,6 @@ std::string host_settings() {
     return settings + output_of({{lab::tool("ip"), "-brief", "link"}});
 }
 
-pid_t control_plane_process(const LabCluster& cluster, const std::string& program) {
-    const auto cgroup = lab::child_of(lab::own_hierarchies(), cluster.name()).front().folder + "/control-plane";
-    for (const auto& process : split(trim(read_file(cgroup + "/cgroup.procs")), '\n')) {
-        if (read_if_there("/proc/" + process + "/comm") == program + "\n") return std::stoi(process);
-    }
-    throw std::runtime_error(program + " is not running");
-}
-
 void check_credentials(const LabCluster& cluster) {
     const auto is_private = [](const fs::path& path) {
         return (fs::status(path).permissions() & (fs::perms::group_all | fs::perms::others_all)) == fs::perms::none;
@@ -85,7 +78,7 @@ void check_isolation(const Kubectl& kubectl, const LabCluster& cluster) {
     CHECK_FALSE(connects("10.77.0.1 2379"));
     CHECK_FALSE(connects("10.77.0.11 10255"));
 
-    const auto process = std::to_string(control_plane_process(cluster, "etcd"));
+    const auto process = std::to_string(fixtures::process_of(cluster.name(), "etcd").value());
     const auto inside = [&](std::vector<std::string> arguments) {
         arguments.insert(arguments.begin(), {lab::tool("nsenter"), "--net", "--target", process});
         return run_program({.arguments = arguments, .environment = {{"no_proxy", "*"}, {"NO_PROXY", "*"}}});
@@ -213,13 +206,13 @@ TEST_CASE_METHOD(PrivateState, "a killed API server comes back, and a watch goes
                                      if (text_at(object, "/metadata/name") == "later") seen = true;
                                  },
                              .on_gap = [&](Duration, const std::string&) { ++gaps; }});
-    const auto killed = control_plane_process(*cluster, "kube-apiserver");
+    const auto killed = fixtures::process_of(cluster->name(), "kube-apiserver").value();
     ::kill(killed, SIGKILL);
 
     const Kubectl kubectl{cluster->kubeconfig()};
     REQUIRE(wait_for([&] { return run_program(kubectl.command({"get", "--raw", "/readyz"})).exit_code == 0; }, 2min, {},
                      250ms));
-    CHECK(control_plane_process(*cluster, "kube-apiserver") != killed);
+    CHECK(fixtures::process_of(cluster->name(), "kube-apiserver").value() != killed);
     kubectl({"create", "configmap", "later"});
     CHECK(wait_for([&] { return seen && gaps > 0; }, 1min));
 }

@@ -36,13 +36,13 @@ TEST_CASE("month-end's budget is an error with surge, and a warning with termina
                         limited_to(370));
     };
     const auto launched = with_pool(20);
-    CHECK(launched.verdict == ExitCode::no_go);
+    CHECK(launched.verdict == Decision::no_go);
     CHECK(three(launched.budgets.at(0).demand) == "520 650 1,040");
     CHECK(shown(launched.budgets[0].rows.at(0).safe_pool) == "6");
     CHECK(shown(launched.budgets[0].rows[0].safe_pool_with_surge) == "10");
-    CHECK(with_pool(11).verdict == ExitCode::no_go);
+    CHECK(with_pool(11).verdict == Decision::no_go);
     CHECK(three(with_pool(10).budgets.at(0).demand) == "280 350 560");
-    CHECK(with_pool(10).verdict == ExitCode::go);
+    CHECK(with_pool(10).verdict == Decision::go);
     CHECK(finds(with_pool(10), "over-budget-terminating"));
     CHECK(with_pool(6).findings.empty());
 }
@@ -211,13 +211,13 @@ TEST_CASE("clients are summed by server, whatever they call it") {
 
     const auto two = client("a", 1) + client("b", 2, "", variable("DB_HOST", "other.example.com"));
     CHECK(audit_of(two, limited_to(100)).budgets.size() == 2);
-    CHECK(audit_of(two + client("c", 4, "", secret_url), limited_to(100)).verdict == ExitCode::inconclusive);
+    CHECK(audit_of(two + client("c", 4, "", secret_url), limited_to(100)).verdict == Decision::inconclusive);
     auto placed = limited_to(100);
     placed.workloads["c"].database = "orders";
     placed.databases["orders"] = {.host = "pg", .max_connections = 39};
     const auto named = audit_of(two + client("c", 4, "", secret_url), placed);
     CHECK(named.budgets.at(0).name == "orders");
-    CHECK(named.verdict == ExitCode::no_go);
+    CHECK(named.verdict == Decision::no_go);
 }
 
 TEST_CASE("limits come from each kind of server") {
@@ -264,7 +264,7 @@ TEST_CASE("a pooler stands between its clients and the server") {
                                .image = "edoburu/pgbouncer",
                                .env = variable("DB_HOST", "rds.example.com") + variable("DEFAULT_POOL_SIZE", "30")});
     CHECK(finds(audit_of(own, limited_to(100)), "unknown-pool"));
-    CHECK(audit_of(own + client("a", 20), limited_to(100)).verdict == ExitCode::go);
+    CHECK(audit_of(own + client("a", 20), limited_to(100)).verdict == Decision::go);
     const auto budgets = audit_of(own + service("pg") + client("a", 20)).budgets;
     CHECK(budgets.at(0).name + " " + three(budgets[0].demand) == "rds.example.com 30 60 60");
 }
@@ -272,30 +272,30 @@ TEST_CASE("a pooler stands between its clients and the server") {
 TEST_CASE("what is unknown is never a pass, and never hides an excess") {
     const auto verdict = [](Text text, const audit::Options& options) { return audit_of(text, options).verdict; };
     const auto no_pool = workload({.env = database_url});
-    CHECK(verdict(client("a", 1), {}) == ExitCode::inconclusive);
-    CHECK(verdict(no_pool, limited_to(100)) == ExitCode::inconclusive);
-    CHECK(verdict(no_pool + client("big", 51), limited_to(100)) == ExitCode::no_go);
+    CHECK(verdict(client("a", 1), {}) == Decision::inconclusive);
+    CHECK(verdict(no_pool, limited_to(100)) == Decision::inconclusive);
+    CHECK(verdict(no_pool + client("big", 51), limited_to(100)) == Decision::no_go);
     CHECK(verdict(workload({.kind = "DaemonSet", .env = variable("DB_POOL", "1")}), limited_to(100)) ==
-          ExitCode::inconclusive);
-    CHECK(verdict(service(), {}) == ExitCode::inconclusive);
+          Decision::inconclusive);
+    CHECK(verdict(service(), {}) == Decision::inconclusive);
     const auto hidden = workload({.container = "envFrom: [{secretRef: {name: everything}}]"});
-    CHECK(verdict(hidden, {}) == ExitCode::inconclusive);
-    CHECK(verdict(hidden + object("v1", "Secret", "everything", "type: Opaque"), {}) == ExitCode::inconclusive);
+    CHECK(verdict(hidden, {}) == Decision::inconclusive);
+    CHECK(verdict(hidden + object("v1", "Secret", "everything", "type: Opaque"), {}) == Decision::inconclusive);
     CHECK(verdict(workload({.container = "envFrom: [{secretRef: {name: s, optional: true}}]"}), {}) ==
-          ExitCode::inconclusive);
-    CHECK(verdict(client("api", 1) + hpa("maxReplicas: 500", "apj"), limited_to(100)) == ExitCode::inconclusive);
+          Decision::inconclusive);
+    CHECK(verdict(client("api", 1) + hpa("maxReplicas: 500", "apj"), limited_to(100)) == Decision::inconclusive);
     for (const std::string key : {"pool", "processes", "replicas", "max-connections", "reserved"}) {
         INFO(key);
         const auto annotated = workload({.metadata = "annotations: {peakproof.dev/" + key + ": '${x}'}",
                                          .env = variable("SPRING_DATASOURCE_URL", "jdbc:postgresql://main-rw/x")});
         auto answers = limited_to(100);
         answers.workloads["api"] = {.pool = 1, .processes = 1, .replicas = 1};
-        CHECK(verdict(cluster() + annotated, {}) == ExitCode::inconclusive);
-        CHECK(verdict(cluster() + annotated, answers) == ExitCode::go);
+        CHECK(verdict(cluster() + annotated, {}) == Decision::inconclusive);
+        CHECK(verdict(cluster() + annotated, answers) == Decision::go);
     }
-    CHECK(verdict(hidden, {.workloads = {{"api", {.pool = 0}}}}) == ExitCode::go);
+    CHECK(verdict(hidden, {.workloads = {{"api", {.pool = 0}}}}) == Decision::go);
     CHECK(verdict(client("a", 2'000'000'000, "replicas: 2000000000", variable("WEB_CONCURRENCY", "2000000000")),
-                  limited_to(9)) == ExitCode::no_go);
+                  limited_to(9)) == Decision::no_go);
 }
 
 TEST_CASE("a template's placeholders are unknown, never defaults") {

@@ -190,7 +190,7 @@ std::string drift(Text left, Text right) {
     return lines;
 }
 
-ExitCode drift_verdict(const App& left, const App& right) {
+Decision drift_verdict(const App& left, const App& right) {
     return audit::verdict_on(audit::drift_between(objects_in(workload(left)), objects_in(workload(right))));
 }
 
@@ -221,7 +221,7 @@ TEST_CASE("an annotation with a reason suppresses advice, but neither arithmetic
                                          .env = variable("DB_POOL", "1")}));
     CHECK(!finds(report, "no-drain"));
     CHECK(finds(report, "idle-suppression"));
-    CHECK(report.verdict == ExitCode::inconclusive);
+    CHECK(report.verdict == Decision::inconclusive);
     const auto results = array_at(as_sarif(report), "/runs/0/results");
     CHECK(text_at(results.back(), "/suppressions/0/justification") == "it drains itself");
     CHECK(text_at(results.back(), "/locations/0/physicalLocation/artifactLocation/uri") == "app.yaml");
@@ -239,7 +239,7 @@ TEST_CASE("a question offers only what would answer it") {
 TEST_CASE("a reason answers for an autoscaler whose target is elsewhere") {
     const auto scaler = object("keda.sh/v1alpha1", "ScaledObject", "web", "spec: {scaleTargetRef: {name: web}}",
                                "annotations: {ignore.peakproof.dev/target-not-found: another team's chart}");
-    CHECK(audit_of(workload({}) + scaler).verdict == ExitCode::go);
+    CHECK(audit_of(workload({}) + scaler).verdict == Decision::go);
 }
 
 TEST_CASE("drift sees every setting that decides how much a workload can take") {
@@ -253,7 +253,7 @@ TEST_CASE("drift sees every setting that decides how much a workload can take") 
     };
     CHECK(drift(pooler("max_client_conn: '900'"), pooler("")) == "pools clients accepted: 900 | 100 (default) !!\n");
     CHECK(drift_verdict({.container = probe("readiness")}, {.container = probe("readiness", "successThreshold: 6")}) ==
-          ExitCode::no_go);
+          Decision::no_go);
 
     const auto with_file = [](Text text) {
         return workload(
@@ -262,8 +262,8 @@ TEST_CASE("drift sees every setting that decides how much a workload can take") 
     };
     CHECK(drift(with_file("a"), with_file("b")) == "other file app.toml: (hidden) | (hidden)\n");
     const App unread{.container = "envFrom: [{configMapRef: {name: tuning}}]"};
-    CHECK(drift_verdict({}, unread) == ExitCode::inconclusive);
-    CHECK(drift_verdict(unread, unread) == ExitCode::inconclusive);
+    CHECK(drift_verdict({}, unread) == Decision::inconclusive);
+    CHECK(drift_verdict(unread, unread) == Decision::inconclusive);
     CHECK_THROWS_WITH(drift(service(), service()), ContainsSubstring("nothing to compare"));
 }
 
@@ -291,10 +291,10 @@ TEST_CASE("drift compares what is in effect, not what is written") {
     CHECK(drift(workload({}), workload({}) + workload({.name = "batch", .env = url})) ==
           "pools workload: absent | Deployment\n");
 
-    CHECK(drift_verdict({.env = variable("LEVEL", "debug")}, {.env = variable("LEVEL", "info")}) == ExitCode::go);
-    CHECK(drift_verdict({.env = variable("LEVEL", "debug")}, {}) == ExitCode::no_go);
-    CHECK(drift_verdict({.spec = "replicas: $N"}, {.spec = "replicas: $N"}) == ExitCode::inconclusive);
-    CHECK(drift_verdict({.name = "one"}, {.name = "other"}) == ExitCode::inconclusive);
+    CHECK(drift_verdict({.env = variable("LEVEL", "debug")}, {.env = variable("LEVEL", "info")}) == Decision::go);
+    CHECK(drift_verdict({.env = variable("LEVEL", "debug")}, {}) == Decision::no_go);
+    CHECK(drift_verdict({.spec = "replicas: $N"}, {.spec = "replicas: $N"}) == Decision::inconclusive);
+    CHECK(drift_verdict({.name = "one"}, {.name = "other"}) == Decision::inconclusive);
 }
 
 TEST_CASE("no output holds a secret") {

@@ -117,7 +117,20 @@ TEST_CASE("calls_move") {
     }
     SECTION("does not speak for connections that go round the gateway") {
         story.add(-10s, GatewayPlaced{"model", true}), add_calls(story, {0s, 24s}, 10);
-        expect(story, Status::inconclusive, "old_connections_unseen");
+        story.pod({.started = -20s, .terminating = 4s, .gone = 5s, .workload = "other"});
+        story.pod({.started = 2s, .ip = "10.0.9.9"});
+        const auto called = [&] { story.add(3s, GatewayWindow{.service = "model", .new_clients = {"10.0.9.9"}}); };
+        SECTION("when no pod is seen to call") {
+            expect(story, Status::inconclusive, "old_connections_unseen");
+        }
+        SECTION("when only another workload was replaced") {
+            called(), story.pod({.started = -20s});
+            expect(story, Status::inconclusive, "old_connections_unseen");
+        }
+        SECTION("until the callers' old pods have gone") {
+            called(), story.pod({.started = -20s, .terminating = 4s, .gone = 5s});
+            expect(story, Status::pass, "");
+        }
     }
     SECTION("fails on calls past the deadline") {
         add_calls(story, {0s, 60s}, 10);

@@ -7,6 +7,7 @@
 #include "kind-cluster/images/digest.hpp"
 #include "kind-cluster/images/recipes.hpp"
 #include "kind-cluster/images/user_archive.hpp"
+#include "kind-cluster/tools.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 
@@ -116,6 +117,14 @@ TEST_CASE_METHOD(PrivateCache, "an archive must be whole and hold the image, and
 
     write_file(folder / "script", "#!/bin/sh\n");
     CHECK_THROWS_AS(program_image("app:1", folder / "script"), BadInput);
+}
+
+TEST_CASE("a packed program trusts the authorities that this machine does") {
+    const auto image = program_image("app:1", tool("curl"));
+    const std::string file = "etc/ssl/certs/ca-certificates.crt";
+    CHECK(std::ranges::contains(image.environment, "SSL_CERT_FILE=/" + file));
+    CHECK(output_of({{"tar", "--extract", "--to-stdout", "--file", image.layers.front().file, file}})
+              .contains("BEGIN CERTIFICATE"));
 }
 
 TEST_CASE("a daemon that ends is started again, until it has failed too often") {

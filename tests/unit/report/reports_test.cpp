@@ -177,13 +177,13 @@ TEST_CASE("text from a cluster stays text in every format") {
 }
 
 TEST_CASE("any bytes become printable UTF-8") {
-    CHECK(report::printable("é\t✓\n𝄞") == "é ✓ 𝄞");
+    CHECK(printable("é\t✓\n𝄞") == "é ✓ 𝄞");
     std::mt19937 random(1);
     for (int round = 0; round < 2000; ++round) {
         std::string bytes(random() % 8, '\0');
         for (auto& byte : bytes) byte = static_cast<char>(random());
-        const auto clean = report::printable(bytes);
-        REQUIRE(json::parse(json::serialize(json::value(clean))) == json::value(report::printable(clean)));
+        const auto clean = printable(bytes);
+        REQUIRE(json::parse(json::serialize(json::value(clean))) == json::value(printable(clean)));
     }
 }
 
