@@ -1,5 +1,8 @@
 #include "kind-cluster/lab_cluster.hpp"
 
+#include <future>
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "harness/kube/client.hpp"
@@ -18,6 +21,8 @@
 
 namespace peakproof::lab {
 namespace {
+
+constexpr std::ptrdiff_t images_at_once = 3;  // Unpacking one keeps only one core busy.
 
 bool takes_pods(const json::value& node) {
     return array_at(node, "/spec/taints").empty() &&
@@ -84,17 +89,14 @@ public:
 
     void provide_images(const std::set<std::string>& names,
                         const std::map<std::string, ImageSource>& sources) override {
-        for (const auto& image : names) {
-            if (image == own_image_) continue;
-            progress_("Loading the image " + image);
-            const auto source = sources.find(image);
-            if (source != sources.end()) {
-                load_from(source->second, image);
-            } else if (const auto server = server_image(image)) {
-                driver_->load(*server);
-            } else {
-                fetch(image);
+        for (const auto batch : std::views::chunk(names, images_at_once)) {
+            std::vector<std::future<void>> loading;
+            for (const auto& image : batch) {
+                if (image == own_image_) continue;
+                progress_("Loading the image " + image);
+                loading.push_back(std::async(std::launch::async, [&] { provide_image(image, sources); }));
             }
+            for (auto& each : loading) each.get();
         }
     }
 
@@ -129,6 +131,12 @@ private:
             return lacking.empty();
         };
         if (!wait_for(ready, ownership_ ? 3min : 20s, interruption(), 100ms)) throw std::runtime_error(lacking);
+    }
+
+    void provide_image(const std::string& image, const std::map<std::string, ImageSource>& sources) {
+        if (const auto source = sources.find(image); source != sources.end()) return load_from(source->second, image);
+        if (const auto server = server_image(image)) return driver_->load(*server);
+        fetch(image);
     }
 
     void load_from(const ImageSource& source, const std::string& image) {

@@ -1,3 +1,5 @@
+#include <mutex>
+
 #include <fmt/format.h>
 
 #include "harness/kube/client.hpp"
@@ -91,7 +93,7 @@ public:
 
 private:
     const ContainerEngine& engine() {
-        if (!engine_) engine_ = ContainerEngine::find();
+        std::call_once(sought_engine_, [&] { engine_ = ContainerEngine::find(); });
         if (!engine_) throw std::runtime_error("no container engine answers");
         return *engine_;
     }
@@ -107,6 +109,7 @@ private:
     }
 
     ClusterHome home_;
+    std::once_flag sought_engine_;
     std::optional<ContainerEngine> engine_;
 };
 
