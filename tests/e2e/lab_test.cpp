@@ -68,7 +68,8 @@ TEST_CASE("an image that is nowhere ends the run with the reason", "[shared]") {
 }
 
 TEST_CASE("headroom finds a capacity that is known by construction", "[shared][cores]") {
-    auto search = Rehearsal::on_shared_cluster({small_app("capacity")}, "headroom");
+    auto search =
+        Rehearsal::on_shared_cluster({small_app("capacity"), "--set", "checks.http_slo.p99=500ms"}, "headroom");
     search.expect_exit(0);
     INFO(search.output());
     const auto found = json::parse(read_file(search.folder() / "headroom.json"));

@@ -5,4 +5,4 @@ deploy: [api, {chart: chart, values: slow.yaml}]
 images: {"shop:dev": {program: peakproof-shop}}
 databases: {plans: {throwaway: {init: {file: plans.sql}}}}
 load: {users: {http: {url: "http://api/plan"}, rate: [{hold: 8/s, for: 12s}]}}
-checks: [{http_slo: {load: users, p99: 500ms}}]
+checks: [{http_slo: {load: users, p99: 3s}}]
