@@ -73,6 +73,7 @@ void require_all_deployed(const fs::path& folder, const LoadedScenario& loaded) 
     };
     const auto audited = std::ranges::to<std::set>(std::views::transform(loaded.manifests, identity));
     std::vector<fs::path> sources;
+    sources.reserve(loaded.scenario.deploy.size());
     for (const auto& source : loaded.scenario.deploy) sources.push_back(fs::canonical(folder / source.path));
     for (const auto& object : read_manifests(folder, {.tolerate_templates = true})) {
         // A patch may have removed it.
