@@ -26,6 +26,10 @@ const char* __ubsan_default_options() {
     return "exitcode=66:print_stacktrace=1";
 }
 const char* __tsan_default_options() {
-    return "exitcode=66:halt_on_error=1:second_deadlock_stack=1";
+    return "exitcode=66:halt_on_error=1:second_deadlock_stack=1:die_after_fork=0";
+}
+// librdkafka and OpenSSL order these by atomics, which TSan cannot see in a library that it did not instrument.
+const char* __tsan_default_suppressions() {
+    return "race:^rwlock_destroy$\nrace:^rd_segment_destroy$\nrace:libcrypto.so\n";
 }
 }

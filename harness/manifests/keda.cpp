@@ -1,5 +1,7 @@
 // The defaults are those of KEDA 2.20.
 
+#include <utility>
+
 #include <boost/url/url.hpp>
 #include <fmt/format.h>
 
@@ -108,6 +110,13 @@ ScalerTrigger outside_trigger(const std::string& type, const TriggerSettings& se
                     type));
 }
 
+// KEDA's are 32-bit counts of seconds.
+Duration period_of(const json::value& spec, const std::string& key, std::int64_t usual) {
+    const auto seconds = integer_at(spec, "/" + key).value_or(usual);
+    if (!std::in_range<std::int32_t>(seconds)) throw BadInput(key + " is out of range");
+    return std::chrono::seconds(seconds);
+}
+
 json::value resource_metric(const std::string& type, const std::string& kind, const TriggerSettings& settings) {
     const auto value = settings.require("value");
     json::object source{{"name", type}};
@@ -151,9 +160,8 @@ std::vector<json::value> from_keda(const json::value& scaled_object, LoadedScena
     metrics::Scaler scaler{.workload = (kind == "Deployment" ? "deployments/" : "statefulsets/") + workload,
                            .least_active = std::max<std::int64_t>(least, 1),
                            .rests_at_zero = least == 0 || integer_at(spec, "/idleReplicaCount") == 0,
-                           .polling_interval = std::chrono::seconds(
-                               std::max<std::int64_t>(1, integer_at(spec, "/pollingInterval").value_or(30))),
-                           .cooldown = std::chrono::seconds(integer_at(spec, "/cooldownPeriod").value_or(300))};
+                           .polling_interval = std::max<Duration>(1s, period_of(spec, "pollingInterval", 30)),
+                           .cooldown = period_of(spec, "cooldownPeriod", 300)};
     json::array targets;
     for (const auto& trigger : array_at(spec, "/triggers")) {
         const TriggerSettings settings(trigger, workload, loaded.manifests);

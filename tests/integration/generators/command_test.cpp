@@ -62,7 +62,7 @@ TEST_CASE("a frozen server shows in the latency of every request that it delayed
     }
 }
 
-TEST_CASE("a generator short of CPU, descriptors or connections is INCONCLUSIVE") {
+TEST_CASE("a generator short of CPU, descriptors or connections is INCONCLUSIVE", "[uninstrumented]") {
     const RawServer quick(answer_all);
     const RawServer slow([](Peer& client) {
         for (; !client.read_until().empty(); client.send(plain_answer)) std::this_thread::sleep_for(100ms);
@@ -94,6 +94,7 @@ TEST_CASE("load shares its schedule between threads, and reads a file") {
         "http: {data: {file: rows.csv}, mix: {tag: t, path: '/{{data.who}}/{{n}}'}}\nbursts: {at: 0s, messages: 100}");
     const auto printed = load(url_of(server.port()) + " --threads 3 --connections 5 -H A:b --file " +
                               (folder.path() / "load.yaml").string());
+    const std::scoped_lock lock(mutex);
     CHECK((printed.at("/ok") == 100 && printed.at("/tags/t/ok") == 100 && requests.size() == 100 &&
            server.connections() <= 5));
     CHECK_THAT(*requests.begin(), ContainsSubstring("GET /ann/0 ") && ContainsSubstring("A: b\r\n"));
@@ -122,7 +123,8 @@ TEST_CASE("new connections follow a name to its new address") {
     CHECK((printed.at("/ok") == 50 && at_first > 0 && at_second > 0));
 }
 
-TEST_CASE("a body that never ends takes bounded memory, even where it is searched and captured from") {
+TEST_CASE("a body that never ends takes bounded memory, even where it is searched and captured from",
+          "[uninstrumented]") {
     const RawServer server([](Peer& client) {
         client.read_until();
         client.send("HTTP/1.1 200 OK\r\n\r\n");

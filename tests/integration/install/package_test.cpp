@@ -110,7 +110,7 @@ void check_action_uses(const fs::path& package) {
 }  // namespace
 
 // One case, because packing takes seconds.
-TEST_CASE("the packages are complete, stand alone in any folder, and need no root") {
+TEST_CASE("the packages are complete, stand alone in any folder, and need no root", "[uninstrumented]") {
     const Packages packages;
     check_contents(packages);
     check_independence(packages.prefix);
