@@ -8,20 +8,23 @@ include(cmake/Targets.cmake)
 # A folder may link only to the folders above it.
 foreach(folder
     support
+    model/load
+    model/history
+    model/scenario
+    manifests
+    checks/audit
+    checks
     clients
     generators
     harness/kube
-    harness/history
-    harness/scenario
-    checks/audit
-    checks
     kind-cluster
+    harness/scenario
+    harness/init
     harness/gateway
     harness/observers
     harness/agent
     harness/undo
     harness/faults
-    harness/manifests
     harness/report
     harness/conductor
     harness/cli

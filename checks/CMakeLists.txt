@@ -1,3 +1,3 @@
-peakproof_library(checks LINKS generators history scenario)
+peakproof_library(checks LINKS manifests)
 file(GLOB facts CONFIGURE_DEPENDS facts/*.cpp)
 target_sources(checks PRIVATE ${facts})

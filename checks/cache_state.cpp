@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/verdict.hpp"
-#include "harness/history/observer_names.hpp"
+#include "model/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "harness/scenario/scenario.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

@@ -2,7 +2,7 @@
 
 #include "checks/facts/budget.hpp"
 #include "checks/facts/coverage.hpp"
-#include "harness/history/observer_names.hpp"
+#include "model/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -42,30 +42,30 @@ Refusals refusals_of(const History& history, const std::string& database) {
     return refusals;
 }
 
-/// How close one ledger came to its limit.
+/// How close one usage came to its limit.
 struct Pressure {
-    const Ledger* ledger = nullptr;
+    const LimitUsage* usage = nullptr;
     const ConnectionCount* tightest = nullptr;
     double share = -1;
     std::optional<Span> short_of_headroom;
     std::optional<Span> exhausted;
 
-    std::int64_t usable() const { return ledger->period_at(tightest->at)->usable; }
+    std::int64_t usable() const { return usage->period_at(tightest->at)->usable; }
     int gravity() const { return exhausted ? 2 : short_of_headroom ? 1 : 0; }
 };
 
-Pressure pressure_on(const Ledger& ledger, Share headroom) {
-    Pressure pressure{&ledger};
-    for (std::size_t index = 0; index < ledger.counts.size(); ++index) {
-        const auto& count = ledger.counts[index];
-        const auto* period = ledger.period_at(count.at);
+Pressure pressure_on(const LimitUsage& usage, Share headroom) {
+    Pressure pressure{&usage};
+    for (std::size_t index = 0; index < usage.counts.size(); ++index) {
+        const auto& count = usage.counts[index];
+        const auto* period = usage.period_at(count.at);
         if (period == nullptr) continue;
         const double share = ratio(count.used, std::max<std::int64_t>(1, period->usable));
         if (share > pressure.share) {
             pressure.share = share;
             pressure.tightest = &count;
         }
-        const Duration next = index + 1 < ledger.counts.size() ? ledger.counts[index + 1].at : period->span.to;
+        const Duration next = index + 1 < usage.counts.size() ? usage.counts[index + 1].at : period->span.to;
         const Span lasted{count.at, std::min(next, period->span.to)};
         if (count.used > period->usable || count.used + count.own >= period->capacity)
             extend(pressure.exhausted, lasted);
@@ -75,15 +75,15 @@ Pressure pressure_on(const Ledger& ledger, Share headroom) {
 }
 
 // What had just changed.
-std::string occasion(const Ledger& ledger, Duration at, Duration start) {
-    const auto* period = ledger.period_at(at);
+std::string occasion(const LimitUsage& usage, Duration at, Duration start) {
+    const auto* period = usage.period_at(at);
     if (period != nullptr && period->imposed && at - period->span.from < 2s) {
-        return fmt::format(", when {} fell to {}", ledger.limit_name, period->limit);
+        return fmt::format(", when {} fell to {}", usage.limit_name, period->limit);
     }
-    for (const auto& owner : ledger.owners) {
+    for (const auto& owner : usage.owners) {
         if (owner.workload != nullptr && owner.workload->rolling(at)) return ", during a rollout of " + owner.name;
     }
-    const auto* largest = largest_owner(ledger);
+    const auto* largest = largest_owner(usage);
     if (largest == nullptr) return "";
     const auto& workload = *largest->workload;
     const auto before = workload.census(start).total();
@@ -93,9 +93,9 @@ std::string occasion(const Ledger& ledger, Duration at, Duration start) {
                        workload.name, before, now);
 }
 
-json::array owners_json(const Ledger& ledger, const Demand& demand) {
+json::array owners_json(const LimitUsage& usage, const Demand& demand) {
     json::array owners;
-    for (const auto& owner : ledger.owners) {
+    for (const auto& owner : usage.owners) {
         json::object item{{"name", owner.name}, {"peak", owner.peak}};
         const auto term = std::ranges::find(demand.terms, &owner, &Demand::Term::owner);
         if (term != demand.terms.end()) {
@@ -110,14 +110,14 @@ json::array owners_json(const Ledger& ledger, const Demand& demand) {
     return owners;
 }
 
-json::object budget_json(const Ledger& ledger) {
-    const auto demand = greatest_demand(ledger);
-    return {{"peak", ledger.fullest().used},
-            {"usable", ledger.period_at(ledger.fullest().at)->usable},
-            {"held_by_terminating", ledger.most(&ConnectionCount::terminating)},
+json::object budget_json(const LimitUsage& usage) {
+    const auto demand = greatest_demand(usage);
+    return {{"peak", usage.fullest().used},
+            {"usable", usage.period_at(usage.fullest().at)->usable},
+            {"held_by_terminating", usage.most(&ConnectionCount::terminating)},
             {"wanted", demand.wanted()},
             {"usable_when_wanted", demand.period->usable},
-            {"clients", owners_json(ledger, demand)}};
+            {"clients", owners_json(usage, demand)}};
 }
 
 class DbConnections : public Check {
@@ -130,13 +130,13 @@ public:
 
     CheckResult judge(const Run& run) const override {
         const auto workloads = workloads_of(run.history);
-        const auto ledgers = ledgers_of(run, workloads, database_);
+        const auto usages = usages_of(run, workloads, database_);
         const auto refusals = refusals_of(run.history, database_);
         // A session that has yet to name its role may be the canary's.
         const auto named = [](const ConnectionOwner& owner) { return owner.name != logging_in; };
-        auto result = ledgers.empty() || std::ranges::none_of(ledgers.front().owners, named)
+        auto result = usages.empty() || std::ranges::none_of(usages.front().owners, named)
                           ? unseen(run.history, refusals)
-                          : weigh(run.history, workloads, ledgers, refusals);
+                          : weigh(run.history, workloads, usages, refusals);
         result.observers = {observer_name::postgres(database_)};
         result.question = "Does the database have connections to spare?";
         result.evidence["database"] = database_;
@@ -166,20 +166,20 @@ private:
                 .fix = "See that the URL works, and that it names the server that the application uses."};
     }
 
-    CheckResult weigh(const History& history, const Workloads& workloads, const std::vector<Ledger>& ledgers,
+    CheckResult weigh(const History& history, const Workloads& workloads, const std::vector<LimitUsage>& usages,
                       const Refusals& refusals) const {
         std::vector<Pressure> pressures;
-        pressures.reserve(ledgers.size());
-        for (const auto& ledger : ledgers) pressures.push_back(pressure_on(ledger, headroom_));
+        pressures.reserve(usages.size());
+        for (const auto& usage : usages) pressures.push_back(pressure_on(usage, headroom_));
         // The first limit to give way is the cause; later ones only found it so.
         const auto& worst = *std::ranges::max_element(pressures, {}, [](const Pressure& each) {
             return std::tuple(each.gravity(), each.exhausted ? -each.exhausted->from : Duration{}, each.share);
         });
         auto result = worst.gravity() > 0 || refusals.when ? failure(history, worst, refusals)
-                                                           : success(history, workloads, ledgers, worst, refusals);
+                                                           : success(history, workloads, usages, worst, refusals);
         // The budget is for the whole run, which a limit that a fault imposed does not span.
-        result.evidence = budget_json(worst.ledger->periods.front().imposed ? ledgers.front() : *worst.ledger);
-        result.evidence["tightest"] = {{"limit", worst.ledger->limit_name},
+        result.evidence = budget_json(worst.usage->periods.front().imposed ? usages.front() : *worst.usage);
+        result.evidence["tightest"] = {{"limit", worst.usage->limit_name},
                                        {"at_s", offset_json(history, worst.tightest->at)},
                                        {"held", worst.tightest->used},
                                        {"usable", worst.usable()}};
@@ -187,38 +187,38 @@ private:
         result.evidence["workload"] = nullptr;
         result.evidence["safe_pool"] = nullptr;
         result.measures = {{"share of usable connections", worst.share, Measure::Unit::share, 0.05}};
-        if (const auto* owner = largest_owner(*worst.ledger))
-            advise(result, *owner, safe_pool(ledgers, *owner->workload, headroom_));
+        if (const auto* owner = largest_owner(*worst.usage))
+            advise(result, *owner, safe_pool(usages, *owner->workload, headroom_));
         return result;
     }
 
     CheckResult failure(const History& history, const Pressure& worst, const Refusals& refusals) const {
-        const auto demand = greatest_demand(*worst.ledger);
+        const auto demand = greatest_demand(*worst.usage);
         const Duration start = timeline(history).from;
         auto out = worst.exhausted;
         if (refusals.when) extend(out, *refusals.when);
         const Span when = out ? *out : *worst.short_of_headroom;
-        auto result = ran_out(history, when, occasion(*worst.ledger, when.from, start), refusals);
+        auto result = ran_out(history, when, occasion(*worst.usage, when.from, start), refusals);
         if (!out) {
             result.cause = "headroom_lost";
             result.condition = database_ + " was short of connections";
             result.summary = fmt::format("{} had less than {} headroom from {}{}: {} of {} usable at the peak; {}.",
                                          database_, format_share(headroom_.fraction), moment(history, when.from),
-                                         occasion(*worst.ledger, when.from, start), worst.tightest->used,
-                                         worst.usable(), refusals.words());
+                                         occasion(*worst.usage, when.from, start), worst.tightest->used, worst.usable(),
+                                         refusals.words());
         }
         result.details.push_back(
             fmt::format("{}: {}.", demand.rolling ? "In the deploy" : "At the peak", demand.arithmetic()));
-        if (const auto held = worst.ledger->most(&ConnectionCount::terminating); held > 0) {
+        if (const auto held = worst.usage->most(&ConnectionCount::terminating); held > 0) {
             result.details.push_back(fmt::format("Terminating pods held up to {}.", counted(held, "connection")));
         }
         if (worst.gravity() == 0) result.details.push_back("PostgreSQL said: " + refusals.message);
         return result;
     }
 
-    CheckResult success(const History& history, const Workloads& workloads, const std::vector<Ledger>& ledgers,
+    CheckResult success(const History& history, const Workloads& workloads, const std::vector<LimitUsage>& usages,
                         const Pressure& worst, const Refusals& refusals) const {
-        const auto& server = ledgers.front();
+        const auto& server = usages.front();
         const auto& peak = server.fullest();
         auto seen = fmt::format("{} peaked at {} of {} usable connections", database_, peak.used,
                                 server.period_at(peak.at)->usable);
@@ -226,9 +226,9 @@ private:
             seen += fmt::format(", and at {} of {} under a lower limit at {}", worst.tightest->used, worst.usable(),
                                 moment(history, worst.tightest->at));
         }
-        for (const auto& ledger : ledgers) {
-            const auto projected = demand_at_maximum(ledger, workloads);
-            if (!projected || projected->wanted() <= room_in(ledger, *projected->period, headroom_)) continue;
+        for (const auto& usage : usages) {
+            const auto projected = demand_at_maximum(usage, workloads);
+            if (!projected || projected->wanted() <= room_in(usage, *projected->period, headroom_)) continue;
             return {.cause = "maximum_untested",
                     .summary = fmt::format(
                         "{}, but the {} stayed below maximum replicas, where they would not keep {} headroom.", seen,

@@ -5,7 +5,7 @@
 #include "checks/facts/coverage.hpp"
 #include "checks/facts/load.hpp"
 #include "checks/requirements.hpp"
-#include "harness/history/observer_names.hpp"
+#include "model/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {

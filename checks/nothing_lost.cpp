@@ -6,7 +6,6 @@
 #include "checks/facts/coverage.hpp"
 #include "checks/facts/load.hpp"
 #include "checks/requirements.hpp"
-#include "generators/kafka/numbering.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {

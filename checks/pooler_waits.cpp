@@ -2,8 +2,8 @@
 
 #include "checks/facts/load.hpp"
 #include "checks/facts/series.hpp"
-#include "clients/postgres.hpp"
-#include "harness/history/observer_names.hpp"
+#include "manifests/server_url.hpp"
+#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -23,7 +23,7 @@ public:
     CheckResult judge(const Run& run) const override {
         auto result = examine(run.history);
         const auto& url = run.scenario.databases.at(database_).pooler_url;
-        auto host = url.starts_with("${secret:") ? "" : postgres::parse_url(url).host;
+        auto host = manifest::parse_address(url).value_or(manifest::ServerUrl()).host;
         for (const auto& state : run.history.all<PoolerState>()) {
             if (host.empty() && state.database == database_) host = state.host;
         }

@@ -2,7 +2,7 @@
 
 #include "checks/facts/timeline.hpp"
 #include "checks/verdict.hpp"
-#include "harness/history/observer_names.hpp"
+#include "model/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "harness/scenario/scenario.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "checks/facts/timeline.hpp"
-#include "harness/history/history.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/history/history.hpp"
+#include "model/scenario/scenario.hpp"
 #include "support/decision.hpp"
 
 namespace peakproof {

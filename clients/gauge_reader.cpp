@@ -69,7 +69,7 @@ double from_prometheus(const http::Client& client, const std::string& url) {
 
 GaugeReader read_gauge(const GaugeSource& source, const std::string& search_domain) {
     if (source.kind == GaugeKind::sql) {
-        postgres::Address instead;
+        postgres::Login instead;
         if (!search_domain.empty()) instead.host = qualified(postgres::parse_url(source.url).host, search_domain);
         return [session = KeptSession(source.url, instead), source] mutable { return from_sql(session, source.query); };
     }

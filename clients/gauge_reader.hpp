@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "clients/gauge_source.hpp"
+#include "model/scenario/gauge_source.hpp"
 
 namespace peakproof {
 

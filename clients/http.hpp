@@ -11,14 +11,6 @@
 
 namespace peakproof::http {
 
-struct Transport {
-    std::string ca_pem;  ///< Empty trusts the system's authorities.
-    std::string certificate_pem;
-    std::string key_pem;
-    bool insecure = false;
-    std::string proxy_url;  ///< Empty follows the usual proxy variables.
-};
-
 struct Call {
     std::string method = "GET";
     std::string url;

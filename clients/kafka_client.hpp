@@ -6,7 +6,7 @@
 
 #include <librdkafka/rdkafka.h>
 
-#include "clients/kafka_settings.hpp"
+#include "model/load/kafka_settings.hpp"
 #include "support/releaser.hpp"
 
 namespace peakproof::kafka {

@@ -14,7 +14,7 @@ inline constexpr auto own_application_name = "peakproof";
 class KeptSession {
 public:
     /// If the URL's database refuses the login for want of a slot, a `spare_database` is tried in its place.
-    explicit KeptSession(std::string url, postgres::Address instead = {}, std::string spare_database = {})
+    explicit KeptSession(std::string url, postgres::Login instead = {}, std::string spare_database = {})
         : url_(std::move(url)), instead_(std::move(instead)), spare_database_(std::move(spare_database)) {}
 
     postgres::Connection& get() {
@@ -41,12 +41,12 @@ public:
     }
 
 private:
-    postgres::Connection& log_in(const postgres::Address& instead) {
+    postgres::Connection& log_in(const postgres::Login& instead) {
         return connection_.emplace(url_, own_application_name, 10s, instead);
     }
 
     std::string url_;
-    postgres::Address instead_;
+    postgres::Login instead_;
     std::string spare_database_;
     std::optional<postgres::Connection> connection_;
 };

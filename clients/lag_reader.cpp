@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "clients/kafka_onlooker.hpp"
+#include "clients/passive_consumer.hpp"
 
 namespace peakproof::kafka {
 namespace {
@@ -107,8 +107,8 @@ private:
     }
 
     Duration timeout_;
-    Onlooker everything_;
-    Onlooker settled_;
+    PassiveConsumer everything_;
+    PassiveConsumer settled_;
     std::map<std::int32_t, Head> heads_;
     std::vector<std::int32_t> provisional_;  ///< Their heads may yet be aborted, and so are read again.
 };

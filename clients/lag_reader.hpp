@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "clients/kafka_settings.hpp"
-#include "clients/partition_lag.hpp"
+#include "model/history/partition_lag.hpp"
+#include "model/load/kafka_settings.hpp"
 
 namespace peakproof::kafka {
 

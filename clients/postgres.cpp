@@ -40,7 +40,7 @@ std::vector<Row> rows_of(const PGresult* result) {
 
 }  // namespace
 
-Address parse_url(const std::string& url) {
+Login parse_url(const std::string& url) {
     const Owned<PQconninfoOption, PQconninfoFree> parsed(PQconninfoParse(url.c_str(), nullptr));
     std::map<std::string, std::string> values;
     for (const auto* option = parsed.get(); option != nullptr && option->keyword != nullptr; ++option) {
@@ -148,7 +148,7 @@ struct Connection::State {
 };
 
 Connection::Connection(const std::string& url, const std::string& application_name, Duration timeout,
-                       const Address& instead)
+                       const Login& instead)
     : state_(std::make_unique<State>(nullptr, timeout)) {
     parse_url(url);
     // libpq expands only the first dbname, and skips an empty value.

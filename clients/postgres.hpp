@@ -19,14 +19,14 @@ struct Error : std::runtime_error {
 
 using Row = std::vector<std::optional<std::string>>;
 
-struct Address {
+struct Login {
     std::string host;
     std::string user;
     std::string database;
 };
 
 /// Throws BadInput, without quoting the URL.
-Address parse_url(const std::string& url);
+Login parse_url(const std::string& url);
 
 /// Whether a login error or a server log line says that no connection slot was free.
 bool is_refusal(std::string_view message);
@@ -38,7 +38,7 @@ class Connection {
 public:
     /// What `instead` gives takes the place of the URL's.
     Connection(const std::string& url, const std::string& application_name, Duration timeout = 5s,
-               const Address& instead = {});
+               const Login& instead = {});
     Connection(Connection&&) noexcept;
     Connection& operator=(Connection&&) noexcept;
     ~Connection();

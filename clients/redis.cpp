@@ -1,10 +1,8 @@
 #include "clients/redis.hpp"
 
-#include <boost/url/parse.hpp>
 #include <fmt/format.h>
 #include <hiredis/hiredis.h>
 
-#include "support/error.hpp"
 #include "support/releaser.hpp"
 #include "support/text.hpp"
 
@@ -24,23 +22,7 @@ void flatten(const redisReply& reply, std::vector<std::string>& values) {
 
 }  // namespace
 
-Address parse_url(const std::string& url) {
-    if (url.starts_with("rediss:")) throw BadInput("Redis over TLS is not supported");
-    const auto parsed = boost::urls::parse_uri(url);
-    // A lone word before the @ may be a password, and a bare / or # in one spills it into the path.
-    if (!parsed || parsed->scheme() != "redis" || parsed->host().empty() ||
-        parsed->has_userinfo() != parsed->has_password() || parsed->has_query() || parsed->has_fragment() ||
-        parsed->path().contains('@') || (parsed->has_port() && parsed->port_number() == 0)) {
-        throw BadInput(
-            "expected a Redis URL such as redis://host:6379 or redis://:password@host, with any @, / or % in the "
-            "password percent-encoded");
-    }
-    Address address{.host = parsed->host_address(), .user = parsed->user(), .password = parsed->password()};
-    if (parsed->has_port()) address.port = parsed->port_number();
-    return address;
-}
-
-Connection::Connection(const Address& address)
+Connection::Connection(const Url& address)
     : host_(address.host), context_(redisConnectWithTimeout(address.host.c_str(), address.port, timeout), redisFree) {
     if (!context_) throw std::bad_alloc();
     if (context_->err != 0 || redisSetTimeout(context_.get(), timeout) != REDIS_OK)

@@ -8,24 +8,16 @@
 #include <utility>
 #include <vector>
 
+#include "model/scenario/redis_url.hpp"
+
 struct redisContext;  // NOLINT(readability-identifier-naming): hiredis names it.
 
 namespace peakproof::redis {
 
-struct Address {
-    std::string host;
-    std::uint16_t port = 6379;
-    std::string user;
-    std::string password;
-};
-
-/// Throws BadInput, without quoting the URL.
-Address parse_url(const std::string& url);
-
 /// No call waits longer than two seconds. After an exception, make a new one.
 class Connection {
 public:
-    explicit Connection(const Address& address);
+    explicit Connection(const Url& address);
 
     /// The fields of INFO's default sections.
     std::map<std::string, std::string> info();
@@ -41,7 +33,7 @@ private:
 /// Connects on first use, and again after a failure.
 class KeptConnection {
 public:
-    explicit KeptConnection(Address address) : address_(std::move(address)) {}
+    explicit KeptConnection(Url address) : address_(std::move(address)) {}
 
     auto use(const auto& work) {
         auto connection = std::exchange(connection_, std::nullopt);
@@ -56,7 +48,7 @@ public:
     }
 
 private:
-    Address address_;
+    Url address_;
     std::optional<Connection> connection_;
 };
 

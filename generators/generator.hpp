@@ -6,7 +6,9 @@
 #include <stop_token>
 #include <string>
 
-#include "generators/results.hpp"
+#include "model/load/http_load.hpp"
+#include "model/load/kafka_load.hpp"
+#include "model/load/results.hpp"
 
 namespace peakproof {
 
@@ -36,5 +38,12 @@ struct LoadContext {
     std::optional<Duration> grace;   ///< After `stop`, give up on what is still in flight after this long.
     Numbering* numbering = nullptr;  ///< Told of each Kafka message, where they are to be reconciled.
 };
+
+/// Throws BadInput for unreadable TLS settings, and std::runtime_error if no first OAuth2 token comes.
+void generate_http(const HttpLoad& load, const RatePlan& plan, const LoadContext& context);
+
+/// Throws BadInput for a property that librdkafka refuses, and std::runtime_error if no broker answers at the start.
+void generate_kafka(const KafkaLoad& load, const kafka::Settings& settings, const RatePlan& plan,
+                    const LoadContext& context);
 
 }  // namespace peakproof

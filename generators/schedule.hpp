@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "generators/generator.hpp"
-#include "generators/random.hpp"
-#include "generators/rate_plan.hpp"
+#include "model/load/random.hpp"
+#include "model/load/rate_plan.hpp"
 
 namespace peakproof {
 

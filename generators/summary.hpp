@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "generators/results.hpp"
+#include "model/load/results.hpp"
 
 namespace peakproof {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/scenario/cluster_shape.hpp"
+#include "model/scenario/cluster_shape.hpp"
 #include "support/files.hpp"
 
 namespace peakproof {

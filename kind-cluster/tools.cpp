@@ -7,10 +7,6 @@
 
 namespace peakproof::lab {
 
-fs::path pinned_environment() {
-    return cache_directory() / "env";
-}
-
 std::string tool_search_path() {
     return fmt::format("{}:{}:/usr/local/sbin:/usr/sbin:/sbin", (pinned_environment() / "bin").string(),
                        environment_value("PATH").value_or("/usr/bin:/bin"));

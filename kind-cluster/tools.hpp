@@ -7,9 +7,6 @@
 
 namespace peakproof::lab {
 
-/// The conda environment that `peakproof setup` and ./dev install into.
-fs::path pinned_environment();
-
 /// Where tools are looked for, in the form of PATH: the pinned environment, PATH itself, then the sbin folders.
 std::string tool_search_path();
 

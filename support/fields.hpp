@@ -36,7 +36,8 @@ struct Findings {
 /// refuses unknown keys, and yields the JSON Schema and the help text.
 ///
 /// A key's type is a string, bool, int64_t, double, Duration, Rate, Share, described enum, struct with
-/// describe(), or an optional, vector or string-keyed map of those.
+/// describe(), or an optional, vector or string-keyed map of those. A struct whose `shorthand()` gives one of its
+/// texts may also be written as that text alone.
 class Fields {
 public:
     /// Reads `node` as a map, and reports any key that `describe` did not name.
@@ -110,6 +111,9 @@ concept Described = requires(T settings, Fields& fields) { settings.describe(fie
 
 template <class T>
 void Fields::read_value(const yaml::Node& node, Findings& findings, T& target) {
+    if constexpr (requires { target.shorthand(); }) {
+        if (node.kind != yaml::Node::Kind::map) return read_value(node, findings, target.shorthand());
+    }
     if constexpr (Described<T>) {
         read(node, findings, [&](Fields& fields) { target.describe(fields); });
     } else if constexpr (Optional<T>) {
@@ -132,7 +136,9 @@ void Fields::read_value(const yaml::Node& node, Findings& findings, T& target) {
 template <class T>
 json::object Fields::schema_of() {
     if constexpr (Described<T>) {
-        return schema([](Fields& fields) { T().describe(fields); });
+        auto whole = schema([](Fields& fields) { T().describe(fields); });
+        if constexpr (requires { T().shorthand(); }) return {{"anyOf", json::array{schema_of<std::string>(), whole}}};
+        return whole;
     } else if constexpr (Optional<T>) {
         return schema_of<typename T::value_type>();
     } else if constexpr (NamedEnum<T>) {

@@ -56,6 +56,10 @@ fs::path cache_directory() {
 fs::path state_directory() {
     return xdg_directory("XDG_STATE_HOME", ".local/state");
 }
+fs::path pinned_environment() {
+    return cache_directory() / "env";
+}
+
 fs::path own_executable() {
     return fs::read_symlink("/proc/self/exe");
 }

@@ -21,6 +21,8 @@ void write_file(const fs::path& path, std::string_view content, Access access = 
 
 fs::path cache_directory();  ///< $XDG_CACHE_HOME/peakproof
 fs::path state_directory();  ///< $XDG_STATE_HOME/peakproof
+/// The conda environment that `peakproof setup` and ./dev install into.
+fs::path pinned_environment();
 fs::path own_executable();
 
 class TemporaryDirectory {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <cctype>
 #include <map>
 #include <string>
+#include <string_view>
 
 namespace peakproof::http {
 
@@ -14,5 +17,19 @@ struct Response {
 
     bool ok() const { return status >= 200 && status < 300; }
 };
+
+struct Transport {
+    std::string ca_pem;  ///< Empty trusts the system's authorities.
+    std::string certificate_pem;
+    std::string key_pem;
+    bool insecure = false;
+    std::string proxy_url;  ///< Empty follows the usual proxy variables.
+};
+
+/// Header names ignore case.
+inline bool same_name(std::string_view one, std::string_view other) {
+    return std::ranges::equal(one, other,
+                              [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
+}
 
 }  // namespace peakproof::http

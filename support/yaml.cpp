@@ -35,8 +35,10 @@ Extent extent_of(const Node& node) {
 
 class TreeBuilder : public YAML::EventHandler {
 public:
-    TreeBuilder(const std::string& file_name, std::size_t text_size)
-        : file_(std::make_shared<const std::string>(file_name)), copy_allowance_(100'000 + (text_size / 10)) {}
+    TreeBuilder(const std::string& file_name, std::size_t text_size, RepeatedKey repeated)
+        : file_(std::make_shared<const std::string>(file_name)),
+          copy_allowance_(100'000 + (text_size / 10)),
+          repeated_(repeated) {}
 
     std::vector<Node> take_documents() { return std::move(documents_); }
 
@@ -108,8 +110,17 @@ private:
     void close() {
         OpenNode finished = std::move(open_.back());
         open_.pop_back();
-        if (finished.node.kind == Node::Kind::map) settle_keys(finished.node);
+        if (finished.node.kind == Node::Kind::map) {
+            if (repeated_ == RepeatedKey::last_wins) drop_overridden(finished.node);
+            settle_keys(finished.node);
+        }
         add(std::move(finished.node), finished.anchor);
+    }
+
+    static void drop_overridden(Node& map) {
+        std::map<std::string, int> left;
+        for (const auto& child : map.children) ++left[child.key];
+        std::erase_if(map.children, [&](const Node& child) { return child.key != "<<" && --left[child.key] > 0; });
     }
 
     // Refuses repeated keys, then merges "<<": the map's own keys win, then the earlier source.
@@ -158,6 +169,7 @@ private:
 
     std::shared_ptr<const std::string> file_;
     std::size_t copy_allowance_;
+    RepeatedKey repeated_;
     int document_start_ = -1;
     std::vector<OpenNode> open_;
     std::map<YAML::anchor_t, Node> anchors_;
@@ -216,10 +228,10 @@ Node* Node::find(std::string_view child_key) {
     return kind == Kind::map && found != children.end() ? &*found : nullptr;
 }
 
-std::vector<Node> parse(std::string_view text, const std::string& file_name) {
+std::vector<Node> parse(std::string_view text, const std::string& file_name, RepeatedKey repeated) {
     const auto decoded = trim(text).starts_with('{') ? with_pairs_decoded(text) : std::string(text);
     std::ispanstream stream{std::string_view(decoded)};
-    TreeBuilder builder(file_name, text.size());
+    TreeBuilder builder(file_name, text.size(), repeated);
     try {
         YAML::Parser parser(stream);
         while (parser.HandleNextDocument(builder)) continue;

@@ -36,9 +36,12 @@ struct Node {
 
 inline constexpr std::size_t deepest_nesting = 100;
 
+enum class RepeatedKey { refused, last_wins };
+
 /// Every document that is not empty. Throws BadInput, naming file and line, on bad syntax, a repeated key,
 /// nesting past the limit, or aliases that copy more than 100,000 nodes plus one for each ten bytes of text.
-std::vector<Node> parse(std::string_view text, const std::string& file_name);
+std::vector<Node> parse(std::string_view text, const std::string& file_name,
+                        RepeatedKey repeated = RepeatedKey::refused);
 std::vector<Node> load(const fs::path& file);
 
 /// Plain scalars become numbers and booleans as kubectl reads them.

@@ -1,1 +1,1 @@
-peakproof_library(audit RECURSE LINKS support)
+peakproof_library(audit RECURSE LINKS manifests)

@@ -1,5 +1,5 @@
 #include "checks/audit/model.hpp"
-#include "checks/audit/names.hpp"
+#include "manifests/names.hpp"
 
 namespace peakproof::audit {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "checks/audit/names.hpp"
 #include "checks/audit/servers.hpp"
+#include "manifests/names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::audit {
@@ -33,9 +33,9 @@ void take_annotations(Budget& budget, const Object& object) {
 }
 
 /// Opens an account for each server, and enters each pool in the right one.
-class Ledger {
+class BudgetBuilder {
 public:
-    explicit Ledger(const Model& model) : model_(model) {
+    explicit BudgetBuilder(const Model& model) : model_(model) {
         for (const auto& workload : model.workloads) namespaces_.insert(workload.object->name_space);
         knows_namespace_ =
             !model.options.name_space.empty() || std::ranges::any_of(model.inventory.all(), [](const Object& object) {
@@ -275,7 +275,7 @@ private:
 }  // namespace
 
 std::vector<Budget> work_out_budgets(const Model& model) {
-    return Ledger(model).settle();
+    return BudgetBuilder(model).settle();
 }
 
 }  // namespace peakproof::audit

@@ -1,6 +1,6 @@
 #include "checks/audit/consumers.hpp"
 
-#include "checks/audit/names.hpp"
+#include "manifests/names.hpp"
 
 namespace peakproof::audit {
 namespace {

@@ -36,13 +36,13 @@ bool names_a_server(const Name& name) {
                                                    "uri", "dsn", "connectionstring"}));
 }
 
-std::optional<Address> address_in(const Variable& setting) {
+std::optional<ServerUrl> address_in(const Variable& setting) {
     const Name name(setting.name);
     if (is_for_tooling(name)) return {};
     const auto value = setting.value.value_or("");
     if (auto address = parse_address(value)) return address->is_sql() ? address : std::nullopt;
     if (!names_a_server(name) || Name(value).starts_with({"sqlite", "file", "jdbch2"})) return {};
-    return Address{.host = host_in(value)};
+    return ServerUrl{.host = host_in(value)};
 }
 
 // Signs of a database whose address is out of sight.

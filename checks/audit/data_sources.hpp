@@ -1,13 +1,16 @@
 #pragma once
 
-#include "checks/audit/address.hpp"
-#include "checks/audit/container.hpp"
+#include "manifests/container.hpp"
+#include "manifests/field.hpp"
+#include "manifests/server_url.hpp"
 
 namespace peakproof::audit {
 
+using namespace manifest;
+
 /// Where a container connects to.
 struct DataSource {
-    Address address;    ///< Its host is empty where the manifests do not tell.
+    ServerUrl address;  ///< Its host is empty where the manifests do not tell.
     Variable variable;  ///< What gave it away.
 };
 

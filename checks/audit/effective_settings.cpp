@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "checks/audit/names.hpp"
 #include "checks/audit/servers.hpp"
 #include "checks/audit/settings.hpp"
+#include "manifests/names.hpp"
 #include "support/quantity.hpp"
 
 namespace peakproof::audit {

@@ -3,7 +3,7 @@
 
 #include "checks/audit/formats.hpp"
 #include "checks/audit/rules.hpp"
-#include "support/manifest_files.hpp"
+#include "manifests/manifest_files.hpp"
 
 namespace peakproof::audit {
 namespace {

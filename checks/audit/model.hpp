@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "checks/audit/container.hpp"
 #include "checks/audit/options.hpp"
 #include "checks/audit/report.hpp"
+#include "manifests/container.hpp"
 
 namespace peakproof::audit {
 

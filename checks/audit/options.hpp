@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/audit/field.hpp"
+#include "manifests/field.hpp"
 #include "support/files.hpp"
 
 namespace peakproof {
@@ -12,6 +12,8 @@ class Fields;
 }
 
 namespace peakproof::audit {
+
+using namespace manifest;
 
 struct WorkloadFacts {
     Count pool;  ///< For one process. 0 says that the workload uses no database.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "checks/audit/container.hpp"
 #include "checks/audit/report.hpp"
+#include "manifests/container.hpp"
 
 namespace peakproof::audit {
 

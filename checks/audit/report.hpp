@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "checks/audit/field.hpp"
+#include "manifests/field.hpp"
 #include "support/decision.hpp"
 #include "support/error.hpp"
 
 namespace peakproof::audit {
+
+using namespace manifest;
 
 /// `inferred`: from a variable that is only by convention the pool size.
 BOOST_DEFINE_ENUM_CLASS(Origin, unknown, stated, inferred, by_default, given)

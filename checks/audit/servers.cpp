@@ -159,7 +159,7 @@ Budget Pooler::client_limits() const {
     return budget;
 }
 
-void Pooler::add_client(const Workload& client, const Address& address) {
+void Pooler::add_client(const Workload& client, const ServerUrl& address) {
     const auto or_own = [&](const std::string& name) {
         return name.empty() || is_placeholder(name) ? "of " + client.name() : name;
     };

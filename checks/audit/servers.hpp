@@ -20,7 +20,7 @@ public:
 
     const Workload& workload() const { return *workload_; }
     Budget client_limits() const;
-    void add_client(const Workload& client, const Address& address);
+    void add_client(const Workload& client, const ServerUrl& address);
 
     /// What one instance opens to the server, for the clients added so far.
     Pool server_pool() const;

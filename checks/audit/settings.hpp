@@ -1,8 +1,8 @@
 #pragma once
 
-#include "checks/audit/container.hpp"
-#include "checks/audit/names.hpp"
 #include "checks/audit/report.hpp"
+#include "manifests/container.hpp"
+#include "manifests/names.hpp"
 
 namespace peakproof::audit {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "checks/audit/model.hpp"
-#include "checks/audit/names.hpp"
+#include "manifests/names.hpp"
 #include "support/yaml_template.hpp"
 
 namespace peakproof::audit {

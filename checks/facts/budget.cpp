@@ -12,22 +12,22 @@ std::int64_t scaled(std::int64_t count, double factor) {
     return static_cast<std::int64_t>(std::ceil(static_cast<double>(count) * factor - 1e-9));
 }
 
-std::int64_t untraced(const Ledger& ledger) {
+std::int64_t untraced(const LimitUsage& usage) {
     std::int64_t most = 0;
-    for (const auto& count : ledger.counts) {
+    for (const auto& count : usage.counts) {
         std::int64_t sessions = 0;
         for (std::size_t index = 0; index < count.by_owner.size(); ++index) {
-            sessions += ledger.owners[index].workload == nullptr ? count.by_owner[index] : 0;
+            sessions += usage.owners[index].workload == nullptr ? count.by_owner[index] : 0;
         }
         most = std::max(most, sessions);
     }
     return most;
 }
 
-Demand demand_of(const Ledger& ledger, const LimitPeriod& period, std::int64_t others,
+Demand demand_of(const LimitUsage& usage, const LimitPeriod& period, std::int64_t others,
                  const std::function<Census(const Workload&)>& pods_of) {
     Demand demand{.others = others, .period = &period};
-    for (const auto& owner : ledger.owners) {
+    for (const auto& owner : usage.owners) {
         if (owner.workload != nullptr && owner.peak > 0) demand.terms.push_back({&owner, pods_of(*owner.workload)});
     }
     std::ranges::stable_sort(demand.terms, std::greater(), [](const auto& term) { return term.owner->peak; });
@@ -92,23 +92,23 @@ std::string Demand::arithmetic() const {
                        format_count(period->usable));
 }
 
-std::int64_t room_in(const Ledger& ledger, const LimitPeriod& period, Share headroom) {
-    const auto own = ledger.most(&ConnectionCount::own);
+std::int64_t room_in(const LimitUsage& usage, const LimitPeriod& period, Share headroom) {
+    const auto own = usage.most(&ConnectionCount::own);
     return std::min(period.usable - scaled(period.usable, headroom.fraction), period.capacity - own - 1);
 }
 
-Demand greatest_demand(const Ledger& ledger) {
-    const auto others = untraced(ledger);
+Demand greatest_demand(const LimitUsage& usage) {
+    const auto others = untraced(usage);
     std::optional<Demand> greatest;
-    for (const auto& period : ledger.periods) {
+    for (const auto& period : usage.periods) {
         std::vector<Duration> times{period.span.from};
-        for (const auto& owner : ledger.owners) {
+        for (const auto& owner : usage.owners) {
             if (owner.workload != nullptr) times.append_range(owner.workload->changes(period.span));
         }
         std::ranges::sort(times);
         for (const Duration at : times) {
             auto demand =
-                demand_of(ledger, period, others, [&](const Workload& workload) { return workload.census(at); });
+                demand_of(usage, period, others, [&](const Workload& workload) { return workload.census(at); });
             demand.rolling =
                 std::ranges::any_of(demand.terms, [&](const auto& term) { return term.owner->workload->rolling(at); });
             keep_greater(greatest, std::move(demand));
@@ -117,21 +117,21 @@ Demand greatest_demand(const Ledger& ledger) {
     return greatest.value();
 }
 
-std::optional<Demand> demand_at_maximum(const Ledger& ledger, const Workloads& workloads) {
-    const Span whole{ledger.counts.front().at, Duration::max()};
+std::optional<Demand> demand_at_maximum(const LimitUsage& usage, const Workloads& workloads) {
+    const Span whole{usage.counts.front().at, Duration::max()};
     // Untraced sessions may belong to any autoscaled workload that has none traced to it, and so grow with it.
     double growth = 1;
     for (const auto& [name, workload] : workloads) {
-        if (workload.autoscaler.empty() || std::ranges::contains(ledger.owners, &workload, &ConnectionOwner::workload))
+        if (workload.autoscaler.empty() || std::ranges::contains(usage.owners, &workload, &ConnectionOwner::workload))
             continue;
         growth = std::max(growth, ratio(workload.max_replicas(), most_replicas(workload, whole)));
     }
-    const auto others = untraced(ledger);
+    const auto others = untraced(usage);
     std::optional<Demand> greatest;
-    for (const auto& period : ledger.periods) {
+    for (const auto& period : usage.periods) {
         bool untested = others > 0 && growth > 1;
         bool rolling = false;
-        auto demand = demand_of(ledger, period, scaled(others, growth), [&](const Workload& workload) {
+        auto demand = demand_of(usage, period, scaled(others, growth), [&](const Workload& workload) {
             const auto rollout = rollout_in(workload, period);
             const auto reached = most_replicas(workload, rollout.value_or(whole));
             untested = untested || reached < workload.max_replicas();
@@ -146,28 +146,28 @@ std::optional<Demand> demand_at_maximum(const Ledger& ledger, const Workloads& w
     return greatest;
 }
 
-const ConnectionOwner* largest_owner(const Ledger& ledger) {
+const ConnectionOwner* largest_owner(const LimitUsage& usage) {
     const auto reach = [](const ConnectionOwner& owner) {
         return owner.workload != nullptr ? owner.pool * owner.workload->max_replicas() : 0;
     };
-    const auto largest = std::ranges::max_element(ledger.owners, {}, reach);
-    return largest != ledger.owners.end() && reach(*largest) > 0 ? &*largest : nullptr;
+    const auto largest = std::ranges::max_element(usage.owners, {}, reach);
+    return largest != usage.owners.end() && reach(*largest) > 0 ? &*largest : nullptr;
 }
 
-std::int64_t safe_pool(const std::vector<Ledger>& ledgers, const Workload& workload, Share headroom) {
+std::int64_t safe_pool(const std::vector<LimitUsage>& usages, const Workload& workload, Share headroom) {
     auto safe = std::numeric_limits<std::int64_t>::max();
-    for (const auto& ledger : ledgers) {
-        const Span whole{ledger.counts.front().at, Duration::max()};
-        const auto others = untraced(ledger);
-        for (const auto& period : ledger.periods) {
-            const auto demand = demand_of(ledger, period, others, [&](const Workload& each) {
+    for (const auto& usage : usages) {
+        const Span whole{usage.counts.front().at, Duration::max()};
+        const auto others = untraced(usage);
+        for (const auto& period : usage.periods) {
+            const auto demand = demand_of(usage, period, others, [&](const Workload& each) {
                 const bool rolls = rollout_in(each, period) || (&each == &workload && !period.imposed);
                 return Census{rolls ? most_pods_in_rollout(each, whole) : each.max_replicas()};
             });
             for (const auto& [owner, pods] : demand.terms) {
                 if (owner->workload != &workload || pods.total() == 0) continue;
                 const auto rest = demand.wanted() - pods.total() * owner->pool;
-                safe = std::min(safe, (room_in(ledger, period, headroom) - rest) / pods.total());
+                safe = std::min(safe, (room_in(usage, period, headroom) - rest) / pods.total());
             }
         }
     }

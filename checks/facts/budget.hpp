@@ -24,19 +24,19 @@ struct Demand {
 };
 
 /// The most sessions that leave the headroom, and one login more.
-std::int64_t room_in(const Ledger& ledger, const LimitPeriod& period, Share headroom);
+std::int64_t room_in(const LimitUsage& usage, const LimitPeriod& period, Share headroom);
 
 /// The greatest demand, against its limit, from the pods that really ran.
-Demand greatest_demand(const Ledger& ledger);
+Demand greatest_demand(const LimitUsage& usage);
 
 /// The greatest demand had the same run happened at maximum replicas. Unset if it did.
-std::optional<Demand> demand_at_maximum(const Ledger& ledger, const Workloads& workloads);
+std::optional<Demand> demand_at_maximum(const LimitUsage& usage, const Workloads& workloads);
 
 /// The workload that could hold the most connections.
-const ConnectionOwner* largest_owner(const Ledger& ledger);
+const ConnectionOwner* largest_owner(const LimitUsage& usage);
 
 /// The largest pool for a workload that keeps the headroom under every limit seen: at maximum replicas, and through a
 /// rollout in which no old pod has gone before the last new one starts. It may be zero.
-std::int64_t safe_pool(const std::vector<Ledger>& ledgers, const Workload& workload, Share headroom);
+std::int64_t safe_pool(const std::vector<LimitUsage>& usages, const Workload& workload, Share headroom);
 
 }  // namespace peakproof::inline facts

@@ -86,7 +86,7 @@ private:
 
 class Bookkeeper {
 public:
-    Bookkeeper(const Directory& directory, Ledger& ledger) : directory_(directory), ledger_(ledger) {}
+    Bookkeeper(const Directory& directory, LimitUsage& usage) : directory_(directory), usage_(usage) {}
 
     void apply(const ConnectionGroup& group, Duration at) {
         auto& held = groups_[{group.address, group.role, group.application, group.datname}];
@@ -117,20 +117,20 @@ public:
         now_.terminating = 0;
         for (const auto& [pod, held] : by_pod_) {
             if (pod->terminating && *pod->terminating <= at) now_.terminating += held.count;
-            ledger_.owners[held.owner].pool = std::max(ledger_.owners[held.owner].pool, held.count);
+            usage_.owners[held.owner].pool = std::max(usage_.owners[held.owner].pool, held.count);
         }
         for (std::size_t index = 0; index < now_.by_owner.size(); ++index) {
-            auto& owner = ledger_.owners[index];
+            auto& owner = usage_.owners[index];
             if (now_.by_owner[index] <= owner.peak) continue;
             owner.peak = now_.by_owner[index];
             peaked_[index] = at;
         }
-        ledger_.counts.push_back(now_);
+        usage_.counts.push_back(now_);
     }
 
     void estimate_hidden_pools() {
         for (const auto& [index, at] : peaked_) {
-            auto& owner = ledger_.owners[index];
+            auto& owner = usage_.owners[index];
             if (owner.workload == nullptr || owner.pool > 0) continue;
             const auto pods = std::max(
                 {owner.workload->census(at).total(), owner.workload->census(at + 1s).total(), std::int64_t{1}});
@@ -168,16 +168,16 @@ private:
         const auto name = client.workload != nullptr ? client.workload->name
                           : group.role.empty()       ? std::string(logging_in)
                                                      : "role " + group.role;
-        const auto [place, fresh] = owner_places_.try_emplace(name, ledger_.owners.size());
+        const auto [place, fresh] = owner_places_.try_emplace(name, usage_.owners.size());
         if (fresh) {
-            ledger_.owners.push_back({name, client.workload});
+            usage_.owners.push_back({name, client.workload});
             now_.by_owner.push_back(0);
         }
         return place->second;
     }
 
     const Directory& directory_;
-    Ledger& ledger_;
+    LimitUsage& usage_;
     ConnectionCount now_;
     std::map<std::tuple<std::string_view, std::string_view, std::string_view, std::string_view>, Held> groups_;
     std::map<std::string_view, bool> is_own_address_;  ///< True while only peakproof has logged in from it.
@@ -186,10 +186,10 @@ private:
     std::map<std::size_t, Duration> peaked_;
 };
 
-Ledger limits_of(const Run& run, const std::string& database, const Scope& scope) {
+LimitUsage limits_of(const Run& run, const std::string& database, const Scope& scope) {
     const Span whole = timeline(run.history);
-    Ledger ledger{.limit_name = scope.limit_name()};
-    auto& periods = ledger.periods;
+    LimitUsage usage{.limit_name = scope.limit_name()};
+    auto& periods = usage.periods;
     std::optional<std::int64_t> at_start;
     std::optional<std::int64_t> current;
     bool first = true;
@@ -202,27 +202,27 @@ Ledger limits_of(const Run& run, const std::string& database, const Scope& scope
         if (current) periods.back().span.to = from;
         current = limit;
         if (!limit) continue;
-        ledger.shared = scope.whole_server() || scope.datname == limits.datname;
+        usage.shared = scope.whole_server() || scope.datname == limits.datname;
         const auto reserved = std::max(run.scenario.databases.at(database).reserved, limits.server_reserved);
         periods.push_back({.span = {from, whole.to},
                            .limit = *limit,
-                           .usable = std::max<std::int64_t>(0, *limit - (ledger.shared ? reserved : 0)),
+                           .usable = std::max<std::int64_t>(0, *limit - (usage.shared ? reserved : 0)),
                            .capacity = *limit - (scope.whole_server() ? limits.server_reserved : 0),
                            .imposed = !at_start || *limit < *at_start});
     }
     std::erase_if(periods, [&](const LimitPeriod& period) { return period.span.to == whole.from; });
-    return ledger;
+    return usage;
 }
 
 void count_sessions(const History& history, const Directory& directory, const std::string& database, const Scope& scope,
-                    Ledger& ledger) {
+                    LimitUsage& usage) {
     const Span whole = timeline(history);
     std::set<Duration> marks{whole.from};
-    for (const auto& period : ledger.periods) marks.insert(period.span.from);
+    for (const auto& period : usage.periods) marks.insert(period.span.from);
     for (const auto& pod : history.all<PodState>()) {
         if (pod.terminating && !pod.gone && whole.contains(pod.at)) marks.insert(pod.at);
     }
-    Bookkeeper books(directory, ledger);
+    Bookkeeper books(directory, usage);
     const auto close_marks_before = [&](Duration at) {
         while (!marks.empty() && *marks.begin() < at) books.close(marks.extract(marks.begin()).value());
     };
@@ -238,32 +238,32 @@ void count_sessions(const History& history, const Directory& directory, const st
     books.estimate_hidden_pools();
 }
 
-void note_busiest(const History& history, const Directory& directory, const std::string& database, Ledger& ledger) {
+void note_busiest(const History& history, const Directory& directory, const std::string& database, LimitUsage& usage) {
     for (const auto& busy : history.all<ConnectionsBusy>()) {
         if (busy.database != database) continue;
         for (const auto& [address, count] : busy.by_address) {
             const auto* workload = directory.pod_known_as(address, busy.at).workload;
-            const auto owner = std::ranges::find(ledger.owners, workload, &ConnectionOwner::workload);
-            if (workload != nullptr && owner != ledger.owners.end()) owner->busiest = std::max(owner->busiest, count);
+            const auto owner = std::ranges::find(usage.owners, workload, &ConnectionOwner::workload);
+            if (workload != nullptr && owner != usage.owners.end()) owner->busiest = std::max(owner->busiest, count);
         }
     }
 }
 
 }  // namespace
 
-const LimitPeriod* Ledger::period_at(Duration at) const {
+const LimitPeriod* LimitUsage::period_at(Duration at) const {
     for (const auto& period : periods | std::views::reverse) {
         if (period.span.contains(at)) return &period;
     }
     return nullptr;
 }
 
-const ConnectionCount& Ledger::fullest() const {
+const ConnectionCount& LimitUsage::fullest() const {
     return *std::ranges::max_element(
         counts, {}, [&](const ConnectionCount& count) { return period_at(count.at) != nullptr ? count.used : -1; });
 }
 
-std::vector<Ledger> ledgers_of(const Run& run, const Workloads& workloads, const std::string& database) {
+std::vector<LimitUsage> usages_of(const Run& run, const Workloads& workloads, const std::string& database) {
     std::set<Scope> scopes;
     for (const auto& limits : run.history.all<DatabaseLimits>()) {
         if (limits.database != database) continue;
@@ -272,18 +272,18 @@ std::vector<Ledger> ledgers_of(const Run& run, const Workloads& workloads, const
         for (const auto& [role, limit] : limits.role_limits) scopes.insert({"", role});
     }
     const Directory directory(workloads);
-    std::vector<Ledger> ledgers;
+    std::vector<LimitUsage> usages;
     for (const auto& scope : scopes) {
-        auto ledger = limits_of(run, database, scope);
-        if (ledger.periods.empty()) continue;
-        count_sessions(run.history, directory, database, scope, ledger);
-        note_busiest(run.history, directory, database, ledger);
+        auto usage = limits_of(run, database, scope);
+        if (usage.periods.empty()) continue;
+        count_sessions(run.history, directory, database, scope, usage);
+        note_busiest(run.history, directory, database, usage);
         // Another tenant's role or database is not this run's concern.
         const bool ours =
-            std::ranges::any_of(ledger.owners, [](const auto& owner) { return owner.workload != nullptr; });
-        if (ledger.shared || ours) ledgers.push_back(std::move(ledger));
+            std::ranges::any_of(usage.owners, [](const auto& owner) { return owner.workload != nullptr; });
+        if (usage.shared || ours) usages.push_back(std::move(usage));
     }
-    return ledgers;
+    return usages;
 }
 
 }  // namespace peakproof::inline facts

@@ -38,7 +38,7 @@ struct ConnectionCount {
 };
 
 /// The sessions that count against one of PostgreSQL's limits: the server's, a database's or a role's.
-struct Ledger {
+struct LimitUsage {
     std::string limit_name;
     bool shared = false;  ///< The server's limit, or that of the database in the URL.
     std::vector<LimitPeriod> periods;
@@ -55,6 +55,6 @@ struct Ledger {
 };
 
 /// The server's comes first. Empty if its limits were never read.
-std::vector<Ledger> ledgers_of(const Run& run, const Workloads& workloads, const std::string& database);
+std::vector<LimitUsage> usages_of(const Run& run, const Workloads& workloads, const std::string& database);
 
 }  // namespace peakproof::inline facts

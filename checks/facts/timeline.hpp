@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/history/history.hpp"
+#include "model/history/history.hpp"
 
 namespace peakproof::inline facts {
 

@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "checks/requirements.hpp"
-#include "harness/history/latest.hpp"
-#include "harness/history/observer_names.hpp"
+#include "model/history/latest.hpp"
+#include "model/history/observer_names.hpp"
 
 namespace peakproof::inline facts {
 

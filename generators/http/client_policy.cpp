@@ -6,7 +6,8 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
 
-#include "generators/http/script.hpp"
+#include "clients/http.hpp"
+#include "model/load/script.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::http {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "generators/http/http_load.hpp"
 #include "generators/http/protocol.hpp"
-#include "generators/random.hpp"
 #include "generators/refreshed.hpp"
+#include "model/load/http_load.hpp"
+#include "model/load/random.hpp"
 
 namespace peakproof::http {
 

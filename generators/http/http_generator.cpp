@@ -3,12 +3,13 @@
 #include <list>
 #include <map>
 
+#include "generators/generator.hpp"
 #include "generators/http/client_policy.hpp"
 #include "generators/http/pod_tally.hpp"
 #include "generators/http/pool.hpp"
-#include "generators/http/script.hpp"
-#include "generators/ledger.hpp"
 #include "generators/pacer.hpp"
+#include "generators/window_counter.hpp"
+#include "model/load/script.hpp"
 
 namespace peakproof::http {
 namespace {
@@ -26,7 +27,7 @@ constexpr Duration longest_gathering = 250us;
 /// One arrival, through every step and retry.
 struct Visit : Exchange {
     Progress progress;
-    Ledger::Entry entry;  ///< Of the current step.
+    WindowCounter::Entry entry;  ///< Of the current step.
     std::int64_t tries = 0;
     Duration deadline{};
     Duration left_at{};
@@ -45,7 +46,7 @@ public:
           bearer_(load.oauth2 ? keep_bearer_token(*load.oauth2, load.tls) : nullptr),
           pool_(load, context, closed_model_ ? Arrivals::untimed : Arrivals::timed, *this),
           pacer_(plan, context),
-          ledger_(context, pacer_.start(), load.tags()),
+          counter_(context, pacer_.start(), load.tags()),
           pods_(context),
           next_number_(context.shard.index) {}
 
@@ -58,7 +59,7 @@ public:
             if (pacer_.finished(now) && in_flight_.empty() && waiting_.empty()) break;
             wait(obstacle);
         }
-        ledger_.finish(pacer_.schedule.end());
+        counter_.finish(pacer_.schedule.end());
         pods_.report();
     }
 
@@ -80,7 +81,7 @@ private:
         if (!pacer_.stopped()) return;
         // After a stop, no journey goes on and nothing is tried again.
         for (const auto& [due, visit] : std::exchange(waiting_, {})) {
-            if (visit->tries > 0) ledger_.fail(visit->entry, now, "interrupted");
+            if (visit->tries > 0) counter_.fail(visit->entry, now, "interrupted");
             retire(*visit, now);
         }
     }
@@ -110,7 +111,7 @@ private:
         auto& visit = arrives ? arrive() : *waiting_.extract(waiting_.begin()).mapped();
         if (visit.tries == 0) {
             visit.entry = {due, script_.tag(visit.progress)};
-            ledger_.open(visit.entry, lateness);
+            counter_.open(visit.entry, lateness);
         }
         visit.deadline = std::min(visit.deadline, due + load_.timeout);
         auto later = in_flight_.end();
@@ -143,9 +144,9 @@ private:
         if (visit.tries == 0)
             script_.write_request(visit, visit.progress, bearer_ ? std::string_view(bearer_->get()) : "", random_);
         if (visit.tries++ == 0) {
-            ledger_.sent(visit.entry);
+            counter_.sent(visit.entry);
         } else {
-            ledger_.retried(visit.entry);
+            counter_.retried(visit.entry);
         }
         if (failure != nullptr) {
             conclude(visit, *failure, now);
@@ -186,13 +187,14 @@ private:
         const auto error = answered ? script_.judge(visit, visit.progress) : std::string(name_of(failure));
         std::optional<Duration> pause;
         if (error.empty()) {
-            ledger_.succeed(visit.entry, now, visit.tries > 1);
+            counter_.succeed(visit.entry, now, visit.tries > 1);
             visit.tries = 0;
             pause = script_.advance(visit.progress);
         } else {
             if (failure != Failure::not_sent && !pacer_.stopped())
                 pause = retry_pause(load_.retry, visit.tries, failure, visit, random_);
-            if (!pause) ledger_.fail(visit.entry, now, error, answered && (visit.status == 429 || visit.status == 503));
+            if (!pause)
+                counter_.fail(visit.entry, now, error, answered && (visit.status == 429 || visit.status == 503));
         }
         if (pause) {
             waiting_.emplace_hint(waiting_.end(), now + *pause, &visit);
@@ -211,7 +213,7 @@ private:
         next_chores_ = now + chores_every;
         busy_ = std::exchange(starts_since_chores_, 0) >= busy_starts;
         attentive_ = pool_.take_need_for_attention();
-        ledger_.report_until(std::min({now, next_due(), pacer_.schedule.end()}));
+        counter_.report_until(std::min({now, next_due(), pacer_.schedule.end()}));
         if (now >= next_tidying_) {
             next_tidying_ = now + 250ms;
             pool_.close_stale(clock_time(now));
@@ -252,7 +254,7 @@ private:
     std::unique_ptr<Refreshed<std::string>> bearer_;
     Pool pool_;
     Pacer pacer_;
-    Ledger ledger_;
+    WindowCounter counter_;
     PodTally pods_;
 
     std::list<Visit> in_flight_;               ///< By deadline.

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
-#include <cctype>
 #include <memory>
 #include <string_view>
+
+#include "support/http_message.hpp"
 
 namespace peakproof::http {
 
@@ -40,11 +40,5 @@ public:
 protected:
     State state_ = State::done;
 };
-
-/// Header names ignore case.
-inline bool same_name(std::string_view one, std::string_view other) {
-    return std::ranges::equal(one, other,
-                              [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
-}
 
 }  // namespace peakproof::http

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "generators/http/url.hpp"
+#include "model/load/url.hpp"
 
 namespace peakproof::http {
 namespace {

@@ -3,11 +3,12 @@
 #include <list>
 #include <variant>
 
-#include "generators/http/http_load.hpp"
+#include "generators/generator.hpp"
 #include "generators/http/protocol.hpp"
 #include "generators/net/dialer.hpp"
 #include "generators/net/tls.hpp"
-#include "generators/random.hpp"
+#include "model/load/http_load.hpp"
+#include "model/load/random.hpp"
 
 namespace peakproof::http {
 

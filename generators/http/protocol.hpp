@@ -5,8 +5,8 @@
 
 #include <boost/describe/enum.hpp>
 
-#include "generators/http/exchange.hpp"
-#include "generators/http/url.hpp"
+#include "model/load/exchange.hpp"
+#include "model/load/url.hpp"
 
 namespace peakproof::http {
 

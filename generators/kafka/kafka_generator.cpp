@@ -1,9 +1,10 @@
 #include <algorithm>
 
+#include "generators/generator.hpp"
 #include "generators/kafka/numbering.hpp"
 #include "generators/kafka/producer.hpp"
-#include "generators/ledger.hpp"
 #include "generators/pacer.hpp"
+#include "generators/window_counter.hpp"
 
 namespace peakproof::kafka {
 namespace {
@@ -29,7 +30,7 @@ public:
           writer_(prepared_writer(load, context)),
           producer_(load, settings, context, writer_.values_last()),
           pacer_(plan, context),
-          ledger_(context, pacer_.start(), {""}),
+          counter_(context, pacer_.start(), {""}),
           next_number_(context.shard.index) {}
 
     void run() {
@@ -41,7 +42,7 @@ public:
                 continue;
             }
             const bool blocked = committing || !send_due(now);
-            ledger_.report_until(std::min({now, pacer_.schedule.next(), pacer_.schedule.end()}));
+            counter_.report_until(std::min({now, pacer_.schedule.next(), pacer_.schedule.end()}));
             if (pacer_.finished(now) && outstanding_ == 0 && commit_at_ == never) break;
             // The second rule holds even if a property has switched librdkafka's own time-out off.
             if (pacer_.abandoned(now) || (outstanding_ > 0 && now > last_sent_ + load_.timeout + 5s))
@@ -53,7 +54,7 @@ public:
                     std::max(std::min({pacer_.schedule.next(), commit_at_, now + longest_wait}) - now, Duration{}));
             }
         }
-        ledger_.finish(pacer_.schedule.end());
+        counter_.finish(pacer_.schedule.end());
     }
 
 private:
@@ -66,13 +67,13 @@ private:
             if (!too_late && !producer_.send(writer_.write(next_number_), due)) return false;
             pacer_.schedule.pop();
             next_number_ += shard_.count;
-            ledger_.open({due}, pacer_.lateness.of(now - due));
+            counter_.open({due}, pacer_.lateness.of(now - due));
             if (too_late) {
                 if (numbering_ != nullptr) numbering_->doubt_latest();
                 settle(due, now, "not_sent");
                 continue;
             }
-            ledger_.sent({due});
+            counter_.sent({due});
             ++outstanding_;
             last_sent_ = now;
             if (load_.commit_every && commit_at_ == never) commit_at_ = now + *load_.commit_every;
@@ -106,9 +107,9 @@ private:
 
     void settle(Duration due, Duration now, const std::string& error) {
         if (error.empty()) {
-            ledger_.succeed({due}, now);
+            counter_.succeed({due}, now);
         } else {
-            ledger_.fail({due}, now, error);
+            counter_.fail({due}, now, error);
         }
         pacer_.schedule.on_outcome(now);
     }
@@ -119,7 +120,7 @@ private:
     MessageWriter writer_;
     Producer producer_;
     Pacer pacer_;
-    Ledger ledger_;
+    WindowCounter counter_;
     std::int64_t next_number_;
     std::int64_t outstanding_ = 0;
     Duration last_sent_{};

@@ -3,7 +3,7 @@
 #include <ranges>
 #include <utility>
 
-#include "generators/random.hpp"
+#include "model/load/random.hpp"
 
 namespace peakproof {
 namespace {
@@ -13,15 +13,6 @@ constexpr std::size_t id_digits = 16;
 constexpr std::size_t most_marks = 1 << 16;
 
 }  // namespace
-
-bool carries_message_id(const KafkaLoad& load) {
-    const auto holds_id = [](const std::string& text) {
-        return std::ranges::to<std::string>(text | std::views::filter([](char letter) { return letter != ' '; }))
-            .contains("{{" + std::string(message_id_name) + "}}");
-    };
-    return holds_id(load.key.value_or("")) || holds_id(load.value.value_or("")) ||
-           std::ranges::any_of(std::views::values(load.headers), holds_id);
-}
 
 std::int64_t first_message_id(std::uint64_t run, std::string_view load) {
     // Above any Unix time in microseconds, and below 2^53.

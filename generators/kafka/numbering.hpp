@@ -4,15 +4,11 @@
 #include <string_view>
 #include <vector>
 
-#include "generators/kafka/kafka_load.hpp"
+#include "generators/generator.hpp"
 #include "generators/kafka/number_set.hpp"
+#include "model/load/kafka_load.hpp"
 
 namespace peakproof {
-
-inline constexpr std::string_view message_id_name = "message_id";
-
-/// Whether the key, the value or a header holds {{message_id}}.
-bool carries_message_id(const KafkaLoad& load);
 
 /// An id has 16 digits, so fits a bigint and a double: seven that stand for the run and the load, then {{n}}.
 std::int64_t first_message_id(std::uint64_t run, std::string_view load);

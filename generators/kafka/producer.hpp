@@ -3,7 +3,8 @@
 #include <array>
 
 #include "clients/kafka_client.hpp"
-#include "generators/kafka/message_writer.hpp"
+#include "generators/generator.hpp"
+#include "model/load/message_writer.hpp"
 #include "support/releaser.hpp"
 
 namespace peakproof::kafka {

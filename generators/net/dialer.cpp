@@ -25,13 +25,13 @@ Dialer::Addresses::Fetched Dialer::resolve(const std::string& host, std::uint16_
     const auto first = look_up(host, std::to_string(port));
     if (!first) return {{}, 250ms};
 
-    std::vector<Address> found;
+    std::vector<SocketAddress> found;
     for (const auto* entry = first.get(); entry != nullptr; entry = entry->ai_next) {
-        auto& address = found.emplace_back(Address{.length = entry->ai_addrlen});
+        auto& address = found.emplace_back(SocketAddress{.length = entry->ai_addrlen});
         std::memcpy(&address.bytes, entry->ai_addr, entry->ai_addrlen);
     }
     // A refused connection is not tried again elsewhere, and many servers listen on IPv4 alone.
-    const auto is_ipv4 = [](const Address& address) { return address.bytes.ss_family == AF_INET; };
+    const auto is_ipv4 = [](const SocketAddress& address) { return address.bytes.ss_family == AF_INET; };
     if (std::ranges::any_of(found, is_ipv4)) std::erase_if(found, std::not_fn(is_ipv4));
     return {found, refresh};
 }

@@ -25,11 +25,11 @@ public:
     static bool is_own_fault(int error);
 
 private:
-    struct Address {
+    struct SocketAddress {
         sockaddr_storage bytes;
         socklen_t length;
     };
-    using Addresses = Refreshed<std::vector<Address>>;
+    using Addresses = Refreshed<std::vector<SocketAddress>>;
 
     static Addresses::Fetched resolve(const std::string& host, std::uint16_t port, Duration refresh);
 

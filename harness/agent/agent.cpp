@@ -3,15 +3,16 @@
 
 #include <fmt/format.h>
 
+#include "generators/generator.hpp"
 #include "generators/kafka/numbering.hpp"
-#include "harness/agent/burdens.hpp"
 #include "harness/agent/control_server.hpp"
+#include "harness/agent/held_capacity.hpp"
 #include "harness/agent/lookups.hpp"
 #include "harness/agent/roles.hpp"
 #include "harness/observers/observer_runner.hpp"
 #include "harness/observers/output_observer.hpp"
-#include "harness/scenario/addresses.hpp"
-#include "harness/scenario/scenario_parser.hpp"
+#include "model/scenario/addresses.hpp"
+#include "model/scenario/scenario_parser.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -43,7 +44,7 @@ public:
 
     /// A new Service refuses connections for a moment after its pods are Ready.
     std::string unreachable_target() const {
-        auto targets = scenario_.kafka ? broker_addresses(*scenario_.kafka) : std::vector<Address>();
+        auto targets = scenario_.kafka ? broker_addresses(*scenario_.kafka) : std::vector<HostPort>();
         if (std::ranges::any_of(targets, accepts_connections)) targets.clear();
         for (const auto& [name, load] : scenario_.load) {
             if (load.http && !accepts_connections(address_of(*load.http))) targets.push_back(address_of(*load.http));
@@ -59,11 +60,11 @@ public:
 
     std::vector<std::string> brokers() const { return advertised_brokers(*scenario_.kafka); }
 
-    std::int64_t take_slots(const Burden& burden) {
-        return burdens_.take_slots(scenario_.databases.at(burden.server).canary_url, burden.amount);
+    std::int64_t take_slots(const CapacityRequest& request) {
+        return held_.take_slots(scenario_.databases.at(request.server).canary_url, request.amount);
     }
-    std::int64_t fill_redis(const Burden& burden) {
-        return burdens_.fill_redis(scenario_.redis.at(burden.server).url, burden.amount);
+    std::int64_t fill_redis(const CapacityRequest& request) {
+        return held_.fill_redis(scenario_.redis.at(request.server).url, request.amount);
     }
 
     void release() { release_.request_stop(); }
@@ -74,7 +75,7 @@ public:
         const std::scoped_lock lock(mutex_);
         if (loads_.empty() || !control_.abandoned()) return;
         stop_load();
-        burdens_.drop_all();
+        held_.drop_all();
     }
 
     void finish() {
@@ -116,7 +117,7 @@ private:
     Scenario scenario_;
     std::stop_source release_;
     std::stop_source stop_;
-    Burdens burdens_;
+    HeldCapacity held_;
     std::map<std::string, Numbering> numberings_;  ///< By load.
     std::optional<ObserverRunner> observers_;
     std::vector<std::jthread> loads_;
@@ -138,8 +139,10 @@ void serve_agent(const Catalogue& catalogue) {
     on("release", [&](const json::value&) { agent.release(); });
     on("stop", [&](const json::value&) { agent.stop_load(); });
     on("finish", [&](const json::value&) { agent.finish(); });
-    control.on("take-slots", [&](const json::value& burden) { return agent.take_slots(from_json<Burden>(burden)); });
-    control.on("fill-redis", [&](const json::value& burden) { return agent.fill_redis(from_json<Burden>(burden)); });
+    control.on("take-slots",
+               [&](const json::value& request) { return agent.take_slots(from_json<CapacityRequest>(request)); });
+    control.on("fill-redis",
+               [&](const json::value& request) { return agent.fill_redis(from_json<CapacityRequest>(request)); });
     control.on("brokers", [&](const json::value&) { return to_json(agent.brokers()); });
     control.on("resolve", [](const json::value& host) { return to_json(addresses_of(from_json<std::string>(host))); });
     control.on("unreachable", [&](const json::value&) { return to_json(agent.unreachable_target()); });

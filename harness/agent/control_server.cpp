@@ -2,7 +2,7 @@
 
 #include <openssl/crypto.h>
 
-#include "harness/history/record_json.hpp"
+#include "model/history/record_json.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/waiting.hpp"

@@ -22,7 +22,7 @@ std::set<std::string> addresses_of(const std::string& host) {
     return addresses;
 }
 
-bool accepts_connections(const Address& address) {
+bool accepts_connections(const HostPort& address) {
     const auto found = look_up(address.host, address.port);
     if (!found) return false;
     const Descriptor socket(checked(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "harness/scenario/addresses.hpp"
+#include "model/scenario/addresses.hpp"
 
 namespace peakproof {
 
 std::set<std::string> addresses_of(const std::string& host);
-bool accepts_connections(const Address& address);
+bool accepts_connections(const HostPort& address);
 /// The hosts that Kafka's clients are told to dial.
 std::vector<std::string> advertised_brokers(const kafka::Settings& settings);
 

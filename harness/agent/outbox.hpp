@@ -3,7 +3,7 @@
 #include <deque>
 #include <mutex>
 
-#include "harness/history/events.hpp"
+#include "model/history/events.hpp"
 
 namespace peakproof {
 

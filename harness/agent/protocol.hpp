@@ -31,7 +31,7 @@ struct SqlRequest {
 };
 
 /// So many connection slots of a database, or bytes of a Redis, for the agent to take up. Zero gives them back.
-struct Burden {
+struct CapacityRequest {
     std::string server;
     std::int64_t amount = 0;
 };

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "harness/history/record_json.hpp"
+#include "model/history/record_json.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof {

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "harness/agent/protocol.hpp"
-#include "harness/history/run_log.hpp"
 #include "harness/kube/client.hpp"
+#include "model/history/run_log.hpp"
 
 namespace peakproof {
 

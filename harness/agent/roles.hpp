@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/gateway/proxy.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

@@ -2,8 +2,8 @@ peakproof_library(cli LINKS
   CLI11::CLI11
   conductor
   generators
+  init
   lab
-  manifests
   support
 )
 target_compile_definitions(cli PUBLIC CLI11_COMPILE PEAKPROOF_VERSION="${PROJECT_VERSION}")

@@ -7,9 +7,9 @@
 #include "checks/audit/formats.hpp"
 #include "harness/cli/manifest_source.hpp"
 #include "harness/cli/scenario_options.hpp"
-#include "harness/manifests/first_scenario.hpp"
-#include "harness/manifests/scenario_facts.hpp"
-#include "support/manifest_files.hpp"
+#include "harness/init/first_scenario.hpp"
+#include "harness/scenario/scenario_facts.hpp"
+#include "manifests/manifest_files.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {
@@ -26,7 +26,7 @@ struct AuditArguments {
 };
 
 std::int64_t flag_count(std::string_view flag, const std::string& text) {
-    const auto count = audit::whole_number(text);
+    const auto count = manifest::whole_number(text);
     if (!count) throw BadInput(fmt::format("{}: '{}' is not a whole number from 0 to 2,147,483,647", flag, text));
     return *count;
 }
@@ -34,7 +34,7 @@ std::int64_t flag_count(std::string_view flag, const std::string& text) {
 void apply_flags(const AuditArguments& given, audit::Options& options) {
     using audit::WorkloadFacts;
     using Text = const std::string&;
-    const auto counts = [&](std::string_view flag, const Texts& values, audit::Count WorkloadFacts::* fact) {
+    const auto counts = [&](std::string_view flag, const Texts& values, manifest::Count WorkloadFacts::* fact) {
         for (const auto& [name, value] : parse_assignments(flag, values))
             options.workloads[name].*fact = flag_count(flag, value);
     };
@@ -47,7 +47,7 @@ void apply_flags(const AuditArguments& given, audit::Options& options) {
         options.workloads[name].database = value;
     for (const auto& [topic, value] : parse_assignments("--partitions", given.partitions))
         options.partitions[topic] = flag_count("--partitions", value);
-    const auto limit = [&](std::string_view flag, Text value, audit::Count audit::DatabaseFacts::* fact) {
+    const auto limit = [&](std::string_view flag, Text value, manifest::Count audit::DatabaseFacts::* fact) {
         if (value.empty()) return;
         options.every_database.*fact = flag_count(flag, value);
         for (auto& [name, facts] : options.databases) (facts.*fact).reset();

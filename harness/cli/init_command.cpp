@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "harness/cli/manifest_source.hpp"
-#include "harness/manifests/first_scenario.hpp"
+#include "harness/init/first_scenario.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {
@@ -18,7 +18,7 @@ std::vector<Deployable> deployables(const ManifestSource& source, const fs::path
         if (path == "-") return {};
         auto& added = deploy.emplace_back(from_folder(path));
         if (fs::exists(fs::path(path) / "Chart.yaml"))
-            added.values.append_range(source.values | std::views::transform(from_folder));
+            added.chart.values.append_range(source.values | std::views::transform(from_folder));
     }
     return deploy;
 }

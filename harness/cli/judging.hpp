@@ -2,7 +2,7 @@
 
 #include "checks/verdict.hpp"
 #include "harness/conductor/conductor.hpp"
-#include "harness/scenario/overrides.hpp"
+#include "model/scenario/overrides.hpp"
 
 namespace peakproof::cli {
 

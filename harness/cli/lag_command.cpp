@@ -2,7 +2,7 @@
 
 #include "clients/lag_reader.hpp"
 #include "harness/cli/command.hpp"
-#include "harness/scenario/overrides.hpp"
+#include "model/scenario/overrides.hpp"
 
 namespace peakproof::cli {
 namespace {

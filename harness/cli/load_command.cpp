@@ -1,5 +1,6 @@
-#include "generators/http/http_load.hpp"
+#include "generators/generator.hpp"
 #include "harness/cli/lone_load.hpp"
+#include "model/load/http_load.hpp"
 
 namespace peakproof::cli {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "generators/generator.hpp"
-#include "generators/rate_plan.hpp"
 #include "harness/cli/command.hpp"
+#include "model/load/rate_plan.hpp"
 
 namespace peakproof::cli {
 

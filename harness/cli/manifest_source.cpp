@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "harness/manifests/live_objects.hpp"
+#include "harness/scenario/live_objects.hpp"
 
 namespace peakproof::cli {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "harness/cli/command.hpp"
-#include "support/manifest_files.hpp"
+#include "manifests/manifest_files.hpp"
 
 namespace peakproof::cli {
 

@@ -1,5 +1,6 @@
-#include "generators/kafka/kafka_load.hpp"
+#include "generators/generator.hpp"
 #include "harness/cli/lone_load.hpp"
+#include "model/load/kafka_load.hpp"
 
 namespace peakproof::cli {
 

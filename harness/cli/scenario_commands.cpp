@@ -6,8 +6,8 @@
 #include "harness/cli/judging.hpp"
 #include "harness/cli/scenario_options.hpp"
 #include "harness/conductor/preflight.hpp"
-#include "harness/manifests/translation.hpp"
-#include "harness/scenario/scenario_parser.hpp"
+#include "harness/scenario/translation.hpp"
+#include "model/scenario/scenario_parser.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {

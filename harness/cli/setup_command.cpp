@@ -10,7 +10,7 @@ Action setup_command(CLI::App& /*command*/) {
     return [] {
         lab::install_pinned_tools([](const std::string& step) { fmt::println(stderr, "{}", step); });
         fmt::println("The pinned tools are in {}. `peakproof doctor` says if anything else is missing.",
-                     lab::pinned_environment().string());
+                     pinned_environment().string());
         return ExitCode::go;
     };
 }

@@ -2,8 +2,9 @@
 
 #include "checks/verdict.hpp"
 #include "harness/cli/catalogue.hpp"
-#include "harness/history/history_file.hpp"
 #include "harness/scenario/scenario_reader.hpp"
+#include "model/history/history_file.hpp"
+#include "model/scenario/stored_scenario.hpp"
 
 namespace peakproof::cli {
 

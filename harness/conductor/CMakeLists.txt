@@ -1,1 +1,1 @@
-peakproof_library(conductor LINKS faults lab manifests report)
+peakproof_library(conductor LINKS faults lab report scenario_reader)

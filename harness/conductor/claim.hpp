@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "harness/conductor/crew_manifests.hpp"
 #include "harness/conductor/halt.hpp"
+#include "harness/conductor/own_manifests.hpp"
 #include "harness/undo/journal.hpp"
 
 namespace peakproof {

@@ -65,10 +65,11 @@ private:
         if (loaded_.scenario.needs.nodes) venue.admit_node_faults();
         const Claim claim(cluster, name_space, {id, site_.own_image()}, halt_);
         const ClusterWatcher watcher(cluster, name_space, loaded_.scenario.needs, log_);
-        Crew crew(cluster, name_space, loaded_.scenario, claim, log_, halt_);
+        OwnPods own_pods(cluster, name_space, loaded_.scenario, claim, log_, halt_);
         try {
-            venue.deploy(loaded_, claim.run(), crew);
-            perform(crew, name_space);
+            Rest rest(loaded_, site_.cluster(), name_space, log_, halt_, say_);
+            venue.deploy(loaded_, claim.run(), own_pods, rest);
+            perform(own_pods, rest, name_space);
         } catch (const std::exception& error) {
             // Before the clean-up, whose own troubles would otherwise be taken for the cause.
             halt_.raise(Ending::failed, error.what());
@@ -76,22 +77,21 @@ private:
         }
     }
 
-    void perform(Crew& crew, const std::string& name_space) {
+    void perform(OwnPods& own_pods, Rest& rest, const std::string& name_space) {
         const auto& scenario = loaded_.scenario;
-        Rest rest(loaded_, log_, halt_, say_);
         rest.await_workloads();
-        crew.assemble();
+        own_pods.assemble();
 
         log_.record(PhaseBegan{Phase::rest});
         const ObserverRunner server_logs(
             make_server_log_observers(scenario, site_.cluster(), name_space, log_),
             {[this] { return log_.now(); }, [this](Event event) { log_.record(std::move(event)); }});
-        rest.brief(crew, seed_);
+        rest.brief(own_pods, seed_);
         rest.await_baseline(site_.is_lab());
 
         say_("Starting the load");
         const auto guard_rail = site_.is_lab() ? scenario.abort_when : scenario.abort_when.value_or(GuardRail());
-        play_timeline(crew.fault_tools(site_.is_lab(), seed_), guard_rail, crew, halt_);
+        play_timeline(own_pods.fault_tools(site_.is_lab(), seed_), guard_rail, own_pods, halt_);
         log_.record(PhaseBegan{Phase::cleanup});
         say_("Cleaning up");
     }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <stop_token>
 
-#include "harness/history/events.hpp"
+#include "model/history/events.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/history/latest.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/history/latest.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <thread>
 
-#include "harness/history/run_log.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/history/run_log.hpp"
+#include "model/scenario/scenario.hpp"
 #include "support/http_server.hpp"
 
 namespace peakproof {

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "harness/conductor/crew_manifests.hpp"
-#include "harness/conductor/forecast.hpp"
-#include "harness/scenario/addresses.hpp"
+#include "harness/conductor/own_manifests.hpp"
+#include "harness/conductor/prediction.hpp"
+#include "model/scenario/addresses.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -97,7 +97,7 @@ Preflight check_before_run(const LoadedScenario& loaded, const Site& site, const
                         load.http ? address_of(*load.http).host : "the topic " + load.kafka->topic));
     }
     for (const auto& fault : scenario.faults) preflight.changes.push_back(fault.part->change());
-    add_forecast(loaded, site, name_space, preflight);
+    add_prediction(loaded, site, name_space, preflight);
     return preflight;
 }
 

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "harness/history/latest.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/history/latest.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

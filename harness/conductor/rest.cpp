@@ -7,7 +7,7 @@
 #include "harness/conductor/readiness.hpp"
 #include "harness/observers/observer.hpp"
 #include "harness/scenario/deployment.hpp"
-#include "harness/scenario/stored_form.hpp"
+#include "model/scenario/stored_form.hpp"
 
 namespace peakproof {
 namespace {
@@ -20,8 +20,11 @@ constexpr Duration worth_telling = 3s;
 
 }  // namespace
 
-Rest::Rest(const LoadedScenario& loaded, const RunLog& log, Halt& halt, Progress progress)
+Rest::Rest(const LoadedScenario& loaded, const kube::Client& cluster, std::string name_space, RunLog& log, Halt& halt,
+           Progress progress)
     : loaded_(loaded),
+      cluster_(cluster),
+      name_space_(std::move(name_space)),
       log_(log),
       halt_(halt),
       progress_(std::move(progress)),
@@ -71,21 +74,15 @@ void Rest::await_workloads() {
                                          fmt::join(pending, "; ")));
 }
 
-void Rest::brief(const Crew& crew, std::uint64_t seed) {
+void Rest::brief(const OwnPods& own_pods, std::uint64_t seed) {
     const auto& scenario = loaded_.scenario;
-    for (const auto& [index, agent] : std::views::enumerate(crew.agents())) {
-        agent.line().call("prepare",
-                          to_json(Assignment{as_written(loaded_.resolved), index == 0, index, scenario.agents, seed}),
-                          60s);
-    }
-    for (const auto& agent : crew.agents()) {
-        const auto unreachable = [&] {
-            const auto target = from_json<std::string>(agent.line().call("unreachable", {}, 60s));
-            return target.empty() ? "" : target + " takes no connections";
-        };
-        if (const auto pending = await(unreachable, longest_connect); !pending.empty())
-            throw std::runtime_error(pending);
-    }
+    own_pods.prepare_agents(as_written(loaded_.resolved), seed);
+    const auto unreachable = [&] {
+        const auto target = own_pods.unreachable_target();
+        return target.empty() ? "" : target + " takes no connections";
+    };
+    if (const auto pending = await(unreachable, longest_connect); !pending.empty()) throw std::runtime_error(pending);
+
     auto observers = make_observers(scenario) |
                      std::views::transform([](const auto& observer) { return observer->name(); }) |
                      std::ranges::to<std::vector>();

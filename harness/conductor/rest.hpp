@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/conductor/crew.hpp"
+#include "harness/conductor/own_pods.hpp"
 #include "harness/conductor/site.hpp"
 
 namespace peakproof {
@@ -8,13 +8,14 @@ namespace peakproof {
 /// Brings a deployed system to the point where load may start. Each wait shares the scenario's `ready_within`.
 class Rest {
 public:
-    Rest(const LoadedScenario& loaded, const RunLog& log, Halt& halt, Progress progress);
+    Rest(const LoadedScenario& loaded, const kube::Client& cluster, std::string name_space, RunLog& log, Halt& halt,
+         Progress progress);
 
     /// Throws if a workload never becomes Ready.
     void await_workloads();
 
     /// Hands the scenario to the agents. Throws if an observer cannot see, or a target cannot be reached.
-    void brief(const Crew& crew, std::uint64_t seed);
+    void brief(const OwnPods& own_pods, std::uint64_t seed);
 
     /// Baseline replicas, live metrics and no lag. Where these never come the run goes on, and the verdict says so.
     void await_baseline(bool is_lab);
@@ -25,7 +26,9 @@ private:
     std::string await_state(const std::function<std::string(const Latest&)>& awaited, Duration at_most);
 
     const LoadedScenario& loaded_;
-    const RunLog& log_;
+    const kube::Client& cluster_;
+    std::string name_space_;
+    RunLog& log_;
     Halt& halt_;
     Progress progress_;
     Duration deadline_;

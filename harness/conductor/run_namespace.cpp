@@ -67,7 +67,8 @@ void RunNamespace::fill_secrets(LoadedScenario& loaded, const Catalogue& catalog
     site_.require_allowed_hosts(loaded, name_space_);
 }
 
-void RunNamespace::deploy(const LoadedScenario& loaded, const RunIdentity& run, Crew& crew) const {
+void RunNamespace::deploy(const LoadedScenario& loaded, const RunIdentity& run, OwnPods& own_pods,
+                          Rest& /*rest*/) const {
     if (site_.is_lab()) tell_metrics_pod(loaded.scenario);
     std::map<std::string, bool> had_clients;
     for (const auto& service : loaded.scenario.needs.gateways) {
@@ -79,7 +80,7 @@ void RunNamespace::deploy(const LoadedScenario& loaded, const RunIdentity& run, 
     for (const auto& manifest : loaded.manifests) {
         if (!starts_pods(manifest) && manifest["kind"].text != "Namespace") apply(manifest, run);
     }
-    for (const auto& [service, clients_were_first] : had_clients) crew.add_gateway(service, clients_were_first);
+    for (const auto& [service, clients_were_first] : had_clients) own_pods.add_gateway(service, clients_were_first);
     for (const auto& manifest : loaded.manifests) {
         if (starts_pods(manifest)) apply(manifest, run);
     }

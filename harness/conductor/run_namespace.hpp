@@ -1,6 +1,7 @@
 #pragma once
 
-#include "harness/conductor/crew.hpp"
+#include "harness/conductor/own_pods.hpp"
+#include "harness/conductor/rest.hpp"
 #include "harness/conductor/site.hpp"
 
 namespace peakproof {
@@ -17,7 +18,7 @@ public:
     void fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue) const;
 
     /// Applies the manifests, with each gateway in place before any workload starts.
-    void deploy(const LoadedScenario& loaded, const RunIdentity& run, Crew& crew) const;
+    void deploy(const LoadedScenario& loaded, const RunIdentity& run, OwnPods& own_pods, Rest& rest) const;
 
     /// Sees to it that the guardian can uncordon nodes.
     void admit_node_faults() const;

@@ -4,11 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "harness/manifests/translation.hpp"
-#include "harness/scenario/addresses.hpp"
 #include "harness/scenario/deployment.hpp"
+#include "harness/scenario/hosts.hpp"
+#include "harness/scenario/translation.hpp"
 #include "harness/undo/journal.hpp"
 #include "kind-cluster/images/recipes.hpp"
+#include "model/scenario/addresses.hpp"
 #include "support/error.hpp"
 #include "support/waiting.hpp"
 

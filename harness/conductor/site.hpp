@@ -3,10 +3,10 @@
 #include <map>
 #include <memory>
 
-#include "harness/history/run_log.hpp"
 #include "harness/kube/client.hpp"
 #include "harness/scenario/scenario_reader.hpp"
 #include "kind-cluster/lab_cluster.hpp"
+#include "model/history/run_log.hpp"
 
 namespace peakproof {
 
@@ -41,6 +41,7 @@ public:
     void open(const LoadedScenario& loaded, const Progress& progress);
 
     const kube::Client& cluster() const { return *cluster_; }
+    LabCluster* lab() const { return lab_.get(); }  ///< Null until it is open, and on the user's cluster.
     const std::string& own_image() const { return options_.image; }
     std::string image_of(const json::object& container) const;  ///< After --map-image.
     ClusterFacts facts(const std::string& name_space) const;

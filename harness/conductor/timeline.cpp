@@ -18,8 +18,13 @@ constexpr Duration forever = 24h * 365;
 
 class Timeline {
 public:
-    Timeline(const FaultTools& tools, std::optional<GuardRail> guard_rail, Crew& crew, Halt& halt)
-        : scenario_(tools.scenario), guard_rail_(guard_rail), crew_(crew), tools_(tools), log_(tools.log), halt_(halt) {
+    Timeline(const FaultTools& tools, std::optional<GuardRail> guard_rail, OwnPods& own_pods, Halt& halt)
+        : scenario_(tools.scenario),
+          guard_rail_(guard_rail),
+          own_pods_(own_pods),
+          tools_(tools),
+          log_(tools.log),
+          halt_(halt) {
         for (const auto& load : std::views::values(scenario_.load)) {
             fixed_length_ = std::max(fixed_length_, load.plan.fixed_length());
             open_ended_ = open_ended_ || load.plan.open_ended();
@@ -29,7 +34,7 @@ public:
 
     void play() {
         start_ = log_.now() + lead_time;
-        crew_.tell_agents("start", to_json(start_));
+        own_pods_.tell_agents("start", to_json(start_));
         await([&] { return log_.now() >= start_; });
         log_.record(PhaseBegan{Phase::load}, start_);
         for (const auto& fault : scenario_.faults) {
@@ -43,14 +48,14 @@ public:
         const auto release_at =
             std::max(start_ + fixed_length_, log_.now() + std::max(least_aftermath, scenario_.needs.after_faults));
         await([&] { return log_.now() >= release_at || load_ended(); });
-        crew_.tell_agents("release");
+        own_pods_.tell_agents("release");
         await([&] { return load_ended(); });
         drain();
     }
 
     void wind_up() {
         try {
-            crew_.tell_agents("stop");
+            own_pods_.tell_agents("stop");
         } catch (const std::exception& error) {
             halt_.raise(Ending::failed, error.what());
         }
@@ -158,7 +163,7 @@ private:
 
     const Scenario& scenario_;
     std::optional<GuardRail> guard_rail_;
-    Crew& crew_;
+    OwnPods& own_pods_;
     FaultTools tools_;
     RunLog& log_;
     Halt& halt_;
@@ -171,8 +176,8 @@ private:
 
 }  // namespace
 
-void play_timeline(const FaultTools& tools, const std::optional<GuardRail>& guard_rail, Crew& crew, Halt& halt) {
-    Timeline timeline(tools, guard_rail, crew, halt);
+void play_timeline(const FaultTools& tools, const std::optional<GuardRail>& guard_rail, OwnPods& own_pods, Halt& halt) {
+    Timeline timeline(tools, guard_rail, own_pods, halt);
     try {
         timeline.play();
     } catch (const std::exception& error) {

@@ -4,8 +4,8 @@
 #include <stop_token>
 
 #include "harness/agent/remote.hpp"
-#include "harness/scenario/scenario.hpp"
 #include "harness/undo/undo.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

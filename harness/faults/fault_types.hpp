@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/scenario/scenario.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "harness/faults/burden.hpp"
+#include "harness/faults/hold_capacity.hpp"
 #include "support/quantity.hpp"
 
 namespace peakproof {
@@ -20,7 +20,7 @@ public:
 
     void inject(FaultContext& context) const override {
         const auto held =
-            hold_burden(context, "fill-redis", {redis_, static_cast<std::int64_t>(*parse_quantity(size_))}, change());
+            hold_capacity(context, "fill-redis", {redis_, static_cast<std::int64_t>(*parse_quantity(size_))}, change());
         if (held == 0) throw std::runtime_error("that was too little to press the server, or it was already full");
         context.observed(fmt::format("the server took {} bytes", format_count(held)));
     }

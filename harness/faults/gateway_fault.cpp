@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "harness/scenario/addresses.hpp"
+#include "model/scenario/addresses.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -38,7 +38,7 @@ void require_brokers_behind(const FaultContext& context, const std::string& serv
         return service_named_by(host, context.name_space) == service;
     };
     if (!context.scenario.kafka ||
-        std::ranges::none_of(broker_addresses(*context.scenario.kafka), is_service, &Address::host))
+        std::ranges::none_of(broker_addresses(*context.scenario.kafka), is_service, &HostPort::host))
         return;
     for (const auto& host : from_json<std::vector<std::string>>(context.ask_agent("brokers", {}))) {
         if (!is_service(host))

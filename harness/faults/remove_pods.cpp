@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "generators/random.hpp"
 #include "harness/faults/pod_removal.hpp"
+#include "model/load/random.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {

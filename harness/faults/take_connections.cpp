@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "harness/faults/burden.hpp"
+#include "harness/faults/hold_capacity.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -26,7 +26,7 @@ public:
     }
 
     void inject(FaultContext& context) const override {
-        const auto held = hold_burden(context, "take-slots", {database_, count_}, change());
+        const auto held = hold_capacity(context, "take-slots", {database_, count_}, change());
         if (held == 0) throw std::runtime_error("no slot came free to take");
         context.observed(fmt::format("it held {} of {}", format_count(held), counted(count_, "slot")));
     }

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "generators/random.hpp"
 #include "harness/gateway/proxy.hpp"
+#include "model/load/random.hpp"
 
 namespace peakproof::gateway {
 

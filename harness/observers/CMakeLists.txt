@@ -1,1 +1,1 @@
-peakproof_library(observers LINKS clients history kube scenario)
+peakproof_library(observers LINKS generators kube)

@@ -4,7 +4,7 @@
 
 #include "harness/observers/crash_log.hpp"
 #include "harness/observers/kubernetes_states.hpp"
-#include "harness/scenario/addresses.hpp"
+#include "model/scenario/addresses.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof {

@@ -4,9 +4,9 @@
 #include <map>
 #include <mutex>
 
-#include "harness/history/run_log.hpp"
 #include "harness/kube/watch.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/history/run_log.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

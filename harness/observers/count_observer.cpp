@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "clients/gauge_reader.hpp"
-#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
+#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {

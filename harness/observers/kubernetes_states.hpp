@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "harness/history/events.hpp"
+#include "model/history/events.hpp"
 
 namespace peakproof {
 

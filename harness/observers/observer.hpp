@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/history/events.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/history/events.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 

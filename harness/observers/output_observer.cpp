@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "clients/kafka_onlooker.hpp"
 #include "clients/kept_session.hpp"
+#include "clients/passive_consumer.hpp"
 #include "harness/observers/tally.hpp"
 
 namespace peakproof {
@@ -44,7 +44,7 @@ private:
     Output output_;
     const Numbering& numbering_;
     Tally tally_;
-    std::optional<kafka::Onlooker> reader_;
+    std::optional<kafka::PassiveConsumer> reader_;
     Duration next_report_{};
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "generators/kafka/numbering.hpp"
 #include "harness/observers/observer.hpp"
 
 namespace peakproof {

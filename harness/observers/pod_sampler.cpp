@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "generators/http/script.hpp"
-#include "harness/history/observer_names.hpp"
 #include "harness/kube/watch.hpp"
 #include "harness/observers/kubernetes_states.hpp"
 #include "harness/observers/observer.hpp"
-#include "harness/scenario/addresses.hpp"
+#include "model/history/observer_names.hpp"
+#include "model/load/script.hpp"
+#include "model/scenario/addresses.hpp"
 #include "support/network.hpp"
 #include "support/text.hpp"
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "clients/postgres.hpp"
-#include "harness/history/observer_names.hpp"
+#include "model/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "harness/history/run_log.hpp"
 #include "harness/kube/client.hpp"
 #include "harness/observers/observer.hpp"
+#include "model/history/run_log.hpp"
 
 namespace peakproof {
 

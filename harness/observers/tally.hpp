@@ -1,7 +1,7 @@
 #pragma once
 
 #include "generators/kafka/numbering.hpp"
-#include "harness/history/events.hpp"
+#include "model/history/events.hpp"
 
 namespace peakproof {
 

@@ -1,6 +1,6 @@
 #include "clients/kept_session.hpp"
-#include "harness/history/observer_names.hpp"
 #include "harness/observers/observer.hpp"
+#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {

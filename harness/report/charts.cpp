@@ -162,13 +162,13 @@ private:
     }
 
     // A stack must come from one instant, so each step shows the count in it that was highest.
-    std::vector<const ConnectionCount*> fullest_counts(const Ledger& ledger) const {
+    std::vector<const ConnectionCount*> fullest_counts(const LimitUsage& usage) const {
         const auto grid = highest();
         std::vector<const ConnectionCount*> fullest(grid.place_of(whole_.to) + 1);
-        for (std::size_t index = 0; index < ledger.counts.size(); ++index) {
-            const auto& count = ledger.counts[index];
+        for (std::size_t index = 0; index < usage.counts.size(); ++index) {
+            const auto& count = usage.counts[index];
             const Duration until =
-                index + 1 < ledger.counts.size() ? std::max(count.at, ledger.counts[index + 1].at - 1us) : whole_.to;
+                index + 1 < usage.counts.size() ? std::max(count.at, usage.counts[index + 1].at - 1us) : whole_.to;
             for (auto place = grid.place_of(count.at); place <= grid.place_of(until); ++place) {
                 if (fullest[place] == nullptr || count.used > fullest[place]->used) fullest[place] = &count;
             }
@@ -177,9 +177,9 @@ private:
     }
 
     void connections(const std::string& database) {
-        const auto ledgers = ledgers_of(run_, workloads_, database);
-        if (ledgers.empty()) return;
-        const auto& server = ledgers.front();
+        const auto usages = usages_of(run_, workloads_, database);
+        if (usages.empty()) return;
+        const auto& server = usages.front();
         const auto fullest = fullest_counts(server);
         auto order = std::views::iota(0UZ, server.owners.size()) | std::ranges::to<std::vector>();
         std::ranges::stable_sort(order, std::greater(), [&](std::size_t owner) { return server.owners[owner].peak; });
@@ -197,9 +197,9 @@ private:
             series.push_back(held.finish(rest ? "others" : server.owners[order[rank]].name, "stack"));
         }
         auto usable = lowest();
-        for (const auto& ledger : ledgers) {
-            if (!ledger.shared) continue;
-            for (const auto& period : ledger.periods) {
+        for (const auto& usage : usages) {
+            if (!usage.shared) continue;
+            for (const auto& period : usage.periods) {
                 usable.hold(period.span.from, period.usable);
                 usable.hold(period.span.to, std::nullopt);
             }

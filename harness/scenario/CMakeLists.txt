@@ -1,1 +1,1 @@
-peakproof_library(scenario LINKS generators history)
+peakproof_library(scenario_reader LINKS audit kube lab)

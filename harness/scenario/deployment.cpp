@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "harness/scenario/scenario_parser.hpp"
-#include "harness/scenario/throwaway.hpp"
+#include "manifests/manifest_files.hpp"
+#include "model/scenario/scenario_parser.hpp"
+#include "model/scenario/throwaway.hpp"
 #include "support/error.hpp"
-#include "support/manifest_files.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -37,7 +37,7 @@ void remember_secrets(const Node& object, Secrets& secrets, Findings& findings) 
 std::vector<Node> read_source(const Deployable& source, const LoadedScenario& loaded) {
     ManifestOptions options;
     options.name_space = loaded.scenario.name_space;
-    for (const auto& values : source.values) options.values_files.push_back(loaded.folder / values);
+    for (const auto& values : source.chart.values) options.values_files.push_back(loaded.folder / values);
     auto objects = read_manifests((loaded.folder / source.path).lexically_normal(), options);
     if (objects.empty()) throw BadInput(fmt::format("'{}' holds no Kubernetes object", source.path));
     return objects;

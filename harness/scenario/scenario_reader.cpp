@@ -4,9 +4,10 @@
 
 #include <fmt/format.h>
 
+#include "clients/postgres.hpp"
 #include "harness/scenario/deployment.hpp"
-#include "harness/scenario/scenario_parser.hpp"
-#include "harness/scenario/stored_form.hpp"
+#include "model/scenario/scenario_parser.hpp"
+#include "model/scenario/stored_form.hpp"
 #include "support/error.hpp"
 #include "support/included_files.hpp"
 #include "support/text.hpp"
@@ -29,27 +30,20 @@ Node only_document(const fs::path& file) {
     return std::move(documents[0]);
 }
 
-void fill_placeholders(Node& root, const Params& params, Secrets& secrets, Findings& findings) {
-    const auto known = params_and_environment(params, secrets);
-    const auto lookup = [&](const std::string& name) {
-        auto value = known(name);
-        if (value || name.starts_with("secret:")) return value;
-        throw BadInput(fmt::format("unknown param '{}'; {}", name,
-                                   suggest(name, std::views::keys(params) | std::ranges::to<std::vector>())));
-    };
-    expand_tree(root, lookup, findings, true);
+void check_postgres_urls(Findings& findings) {
+    for (const auto& [kind, url, where] : findings.references) {
+        try {
+            if (kind == postgres_url && is_filled_url(url)) postgres::parse_url(url);
+        } catch (const BadInput& error) {
+            findings.add(where, error.what());
+        }
+    }
 }
 
 [[noreturn]] void refuse(Findings findings, const Secrets& secrets) {
     for (auto& problem : findings.problems) problem.message = without_credentials(secrets.blank_out(problem.message));
     findings.throw_if_any();
     std::unreachable();
-}
-
-json::value without_checks(const Node& resolved) {
-    auto rest = as_written(resolved);
-    rest.as_object().erase("checks");
-    return rest;
 }
 
 }  // namespace
@@ -68,6 +62,7 @@ LoadedScenario read_scenario(const ScenarioRequest& request, const Catalogue& ca
     fill_placeholders(loaded.resolved, loaded.params, *loaded.secrets, findings);
     include_files(loaded.resolved, loaded.folder, findings, largest_included_file);
     loaded.scenario = parse_scenario(loaded.resolved, catalogue, findings);
+    check_postgres_urls(findings);
     loaded.manifests = read_deployment(loaded, findings);
     if (!findings.problems.empty()) refuse(findings, *loaded.secrets);
 
@@ -93,41 +88,9 @@ void fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue, const Look
         },
         findings);
     auto scenario = parse_scenario(loaded.resolved, catalogue, findings);
+    check_postgres_urls(findings);
     if (!findings.problems.empty()) refuse(findings, *loaded.secrets);
     loaded.scenario = std::move(scenario);
-}
-
-Scenario reread_scenario(StoredScenario& stored, const Overrides& overrides, const Catalogue& catalogue) {
-    if (!stored.source.is_object()) throw BadInput("the history's first line holds no scenario");
-    const yaml::Location where{std::make_shared<const std::string>("the stored scenario")};
-    Findings findings;
-    Secrets unused;
-    const auto resolve = [&](const Overrides& changes) {
-        auto source = stored.source;
-        source.as_object()["params"] = to_json(stored.params);
-        auto root = yaml::from_json(source, where);
-        const auto params = settle_params(root, "", changes, findings);
-        fill_placeholders(root, params, unused, findings);
-        return root;
-    };
-
-    const auto original = resolve({});
-    for (const auto& [key, value] : overrides) {
-        const auto changed = resolve({{key, value}});
-        findings.throw_if_any();
-        const bool unused_by_checks = stored.params.contains(key) &&
-                                      !json::serialize(value_at(stored.source, "/checks")).contains("${" + key + "}");
-        if (unused_by_checks || without_checks(changed) != without_checks(original)) {
-            throw BadInput(
-                fmt::format("--set {}: judging again can change only the checks; run again to change the rest", key));
-        }
-    }
-    const auto root = resolve(overrides);
-    auto scenario = parse_scenario(root, catalogue, findings, Reading::lenient);
-    findings.throw_if_any();
-    for (const auto& [key, value] : overrides) stored.overrides[key] = value;
-    stored.resolved = as_written(root);
-    return scenario;
 }
 
 }  // namespace peakproof

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "harness/history/events.hpp"
-#include "harness/scenario/overrides.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/history/events.hpp"
+#include "model/scenario/overrides.hpp"
+#include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 
@@ -34,8 +34,5 @@ LoadedScenario read_scenario(const ScenarioRequest& request, const Catalogue& ca
 
 /// Fills ${secret:NAME/KEY}, once the cluster can be asked. `lookup` gets "NAME/KEY".
 void fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue, const Lookup& lookup);
-
-/// Reads the scenario of a history again. Overrides may change only the checks: the rest has already happened.
-Scenario reread_scenario(StoredScenario& stored, const Overrides& overrides, const Catalogue& catalogue);
 
 }  // namespace peakproof

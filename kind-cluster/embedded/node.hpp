@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "harness/scenario/cluster_shape.hpp"
 #include "kind-cluster/embedded/cgroups.hpp"
+#include "model/scenario/cluster_shape.hpp"
 
 namespace peakproof::lab {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/scenario/cluster_shape.hpp"
+#include "model/scenario/cluster_shape.hpp"
 
 namespace peakproof::lab {
 

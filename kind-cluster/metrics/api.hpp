@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "clients/partition_lag.hpp"
 #include "kind-cluster/metrics/usage.hpp"
+#include "model/history/partition_lag.hpp"
 #include "support/http_server.hpp"
 #include "support/json.hpp"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "clients/gauge_source.hpp"
+#include "model/scenario/gauge_source.hpp"
 #include "support/units.hpp"
 
 namespace peakproof::metrics {

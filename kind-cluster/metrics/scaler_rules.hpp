@@ -2,8 +2,8 @@
 
 // KEDA's decisions, apart from its I/O.
 
-#include "clients/partition_lag.hpp"
 #include "kind-cluster/metrics/scaler.hpp"
+#include "model/history/partition_lag.hpp"
 
 namespace peakproof::metrics {
 

@@ -4,8 +4,8 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include "harness/history/history_file.hpp"
 #include "kind-cluster/tools.hpp"
+#include "model/history/history_file.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/waiting.hpp"

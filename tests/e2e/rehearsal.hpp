@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "harness/history/history.hpp"
+#include "model/history/history.hpp"
 #include "tests/fixtures/server_process.hpp"
 
 namespace peakproof::e2e {

@@ -6,8 +6,8 @@
 #include <netinet/in.h>
 
 #include "generators/http/client_policy.hpp"
-#include "generators/http/script.hpp"
 #include "harness/gateway/conversation.hpp"
+#include "model/load/script.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
 #include "support/http_server.hpp"

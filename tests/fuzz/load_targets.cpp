@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "generators/http/script.hpp"
-#include "generators/kafka/message_writer.hpp"
 #include "generators/kafka/numbering.hpp"
 #include "generators/schedule.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "model/load/message_writer.hpp"
+#include "model/load/script.hpp"
+#include "model/scenario/scenario.hpp"
 #include "tests/fuzz/tools.hpp"
 
 namespace peakproof::fuzz {

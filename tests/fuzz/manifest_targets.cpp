@@ -2,10 +2,10 @@
 
 #include "checks/audit/audit.hpp"
 #include "checks/audit/formats.hpp"
-#include "harness/manifests/first_scenario.hpp"
-#include "harness/manifests/translation.hpp"
+#include "harness/init/first_scenario.hpp"
 #include "harness/scenario/deployment.hpp"
-#include "support/manifest_files.hpp"
+#include "harness/scenario/translation.hpp"
+#include "manifests/manifest_files.hpp"
 #include "tests/fuzz/tools.hpp"
 
 namespace peakproof::fuzz {

@@ -1,11 +1,13 @@
 // Scenarios, and what changes them.
 
 #include "harness/cli/catalogue.hpp"
-#include "harness/manifests/scenario_facts.hpp"
-#include "harness/scenario/addresses.hpp"
-#include "harness/scenario/scenario_parser.hpp"
+#include "harness/scenario/hosts.hpp"
+#include "harness/scenario/scenario_facts.hpp"
 #include "harness/scenario/scenario_reader.hpp"
-#include "support/manifest_files.hpp"
+#include "manifests/manifest_files.hpp"
+#include "model/scenario/addresses.hpp"
+#include "model/scenario/scenario_parser.hpp"
+#include "model/scenario/stored_scenario.hpp"
 #include "support/text.hpp"
 #include "tests/fuzz/tools.hpp"
 

@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-#include "checks/audit/address.hpp"
 #include "clients/postgres.hpp"
 #include "clients/redis.hpp"
-#include "generators/http/url.hpp"
 #include "harness/report/markup.hpp"
 #include "harness/report/wording.hpp"
-#include "harness/scenario/addresses.hpp"
 #include "kind-cluster/images/image.hpp"
+#include "manifests/server_url.hpp"
+#include "model/load/url.hpp"
+#include "model/scenario/addresses.hpp"
 #include "support/error.hpp"
 #include "support/quantity.hpp"
 #include "support/secrets.hpp"
@@ -36,7 +36,7 @@ void units(std::string_view input) {
 
 void addresses(std::string_view input) {
     const std::string text(input);
-    audit::parse_address(input);
+    manifest::parse_address(input);
     broker_addresses({text});
     service_named_by(text, "shop");
     any_accepts({

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "checks/check_types.hpp"
-#include "harness/scenario/scenario_parser.hpp"
+#include "model/scenario/scenario_parser.hpp"
 
 namespace peakproof {
 namespace {

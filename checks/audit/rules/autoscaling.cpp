@@ -2,8 +2,8 @@
 #include <array>
 #include <cmath>
 
-#include "checks/audit/names.hpp"
 #include "checks/audit/rules.hpp"
+#include "manifests/names.hpp"
 #include "support/quantity.hpp"
 
 namespace peakproof::audit {

@@ -1,8 +1,8 @@
 #include <array>
 
 #include "checks/audit/consumers.hpp"
-#include "checks/audit/names.hpp"
 #include "checks/audit/rules.hpp"
+#include "manifests/names.hpp"
 #include "support/quantity.hpp"
 
 namespace peakproof::audit {

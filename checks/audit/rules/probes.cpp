@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include "checks/audit/names.hpp"
 #include "checks/audit/rules.hpp"
+#include "manifests/names.hpp"
 
 namespace peakproof::audit {
 namespace {

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include "harness/history/history_file.hpp"
 #include "harness/report/reports.hpp"
+#include "model/history/history_file.hpp"
 #include "tests/stories/story.hpp"
 
 namespace peakproof::bench {

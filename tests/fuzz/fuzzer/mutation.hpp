@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "generators/random.hpp"
+#include "model/load/random.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace peakproof::fuzz {

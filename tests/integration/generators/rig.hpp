@@ -3,9 +3,10 @@
 #include <atomic>
 #include <thread>
 
-#include "generators/http/http_load.hpp"
-#include "generators/kafka/kafka_load.hpp"
+#include "generators/generator.hpp"
 #include "generators/summary.hpp"
+#include "model/load/http_load.hpp"
+#include "model/load/kafka_load.hpp"
 #include "support/descriptor.hpp"
 
 namespace peakproof::testing {

@@ -59,7 +59,7 @@ void check_contents(const Packages& packages) {
 
 void check_independence(const fs::path& prefix) {
     const auto ties = run_program({{"grep", "--recursive", "--files-with-matches", "--fixed-strings", "-e",
-                                    lab::pinned_environment(), prefix / "lib"}});
+                                    pinned_environment(), prefix / "lib"}});
     INFO(ties.output << ties.errors);
     CHECK(ties.exit_code == 1);
     for (const auto* program : {"bin/peakproof", "bin/peakproof-shop"}) {

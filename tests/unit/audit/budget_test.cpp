@@ -5,7 +5,7 @@
 namespace peakproof::test {
 namespace {
 
-using audit::shown;
+using manifest::shown;
 
 const std::string database_url = variable("DATABASE_URL", "postgres://app:hunter2@pg/shop");
 const std::string secret_url = "{name: DATABASE_URL, valueFrom: {secretKeyRef: {name: login, key: url}}}, ";

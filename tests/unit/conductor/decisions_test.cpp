@@ -1,9 +1,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "harness/conductor/crew_manifests.hpp"
 #include "harness/conductor/headroom_search.hpp"
 #include "harness/conductor/live_figures.hpp"
+#include "harness/conductor/own_manifests.hpp"
 #include "harness/conductor/readiness.hpp"
 #include "harness/observers/kubernetes_states.hpp"
 

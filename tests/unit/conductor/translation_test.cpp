@@ -1,4 +1,4 @@
-#include "harness/manifests/translation.hpp"
+#include "harness/scenario/translation.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <catch2/catch_test_macros.hpp>

@@ -2,9 +2,9 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "generators/http/client_policy.hpp"
-#include "generators/http/script.hpp"
-#include "generators/kafka/message_writer.hpp"
 #include "harness/gateway/gate.hpp"
+#include "model/load/message_writer.hpp"
+#include "model/load/script.hpp"
 #include "tests/unit/generators/reading.hpp"
 
 using namespace peakproof;

@@ -6,9 +6,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "generators/ledger.hpp"
 #include "generators/pacer.hpp"
 #include "generators/summary.hpp"
+#include "generators/window_counter.hpp"
 #include "tests/unit/generators/reading.hpp"
 
 using namespace peakproof;
@@ -188,18 +188,18 @@ TEST_CASE("a second is reported once all of its outcomes are in") {
     std::vector<LoadWindow> windows;
     const LoadContext context{.name = "shoppers",
                               .on_window = [&](LoadWindow window) { windows.push_back(std::move(window)); }};
-    Ledger ledger(context, 30s, {""});
-    ledger.open({100ms}, 0s);
-    ledger.open({900ms}, 0s);
-    ledger.fail({900ms}, 950ms, "status_429", true);
-    ledger.report_until(2s);
+    WindowCounter counter(context, 30s, {""});
+    counter.open({100ms}, 0s);
+    counter.open({900ms}, 0s);
+    counter.fail({900ms}, 950ms, "status_429", true);
+    counter.report_until(2s);
     CHECK(windows.empty());
-    ledger.succeed({100ms}, 2100ms);
-    ledger.report_until(2100ms);
+    counter.succeed({100ms}, 2100ms);
+    counter.report_until(2100ms);
     REQUIRE(windows.size() == 2);
     CHECK((windows[0].start == 30s && windows[0].ok == 1 && windows[0].shed == 1 && windows[0].completed == 0));
     CHECK(windows[0].latency.max() / 10ms == 200);
-    ledger.finish(1s);
+    counter.finish(1s);
     CHECK((windows.at(2).start == 32s && windows[2].scheduled == 0 && windows[2].completed == 1));
 }
 

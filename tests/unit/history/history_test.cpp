@@ -2,8 +2,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "harness/agent/control_server.hpp"
-#include "harness/history/history_file.hpp"
-#include "harness/history/record_json.hpp"
+#include "model/history/history_file.hpp"
+#include "model/history/record_json.hpp"
 #include "support/error.hpp"
 
 using namespace peakproof;

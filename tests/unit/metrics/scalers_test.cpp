@@ -1,9 +1,9 @@
 #include <catch2/catch_test_macros.hpp>
 
-#include "generators/random.hpp"
 #include "kind-cluster/metrics/cron.hpp"
 #include "kind-cluster/metrics/pod_metrics.hpp"
 #include "kind-cluster/metrics/scaler_rules.hpp"
+#include "model/load/random.hpp"
 #include "support/error.hpp"
 
 using namespace peakproof;

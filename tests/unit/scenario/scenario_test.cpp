@@ -6,9 +6,10 @@
 
 #include "checks/check_types.hpp"
 #include "harness/faults/fault_types.hpp"
-#include "harness/scenario/addresses.hpp"
-#include "harness/scenario/scenario_parser.hpp"
 #include "harness/scenario/scenario_reader.hpp"
+#include "model/scenario/addresses.hpp"
+#include "model/scenario/scenario_parser.hpp"
+#include "model/scenario/stored_scenario.hpp"
 #include "support/error.hpp"
 
 using namespace peakproof;

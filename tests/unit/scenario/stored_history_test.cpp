@@ -3,8 +3,9 @@
 #include "checks/check_types.hpp"
 #include "checks/verdict.hpp"
 #include "harness/faults/fault_types.hpp"
-#include "harness/history/history_file.hpp"
 #include "harness/scenario/scenario_reader.hpp"
+#include "model/history/history_file.hpp"
+#include "model/scenario/stored_scenario.hpp"
 
 using namespace peakproof;
 

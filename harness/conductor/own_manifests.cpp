@@ -1,0 +1,228 @@
+#include "harness/conductor/own_manifests.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/agent/protocol.hpp"
+#include "harness/gateway/proxy.hpp"
+#include "harness/observers/kubernetes_states.hpp"
+#include "harness/undo/guardian.hpp"
+#include "harness/undo/journal.hpp"
+#include "kind-cluster/resources.hpp"
+#include "model/scenario/addresses.hpp"
+#include "support/error.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr auto run_label = "peakproof.dev/run";
+constexpr auto node_account = "peakproof-nodes";
+constexpr std::int64_t first_spare_port = 19'732;
+
+// Within the `restricted` Pod Security level. The sysctl is among its safe ones, and lets a gateway take port 80.
+constexpr auto pod_spec = R"({
+    "enableServiceLinks": false, "automountServiceAccountToken": false, "terminationGracePeriodSeconds": 5,
+    "securityContext": {"runAsNonRoot": true, "runAsUser": 65532, "runAsGroup": 65532, "seccompProfile": {"type": "RuntimeDefault"},
+                        "sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}]},
+    "containers": [{
+        "name": "peakproof", "imagePullPolicy": "IfNotPresent",
+        "securityContext": {"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}}}]})";
+
+constexpr auto guardian_rules = R"([
+    {"apiGroups": [""], "resources": ["configmaps"], "resourceNames": ["peakproof-journal"], "verbs": ["get", "patch", "delete"]},
+    {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["peakproof-journal"], "verbs": ["get", "patch"]},
+    {"apiGroups": [""], "resources": ["services"], "verbs": ["get", "patch"]},
+    {"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "delete"]},
+    {"apiGroups": ["apps"], "resources": ["statefulsets"], "verbs": ["get", "patch"]}])";
+
+constexpr auto agent_rules = R"([
+    {"apiGroups": [""], "resources": ["services"], "verbs": ["get"]},
+    {"apiGroups": ["discovery.k8s.io"], "resources": ["endpointslices"], "verbs": ["list", "watch"]}])";
+
+json::object labels(const RunIdentity& run, const std::string& role) {
+    return {{run_label, run.id}, {role_label, role}};
+}
+
+json::value object(const RunIdentity& run, const std::string& role, const char* api_version, const char* kind,
+                   json::object body = {}) {
+    body["apiVersion"] = api_version;
+    body["kind"] = kind;
+    body["metadata"] = {{"name", run.name(role)}, {"labels", labels(run, role)}, {"ownerReferences", run.owner()}};
+    return body;
+}
+
+json::object from_secret(const RunIdentity& run, const char* variable) {
+    return {{"name", variable}, {"valueFrom", {{"secretKeyRef", {{"name", run.name("secret")}, {"key", variable}}}}}};
+}
+
+json::value pod_template(const RunIdentity& run, const std::string& role, json::array arguments, const char* cpu) {
+    json::value pod = {{"metadata", {{"labels", labels(run, role)}}}, {"spec", json::parse(pod_spec)}};
+    auto& container = pod.at_pointer("/spec/containers/0").as_object();
+    container["image"] = run.image;
+    container["args"] = std::move(arguments);
+    container["env"].emplace_array().push_back(from_secret(run, token_variable));
+    container["resources"] = {{"requests", {{"cpu", cpu}, {"memory", "64Mi"}}}};
+    return pod;
+}
+
+std::vector<json::value> with_account(const RunIdentity& run, const std::string& role, const char* rules,
+                                      json::value& pod) {
+    pod.set_at_pointer("/spec/serviceAccountName", run.name(role));
+    pod.set_at_pointer("/spec/automountServiceAccountToken", true);
+    constexpr auto rbac = "rbac.authorization.k8s.io/v1";
+    const json::object role_reference{
+        {"apiGroup", "rbac.authorization.k8s.io"}, {"kind", "Role"}, {"name", run.name(role)}};
+    const json::array subjects(1, json::object{{"kind", "ServiceAccount"}, {"name", run.name(role)}});
+    return {object(run, role, "v1", "ServiceAccount"), object(run, role, rbac, "Role", {{"rules", json::parse(rules)}}),
+            object(run, role, rbac, "RoleBinding", {{"roleRef", role_reference}, {"subjects", subjects}})};
+}
+
+json::value deployment(const RunIdentity& run, const std::string& role, const json::value& pod) {
+    return object(run, role, "apps/v1", "Deployment",
+                  {{"spec", {{"replicas", 1}, {"selector", {{"matchLabels", labels(run, role)}}}, {"template", pod}}}});
+}
+
+bool carries_http(const json::value& port) {
+    static const std::set<std::int64_t> other_protocols{443, 3306, 5432, 6379, 6432, 8443, 9092};
+    if (const auto protocol = text_at(port, "/appProtocol"); !protocol.empty()) return protocol == "http";
+    return !other_protocols.contains(integer_at(port, "/port").value_or(0));
+}
+
+void require_interceptable(const json::value& service) {
+    const auto refuse = [&](std::string_view why) {
+        throw BadInput(fmt::format("the gateway cannot go in front of the Service {}: {}",
+                                   text_at(service, "/metadata/name"), why));
+    };
+    if (text_at(service, "/spec/clusterIP") == "None") refuse("it is headless, so its clients dial pods directly");
+    if (texts_at(service, "/spec/selector").empty() && text_at(service, "/spec/externalName").empty())
+        refuse("it has no selector");
+    if (array_at(service, "/spec/ports").empty()) refuse("it lists no ports");
+    for (const auto& port : array_at(service, "/spec/ports")) {
+        if (const auto protocol = text_at(port, "/protocol"); !protocol.empty() && protocol != "TCP")
+            refuse("it has a port that is not TCP");
+    }
+}
+
+json::value origin_copy(const RunIdentity& run, const std::string& role, const json::value& service) {
+    auto ports = array_at(service, "/spec/ports");
+    for (auto& port : ports) port.as_object().erase("nodePort");
+    const json::object spec{{"selector", value_at(service, "/spec/selector")},
+                            {"ports", ports},
+                            {"publishNotReadyAddresses", value_at(service, "/spec/publishNotReadyAddresses") == true}};
+    auto origin = object(run, role, "v1", "Service", {{"spec", spec}});
+    origin.set_at_pointer("/metadata/name", origin_service(text_at(service, "/metadata/name")));
+    return origin;
+}
+
+}  // namespace
+
+std::string RunIdentity::name(std::string_view role) const {
+    return fmt::format("peakproof-{}-{}", role, id);
+}
+
+json::array RunIdentity::owner() const {
+    return json::array(
+        1, json::object{{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"name", journal_name}, {"uid", journal_uid}});
+}
+
+json::value journal_manifest(const RunIdentity& run) {
+    const json::object metadata{{"name", journal_name},
+                                {"labels", labels(run, "journal")},
+                                {"annotations", {{"peakproof.dev/image", run.image}}}};
+    return {{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"metadata", metadata}};
+}
+
+json::value lease_manifest(const RunIdentity& run) {
+    const json::object spec{{"holderIdentity", run.id}, {"leaseDurationSeconds", heartbeat_timeout / 1s}};
+    auto lease = object(run, "lease", "coordination.k8s.io/v1", "Lease", {{"spec", spec}});
+    lease.set_at_pointer("/metadata/name", journal_name);
+    return lease;
+}
+
+json::value secret_manifest(const RunIdentity& run, const std::string& token, const Scenario& scenario) {
+    json::object admin_urls;
+    for (const auto& database : scenario.needs.admin_databases)
+        admin_urls[database] = scenario.databases.at(database).admin_url;
+    return object(
+        run, "secret", "v1", "Secret",
+        {{"stringData", json::object{{token_variable, token}, {admin_urls_variable, json::serialize(admin_urls)}}}});
+}
+
+std::vector<json::value> guardian_manifests(const RunIdentity& run, bool for_nodes) {
+    auto pod = pod_template(run, "guardian", {"guardian", run.journal_uid}, "10m");
+    pod.at_pointer("/spec/containers/0/env").as_array().push_back(from_secret(run, admin_urls_variable));
+    auto manifests = with_account(run, "guardian", guardian_rules, pod);
+    if (for_nodes) {
+        pod.set_at_pointer("/spec/serviceAccountName", node_account);
+        manifests.back().set_at_pointer("/subjects/0/name", node_account);
+        manifests.erase(manifests.begin());
+    }
+    manifests.push_back(deployment(run, "guardian", pod));
+    return manifests;
+}
+
+std::vector<json::value> node_account_manifests(const std::string& name_space) {
+    constexpr auto binding = R"({{
+        "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {{"name": "{0}-{1}"}},
+        "roleRef": {{"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "{0}"}},
+        "subjects": [{{"kind": "ServiceAccount", "name": "{0}", "namespace": "{1}"}}]}})";
+    auto objects = lab::resource_objects("node-role.yaml");
+    objects.push_back(json::parse(fmt::format(binding, node_account, name_space)));
+    return {objects.begin(), objects.end()};
+}
+
+std::vector<json::value> agent_manifests(const RunIdentity& run, const Scenario& scenario) {
+    auto pod = pod_template(run, "agent", {"agent"}, "200m");
+    pod.set_at_pointer("/spec/restartPolicy", "Never");
+    const json::object spread{{"maxSkew", 1},
+                              {"topologyKey", "kubernetes.io/hostname"},
+                              {"whenUnsatisfiable", "ScheduleAnyway"},
+                              {"labelSelector", {{"matchLabels", labels(run, "agent")}}}};
+    pod.set_at_pointer("/spec/topologySpreadConstraints", json::array(1, spread));
+    auto manifests = with_account(run, "agent", agent_rules, pod);
+    const json::object spec{{"completionMode", "Indexed"},
+                            {"completions", scenario.agents},
+                            {"parallelism", scenario.agents},
+                            {"backoffLimit", 0},
+                            {"template", pod}};
+    manifests.push_back(object(run, "agent", "batch/v1", "Job", {{"spec", spec}}));
+    return manifests;
+}
+
+// The gateway takes the very ports that the Service targets, so that only the selector has to change.
+GatewayPlan plan_gateway(const RunIdentity& run, const json::value& service, std::size_t number) {
+    require_interceptable(service);
+    const auto name = text_at(service, "/metadata/name");
+    const auto outside_host = text_at(service, "/spec/externalName");
+    GatewayPlan plan{.role = fmt::format("gateway-{}", number)};
+    const auto upstream = outside_host.empty() ? origin_service(name) : outside_host;
+    std::vector<gateway::Route> routes;
+    json::array named_ports;
+    for (const auto& port : array_at(service, "/spec/ports")) {
+        const auto service_port = integer_at(port, "/port").value_or(0);
+        auto listen_port = integer_at(port, "/targetPort").value_or(service_port);
+        if (const auto target = text_at(port, "/targetPort"); !target.empty()) {
+            listen_port = first_spare_port + std::ssize(named_ports);
+            named_ports.push_back({{"name", target}, {"containerPort", listen_port}});
+        }
+        if (std::ranges::contains(routes, listen_port, &gateway::Route::listen_port)) continue;
+        routes.push_back({"0.0.0.0", static_cast<std::uint16_t>(listen_port), upstream,
+                          static_cast<std::uint16_t>(service_port), carries_http(port)});
+    }
+    plan.sees_requests = std::ranges::all_of(routes, &gateway::Route::http);
+    auto pod = pod_template(run, plan.role, {"gateway", name, json::serialize(to_json(routes))}, "100m");
+    pod.set_at_pointer("/spec/containers/0/ports", named_ports);
+    pod.set_at_pointer(
+        "/spec/containers/0/readinessProbe",
+        json::object{{"tcpSocket", {{"port", control_port}}}, {"periodSeconds", 1}, {"timeoutSeconds", 5}});
+    plan.manifests.push_back(deployment(run, plan.role, pod));
+    plan.spec["selector"] = labels(run, plan.role);
+    if (outside_host.empty()) {
+        plan.manifests.push_back(origin_copy(run, plan.role, service));
+    } else {
+        plan.spec["type"] = "ClusterIP";
+        plan.spec["externalName"] = nullptr;
+    }
+    return plan;
+}
+
+}  // namespace peakproof

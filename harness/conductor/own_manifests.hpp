@@ -1,0 +1,43 @@
+#pragma once
+
+// The objects that peakproof adds to a namespace for one run.
+
+#include <string>
+#include <vector>
+
+#include "model/scenario/scenario.hpp"
+
+namespace peakproof {
+
+struct RunIdentity {
+    std::string id;
+    std::string image;
+    std::string journal_uid;
+
+    std::string name(std::string_view role) const;
+    json::array owner() const;
+};
+
+json::value journal_manifest(const RunIdentity& run);
+json::value lease_manifest(const RunIdentity& run);
+json::value secret_manifest(const RunIdentity& run, const std::string& token, const Scenario& scenario);
+
+/// The guardian's Deployment, with its ServiceAccount, Role and RoleBinding. To uncordon nodes it uses a standing
+/// account instead, since a run on the user's cluster grants nothing cluster-wide.
+std::vector<json::value> guardian_manifests(const RunIdentity& run, bool for_nodes);
+/// That account and its rights, as deploy/node-role.yaml gives them, for a lab cluster.
+std::vector<json::value> node_account_manifests(const std::string& name_space);
+/// The agents' Indexed Job, likewise.
+std::vector<json::value> agent_manifests(const RunIdentity& run, const Scenario& scenario);
+
+struct GatewayPlan {
+    std::string role;
+    std::vector<json::value> manifests;
+    json::object spec;           ///< Fields of the Service's spec that divert it; null for one to remove.
+    bool sees_requests = false;  ///< Every port carries plain HTTP.
+};
+
+/// Throws BadInput for a Service whose traffic would go round a gateway.
+GatewayPlan plan_gateway(const RunIdentity& run, const json::value& service, std::size_t number);
+
+}  // namespace peakproof

@@ -1,0 +1,200 @@
+#include "harness/conductor/own_pods.hpp"
+
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "harness/conductor/readiness.hpp"
+#include "model/scenario/addresses.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+constexpr Duration longest_undo = 150s;
+constexpr Duration guardian_returns_within = 30s;
+
+bool answers(const PodLine& line) {
+    try {
+        line.call("clock", {}, 2s);
+        return true;
+    } catch (const kube::ApiError& error) {
+        if (error.status == 403) throw;
+        return false;
+    } catch (const http::TransportError&) {
+        return false;
+    }
+}
+
+}  // namespace
+
+OwnPods::OwnPods(kube::Client cluster, std::string name_space, const Scenario& scenario, const Claim& claim,
+                 RunLog& log, Halt& halt)
+    : cluster_(std::move(cluster)),
+      name_space_(std::move(name_space)),
+      scenario_(scenario),
+      claim_(claim),
+      log_(log),
+      halt_(halt),
+      token_(random_hex(48)) {
+    cluster_.apply(secret_manifest(claim_.run(), token_, scenario_), name_space_);
+    for (const auto& manifest : guardian_manifests(claim_.run(), scenario_.needs.nodes))
+        cluster_.apply(manifest, name_space_);
+    for (const auto& manifest : agent_manifests(claim_.run(), scenario_)) cluster_.apply(manifest, name_space_);
+}
+
+OwnPods::~OwnPods() {
+    const auto attempt = [&](const auto& step) {
+        try {
+            step();
+        } catch (const std::exception& error) {
+            halt_.raise(Ending::failed, fmt::format("while cleaning up: {}", error.what()));
+        }
+    };
+    for (auto& agent : agents_) {
+        if (!agent.lost()) attempt([&] { agent.line().call("finish", {}, 30s); });
+        agent.finish();
+    }
+    for (auto& gateway : gateway_sources_) gateway.finish();
+    attempt([&] {
+        for (const auto& conflict : undo(std::nullopt)) halt_.raise(Ending::aborted, conflict);
+    });
+}
+
+void OwnPods::add_gateway(const std::string& service, bool clients_were_first) {
+    const auto path = kube::namespaced_path("v1", name_space_, "services/" + http::url_encode(service));
+    const auto current = cluster_.get(path);
+    const auto plan = plan_gateway(claim_.run(), current, gateways_.size());
+    for (const auto& manifest : plan.manifests) cluster_.apply(manifest, name_space_);
+    if (clients_were_first) {
+        await_pods("guardian", 1, halt_.token(), scenario_.ready_within);
+        await_pods(plan.role, 1, halt_.token(), scenario_.ready_within);
+    }
+
+    Undo::Object diversion{path};
+    for (const auto& field : plan.spec) {
+        const auto pointer = "/spec/" + std::string(field.key());
+        diversion.fields[pointer] = {value_at(current, pointer), field.value()};
+    }
+    store({.what = "the selector of the Service " + service, .object = diversion});
+    apply_change(cluster_, diversion);
+    log_.record(GatewayPlaced{service, clients_were_first});
+    gateways_.emplace(service, Gateway{{cluster_}, diversion, clients_were_first});
+    gateway_roles_[service] = plan.role;
+}
+
+void OwnPods::assemble() {
+    const auto await = [&](const std::string& role, std::int64_t count) {
+        return await_pods(role, count, halt_.token(), scenario_.ready_within);
+    };
+    const auto on_lost = [this](const std::string& reason) { halt_.raise(Ending::aborted, reason); };
+    await("guardian", 1);
+    for (const auto& line : await("agent", scenario_.agents))
+        agents_.emplace_back(line, "the agent " + line.pod, log_, on_lost);
+    for (auto& [service, gateway] : gateways_) {
+        gateway.line = await(gateway_roles_.at(service), 1).front();
+        spare_own_pods(service, gateway.line);
+        gateway_sources_.emplace_back(gateway.line, "the gateway of " + service, log_, on_lost);
+    }
+}
+
+// Observers and undos must get through a fault. Where the load itself goes to the Service, it is what the fault is for.
+void OwnPods::spare_own_pods(const std::string& service, const PodLine& gateway) const {
+    const auto loads_it = [&](const Load& load) {
+        return load.http && service_named_by(address_of(*load.http).host, name_space_) == service;
+    };
+    if (std::ranges::any_of(std::views::values(scenario_.load), loads_it)) return;
+    std::set<std::string> addresses;
+    for (const auto* role : {"agent", "guardian"}) {
+        for (const auto& pod : log_.read([&](const Latest& latest) { return latest.pods_of(claim_.run().name(role)); }))
+            addresses.insert(pod.ip);
+    }
+    gateway.call("spare", to_json(addresses));
+}
+
+void OwnPods::prepare_agents(const json::value& scenario, std::uint64_t seed) const {
+    for (const auto& [index, agent] : std::views::enumerate(agents_))
+        agent.line().call("prepare", to_json(Assignment{scenario, index == 0, index, scenario_.agents, seed}), 60s);
+}
+
+std::string OwnPods::unreachable_target() const {
+    for (const auto& agent : agents_) {
+        auto target = from_json<std::string>(agent.line().call("unreachable", {}, 60s));
+        if (!target.empty()) return target;
+    }
+    return {};
+}
+
+void OwnPods::tell_agents(const std::string& call, const json::value& arguments) const {
+    for (const auto& agent : agents_) {
+        if (!agent.lost()) agent.line().call(call, arguments);
+    }
+}
+
+std::vector<PodLine> OwnPods::await_pods(const std::string& role, std::int64_t count, const std::stop_token& stop,
+                                         Duration timeout) const {
+    const auto workload = claim_.run().name(role);
+    std::vector<PodLine> lines;
+    std::string trouble;
+    const auto all_answer = [&] {
+        lines.clear();
+        for (const auto& pod : log_.read([&](const Latest& latest) { return latest.pods_of(workload); })) {
+            if (pod.ready && !pod.terminating) lines.push_back({cluster_, name_space_, pod.name, token_});
+            if (!pod.trouble.empty()) trouble = ": " + pod.trouble;
+            if (never_starts(pod))
+                throw std::runtime_error(fmt::format("the pod {} cannot start{}", pod.name, trouble));
+        }
+        return std::ssize(lines) == count && std::ranges::all_of(lines, answers);
+    };
+    if (wait_for(all_answer, timeout, stop, 100ms)) return lines;
+    throw std::runtime_error(fmt::format("{} did not answer within {}{}", workload, format_duration(timeout), trouble));
+}
+
+// The guardian keeps nothing of its own, so its replacement can pick up any call.
+json::value OwnPods::ask_guardian(const std::string& call, const json::value& arguments, Duration timeout) const {
+    return await_pods("guardian", 1, {}, guardian_returns_within).front().call(call, arguments, timeout);
+}
+
+std::vector<std::string> OwnPods::undo(const std::optional<std::string>& fault) const {
+    // Only SQL needs the guardian. Objects are put back from here, so even if it never started.
+    const auto entries = claim_.journal().entries();
+    const bool needs_sql = std::ranges::any_of(std::views::values(entries), [&](const Undo& undo) {
+        return (!fault || undo.fault == fault) && undo.needs_sql();
+    });
+    if (!needs_sql) return claim_.journal().revert_entries(fault, {});
+    for (int attempt = 1;; ++attempt) {
+        try {
+            return from_json<std::vector<std::string>>(ask_guardian("undo", to_json(fault), longest_undo));
+        } catch (const kube::ApiError&) {
+            if (attempt == 3) throw;
+        }
+    }
+}
+
+void OwnPods::store(const Undo& undo) {
+    claim_.journal().store(fmt::format("{:05}", ++stored_), undo);
+}
+
+FaultTools OwnPods::fault_tools(bool on_lab, std::uint64_t seed) {
+    return {
+        .scenario = scenario_,
+        .cluster = cluster_,
+        .name_space = name_space_,
+        .log = log_,
+        .stop = halt_.token(),
+        .gateway = [this](const std::string& service) { return gateways_.at(service); },
+        .sql =
+            [this](const std::string& database, const std::string& sql) {
+                return from_json<std::string>(ask_guardian("sql", to_json(SqlRequest{database, sql}), 15s));
+            },
+        .ask_agent = [this](const std::string& call,
+                            const json::value& arguments) { return agents_.front().line().call(call, arguments, 15s); },
+        .ask_guardian = [this](const std::string& call,
+                               const json::value& arguments) { return ask_guardian(call, arguments, 15s); },
+        .on_lab = on_lab,
+        .seed = seed,
+        .store = [this](const Undo& change) { store(change); },
+        .undo = [this](const std::string& fault) { return undo(fault); }};
+}
+
+}  // namespace peakproof

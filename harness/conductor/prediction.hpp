@@ -1,0 +1,12 @@
+#pragma once
+
+#include "harness/conductor/preflight.hpp"
+
+namespace peakproof {
+
+/// Audits what the run will meet, and compares it with production's manifests where the scenario names them.
+/// Adds the predicted budgets and the drift as events, and the audit's errors as warnings.
+void add_prediction(const LoadedScenario& loaded, const Site& site, const std::string& name_space,
+                    Preflight& preflight);
+
+}  // namespace peakproof

@@ -1,1 +1,0 @@
-peakproof_library(history HOT LINKS generators zstd::libzstd_shared)

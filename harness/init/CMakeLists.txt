@@ -1,0 +1,1 @@
+peakproof_library(init LINKS scenario_reader)

@@ -1,1 +1,0 @@
-peakproof_library(manifests LINKS audit kube lab scenario)

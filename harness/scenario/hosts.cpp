@@ -1,0 +1,37 @@
+#include "harness/scenario/hosts.hpp"
+
+#include <boost/url/parse.hpp>
+
+#include "clients/postgres.hpp"
+#include "model/scenario/redis_url.hpp"
+
+namespace peakproof {
+
+std::string host_of(const GaugeSource& gauge) {
+    if (gauge.kind == GaugeKind::promql) return boost::urls::parse_uri(gauge.url)->host_address();
+    return gauge.kind == GaugeKind::sql ? postgres::parse_url(gauge.url).host : redis::parse_url(gauge.url).host;
+}
+
+std::set<std::string> hosts_of(const Scenario& scenario) {
+    std::set<std::string> hosts;
+    for (const auto& [name, load] : scenario.load) {
+        if (load.http) hosts.insert(address_of(*load.http).host);
+    }
+    for (const auto& [name, database] : scenario.databases) {
+        for (const auto& url : {database.url, database.admin_url, database.canary_url, database.pooler_url}) {
+            if (!url.empty() && !url.starts_with("${secret:")) hosts.insert(postgres::parse_url(url).host);
+        }
+    }
+    for (const auto& [name, server] : scenario.redis) {
+        if (!server.url.starts_with("${secret:")) hosts.insert(redis::parse_url(server.url).host);
+    }
+    for (const auto& [name, gauge] : scenario.needs.gauges) {
+        if (gauge.kind == GaugeKind::promql) hosts.insert(host_of(gauge));
+    }
+    if (scenario.kafka) {
+        for (const auto& broker : broker_addresses(*scenario.kafka)) hosts.insert(broker.host);
+    }
+    return hosts;
+}
+
+}  // namespace peakproof

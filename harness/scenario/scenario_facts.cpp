@@ -1,0 +1,20 @@
+#include "harness/scenario/scenario_facts.hpp"
+
+#include "manifests/server_url.hpp"
+
+namespace peakproof {
+
+audit::Options audit_options(const Scenario& scenario) {
+    audit::Options options{.name_space = scenario.name_space, .partitions = scenario.throwaway_topics};
+    if (!scenario.deploy.empty()) options.nodes = scenario.cluster.nodes;
+    for (const auto& [name, database] : scenario.databases) {
+        auto& facts = options.databases[name];
+        facts.host = database.server;
+        if (facts.host.empty()) facts.host = manifest::parse_address(database.url).value_or(manifest::ServerUrl()).host;
+        if (facts.host.empty()) facts.host = name;
+        if (database.reserved > 0) facts.reserved = database.reserved;
+    }
+    return options;
+}
+
+}  // namespace peakproof

@@ -1,0 +1,1 @@
+peakproof_library(manifests LINKS scenario)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "manifests/inventory.hpp"
+
+namespace peakproof::manifest {
+
+/// A ConfigMap or a Secret that a container takes values from.
+struct Reference {
+    std::string kind;
+    std::string name;
+    std::string key;
+
+    std::string title() const { return kind + " " + name; }
+};
+
+struct Variable {
+    std::string name;
+    std::optional<std::string> value;  ///< Unset if its source is not among the objects, or is the pod itself.
+    Reference from;                    ///< Empty for a value in the container's own `env`.
+    yaml::Location where;
+
+    bool is_secret() const { return from.kind == "Secret"; }
+};
+
+struct Probe {
+    std::string handler;  ///< httpGet, tcpSocket, grpc or exec.
+    std::string target;   ///< The path or the command. It may hold a secret.
+    std::string port;
+    Count delay, period, timeout, failures, successes;
+    yaml::Location where;
+
+    std::string summary() const;  ///< "GET /ready on port 8080", fit to print.
+};
+
+struct PreStop {
+    std::string action;  ///< Empty if there is no hook. It may hold a secret.
+    Count sleep = 0;     ///< Unknown for a hook that may or may not wait.
+    yaml::Location where;
+};
+
+/// A container that runs for the life of the pod, with defaults applied and ConfigMaps resolved.
+struct Container {
+    std::string name;
+    std::string image;
+    yaml::Location where;
+    std::vector<std::string> words;  ///< Command and arguments, split at blanks, in lower case.
+    std::map<std::string, Variable> env;
+    std::vector<Reference> unread_env;  ///< What could set any variable, and is not among the objects.
+    std::vector<Field> mounted_files;
+    bool has_unread_files = false;
+    std::optional<Probe> readiness, liveness, startup;
+    PreStop pre_stop;
+    std::map<std::string, std::string> resources;  ///< By "requests.cpu" and the like.
+
+    std::string program() const;  ///< "redis" for the image "docker.io/library/redis:7".
+    std::string resource(const std::string& key) const;
+    /// `--key=value` or `--key value` in the command, else `key = value` or `key value` in a mounted file.
+    std::optional<Variable> server_setting(std::string_view key) const;
+};
+
+/// The number behind a port's name, if the container declares it; else `port` as it is.
+std::string port_number(const std::string& port, const Field& container);
+
+/// The containers and native sidecars of a pod spec.
+std::vector<Container> read_containers(const Field& pod, const std::string& name_space, const Inventory& inventory);
+
+Container read_nais_container(const Object& application, const Inventory& inventory);
+
+}  // namespace peakproof::manifest

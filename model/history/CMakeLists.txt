@@ -1,0 +1,1 @@
+peakproof_library(history HOT LINKS load zstd::libzstd_shared)

@@ -1,0 +1,381 @@
+#pragma once
+
+// The history's vocabulary. Struct fields and enumerators are stored by name: add freely, never rename.
+// Every time counts from the start of the run, on the CLI's clock.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/history/header.hpp"
+#include "model/history/partition_lag.hpp"
+#include "model/load/results.hpp"
+#include "support/json.hpp"
+
+namespace peakproof {
+
+// The run itself
+
+/// `load` starts the timeline, from which people count. `drain` follows the load; observers stop at `cleanup`.
+BOOST_DEFINE_ENUM_CLASS(Phase, cluster, deploy, rest, load, drain, cleanup)
+
+struct PhaseBegan {
+    Phase phase = Phase::cluster;
+};
+
+struct ClusterFacts {
+    std::string kind;  ///< "embedded", "kind" or "context".
+    std::string name;
+    std::string version;
+    std::string name_space;
+    std::int64_t nodes = 0;
+    std::vector<std::string> differences;  ///< From production, each a short phrase.
+};
+
+BOOST_DEFINE_ENUM_CLASS(Ending, completed, interrupted, aborted, failed)
+
+/// Absent from a history that was cut short.
+struct RunEnded {
+    Ending ending = Ending::completed;
+    std::string message;
+};
+
+struct ClockOffset {
+    std::string of;
+    Duration offset;  ///< What was left after the source adopted the run's clock.
+    Duration uncertainty;
+};
+
+/// Events were lost between `from` and the record's own time.
+struct Gap {
+    std::string of;
+    Duration from;
+    std::string reason;
+};
+
+/// Samples are stored only when they change, so each observer also says, about once a second, that it looked.
+/// Its name is "host", an Output's or a Gauge's, or one from observer_names.hpp.
+struct Coverage {
+    std::string observer;
+    Duration interval;
+    std::int64_t samples = 0;  ///< Successful ones since the last report.
+    Duration longest_blind;    ///< The longest stretch without one, counted from the last success.
+    std::string error;
+};
+
+/// About once a second, from the node that generates load.
+struct HostSample {
+    double cpu_busy = 0;     ///< Share of all cores.
+    Duration longest_stall;  ///< By how much a 10 ms sleep overran.
+};
+
+/// What the audit worked out from the manifests before the run.
+struct PredictedBudget {
+    struct Workload {
+        std::string name;
+        std::optional<std::int64_t> pool, peak_pods, surge_pods, terminating_pods;  ///< Each count includes the last.
+    };
+
+    std::string database;
+    std::optional<std::int64_t> usable, peak, surge, terminating;
+    std::vector<Workload> workloads;
+};
+
+/// A setting in which the rehearsal differs from the production manifests that the scenario names.
+struct Drift {
+    std::string workload;
+    std::string setting;
+    std::string rehearsal;
+    std::string production;
+    bool undermines = false;  ///< In pools, probes or scaling, and not declared: GO is then not earned.
+};
+
+// Load. LoadWindow and PodTraffic are events too.
+
+struct LoadEnded {
+    std::string load;
+    bool complete = false;  ///< The whole schedule ran.
+    std::string error;
+};
+
+// Faults
+
+/// `missed` carries why a fault never fired, had no effect, or could not be undone. It does not erase other stages.
+BOOST_DEFINE_ENUM_CLASS(FaultStage, applied, observed, reverted, missed)
+
+struct FaultEvent {
+    std::string fault;  ///< Its name in the scenario.
+    FaultStage stage = FaultStage::applied;
+    std::string detail;
+};
+
+inline constexpr auto kafka_outage = "the brokers";
+
+/// A fault is restarting this database, or `kafka_outage`, so its observers are expected to be blind until `over`.
+struct PlannedOutage {
+    std::string database;
+    bool over = false;
+};
+
+struct GatewayPlaced {
+    std::string service;
+    bool clients_were_first = false;  ///< Their open connections go round it.
+};
+
+/// One second of a gateway's traffic.
+struct GatewayWindow {
+    std::string service;
+    std::int64_t passed = 0;
+    std::int64_t rejected = 0;
+    std::int64_t queued = 0;
+    std::int64_t connections = 0;          ///< New ones.
+    std::int64_t clients = 0;              ///< Addresses that connected or sent.
+    std::vector<std::string> new_clients;  ///< Those that no earlier window names.
+};
+
+// Kubernetes. Each is a whole state, stored when it changes.
+
+struct PodState {
+    std::string name;
+    std::string uid;
+    std::string workload;  ///< Empty for a bare pod.
+    std::string revision;
+    std::string node;
+    std::string ip;
+    bool harness = false;  ///< One of peakproof's own.
+    bool started = false;
+    bool ready = false;
+    bool terminating = false;
+    bool gone = false;
+    std::int64_t restarts = 0;
+    std::string trouble;  ///< Why it is not running, or why it last died.
+    std::vector<std::string> image_digests;
+    bool down = false;    ///< A container has died and is yet to restart, or the kubelet has ended the pod.
+    bool killed = false;  ///< Deleted with no time to drain.
+    std::string owner_kind;
+};
+
+struct WorkloadState {
+    std::string name;
+    std::string kind;
+    std::int64_t desired = 0;
+    std::int64_t ready = 0;
+    bool rolling = false;
+    std::string max_surge;  ///< "25%" or "1"; "0" where old pods go first.
+    Duration grace;
+    std::string readiness_probe;  ///< Its HTTP path, else "tcp", "exec" or "grpc"; empty if there is none.
+    std::string liveness_probe;
+    Duration time_to_start{};  ///< How long its probes let a container take before they kill it; zero is for ever.
+};
+
+struct AutoscalerCondition {
+    std::string type;
+    bool holds = false;
+    std::string reason;
+    std::string message;
+};
+
+struct AutoscalerMetric {
+    std::string name;
+    std::optional<double> current;  ///< In the target's unit: percent for a utilization.
+    double target = 0;
+    bool shared_by_pods = false;  ///< One figure from outside, which the HPA divides by the replicas.
+};
+
+struct AutoscalerState {
+    std::string name;
+    std::string workload;
+    std::int64_t min = 0;
+    std::int64_t max = 0;
+    std::int64_t current = 0;
+    std::int64_t desired = 0;
+    std::vector<AutoscalerMetric> metrics;
+    std::vector<AutoscalerCondition> conditions;
+
+    /// The replicas at rest: the minimum, or what a KEDA cron trigger asks for at the moment.
+    std::int64_t baseline() const {
+        auto least = min;
+        for (const auto& metric : metrics) {
+            if (metric.name.contains("-cron") && metric.current)
+                least = std::max<std::int64_t>(least, std::llround(*metric.current * static_cast<double>(current)));
+        }
+        return std::min(least, max);
+    }
+};
+
+/// One pod's place behind a Service. Behind a gateway it is still reported under the user's Service.
+struct EndpointState {
+    std::string service;
+    std::string pod;
+    bool ready = false;
+    bool serving = false;
+    bool gone = false;
+};
+
+/// A Kubernetes Warning, or an autoscaler's decision.
+struct ClusterEvent {
+    std::string kind;
+    std::string object;
+    std::string reason;
+    std::string message;
+};
+
+/// The end of a crashed container's log.
+struct PodLog {
+    std::string pod;
+    std::string text;
+};
+
+/// Pods tried to reach a host outside a lab cluster that `allow_hosts` does not list, and were refused.
+struct OutsideCall {
+    std::string host;      ///< A name where one is known, else an address.
+    std::string workload;  ///< Empty where it is not known.
+};
+
+/// The load began beside this Job, since nothing showed whether it was meant to end.
+struct JobLeftRunning {
+    std::string job;
+};
+
+// PostgreSQL
+
+/// A limit of -1 is none, and is left out of the maps.
+struct DatabaseLimits {
+    std::string database;  ///< The scenario's name for it, as in every event below.
+    std::string datname;   ///< The database that the URL names.
+    std::int64_t max_connections = 0;
+    std::int64_t server_reserved = 0;  ///< superuser_reserved_connections and the like.
+    std::map<std::string, std::int64_t> database_limits;
+    std::map<std::string, std::int64_t> role_limits;
+};
+
+struct ConnectionGroup {
+    std::string address;  ///< Empty where it is hidden, or a local socket.
+    std::string role;
+    std::string application;  ///< peakproof's own sessions are "peakproof".
+    std::string datname;
+    std::int64_t count = 0;
+};
+
+/// Every client session on the server, as the groups whose count changed. A count of zero ends a group.
+struct ConnectionsChanged {
+    std::string database;
+    bool full_view = false;  ///< The role may see other roles' addresses and states.
+    std::vector<ConnectionGroup> groups;
+};
+
+/// Once a second: for each client address, the most sessions seen active or in a transaction at once.
+/// An address is listed only when it sets a new high.
+struct ConnectionsBusy {
+    std::string database;
+    std::map<std::string, std::int64_t> by_address;
+};
+
+/// One second of the application's sessions, as means over its samples.
+struct Transactions {
+    std::string database;
+    double busy = 0;  ///< Running a statement, or in a transaction.
+    double idle = 0;  ///< The part of `busy` that was idle in a transaction.
+    Duration longest;
+};
+
+/// PgBouncer's pools, added up.
+struct PoolerState {
+    std::string database;
+    std::int64_t clients = 0;
+    std::int64_t waiting = 0;
+    std::int64_t server_connections = 0;
+    Duration longest_wait;
+    std::string host;  ///< Which the stored scenario lacks, where the URL is in a Secret.
+};
+
+BOOST_DEFINE_ENUM_CLASS(RefusalEvidence, server_log, canary)
+
+struct LoginsRefused {
+    std::string database;
+    RefusalEvidence evidence = RefusalEvidence::server_log;
+    std::int64_t count = 0;
+    std::string message;
+};
+
+struct QueryCount {
+    std::string database;
+    std::string query;
+    std::int64_t value = 0;
+};
+
+// Kafka
+
+struct LagSample {
+    std::string group;
+    std::string topic;
+    std::vector<kafka::PartitionLag> partitions;
+};
+
+/// What one agent's numbered messages came to in an output. Given only after its load has ended and the output has
+/// been read to the end; each replaces the last.
+struct Reconciled {
+    std::string output;  ///< Its observer's name.
+    std::int64_t agent = 0;
+    Duration load_ended;
+    Duration read_at;  ///< When the read began.
+    std::int64_t acknowledged = 0;
+    std::int64_t missing = 0;  ///< The part of `acknowledged` that was not found.
+    std::int64_t perhaps = 0;  ///< Sent without an acknowledgement, so right to find and right not to.
+    std::int64_t duplicates = 0;
+    std::int64_t unexpected = 0;            ///< Ids that were never sent.
+    std::vector<std::int64_t> missing_ids;  ///< The first few.
+    std::optional<Duration> first_missing_due, last_missing_due;
+    Histogram delay;  ///< From when a message was due to its first copy, where that has a believable time.
+};
+
+// Redis
+
+/// The counters run from the server's start.
+struct RedisState {
+    std::string name;
+    std::int64_t used = 0;   ///< Bytes that count towards the limit.
+    std::int64_t limit = 0;  ///< 0 is none.
+    std::string policy;
+    std::int64_t evicted = 0;
+    std::int64_t refused_writes = 0;
+    std::int64_t rejected_connections = 0;
+    std::int64_t clients = 0;
+};
+
+/// Of the keys that match a pattern. The counts run from the start of the watch.
+struct WatchedKeys {
+    std::string observer;
+    std::int64_t seen = 0;
+    std::int64_t lost = 0;  ///< Gone before their time, while the server was evicting.
+    std::vector<std::string> first_lost;
+    bool expiring = false;  ///< Some have a TTL, which opens them to the volatile policies.
+};
+
+// The user's own figures
+
+struct GaugeSample {
+    std::string gauge;  ///< Its observer's name.
+    double value = 0;
+};
+
+using Event =
+    std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow, PodTraffic,
+                 LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState, AutoscalerState,
+                 EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged, ConnectionsBusy,
+                 LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled, RedisState, Transactions,
+                 PoolerState, WatchedKeys, GaugeSample, GatewayPlaced, OutsideCall, JobLeftRunning>;
+
+struct Record {
+    Duration at;
+    std::string source;
+    std::int64_t sequence = 0;  ///< From 0 for each source, with no holes unless events were lost.
+    Event event;
+};
+
+}  // namespace peakproof

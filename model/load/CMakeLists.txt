@@ -1,0 +1,1 @@
+peakproof_library(load HOT LINKS support Boost::url PkgConfig::hdr_histogram)

@@ -1,0 +1,1 @@
+peakproof_library(scenario LINKS history)

@@ -1,0 +1,42 @@
+#include "model/scenario/addresses.hpp"
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+
+HostPort address_of(const HttpLoad& load) try {
+    const auto url = http::parse_url(load.url);
+    return {url.host, std::to_string(url.port)};
+} catch (const BadInput&) {
+    return {};  // A stored scenario's URL may have lost too much along with its secrets.
+}
+
+std::vector<HostPort> broker_addresses(const kafka::Settings& settings) {
+    std::vector<HostPort> addresses;
+    for (const auto& broker : split(settings.brokers, ',')) {
+        const std::string text(trim(broker));
+        const auto colon = text.rfind(':');
+        addresses.push_back({text.substr(0, colon), colon == std::string::npos ? "9092" : text.substr(colon + 1)});
+    }
+    return addresses;
+}
+
+std::string service_named_by(const std::string& host, const std::string& name_space) {
+    const auto labels = split(host, '.');
+    if (labels.empty() || host.contains(':') || host == "localhost") return {};
+    const bool inside = labels.size() == 1 || (labels[1] == name_space && (labels.size() == 2 || labels[2] == "svc"));
+    return inside ? labels[0] : "";
+}
+
+std::string origin_service(const std::string& service) {
+    return service.substr(0, 46) + "-peakproof-origin";
+}
+
+std::string target_service(const HttpLoad& load) {
+    const auto host = address_of(load).host;
+    const auto labels = split(host, '.');
+    return service_named_by(host, labels.size() > 2 ? labels[1] : "");
+}
+
+}  // namespace peakproof

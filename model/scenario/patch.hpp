@@ -1,0 +1,24 @@
+#pragma once
+
+#include "support/fields.hpp"
+
+namespace peakproof {
+
+/// A change to one of the objects that a scenario deploys, so that the manifests can stay as they are.
+struct Patch {
+    std::string object;  ///< "KIND/NAME"
+    bool when = true;
+    bool unless = false;
+    bool remove = false;
+    std::string in_container;  ///< Empty for the first.
+    std::map<std::string, std::string> env;
+    yaml::Node metadata, data, spec, pod, container;
+
+    void describe(Fields& fields);
+};
+
+/// Maps merge, and so do lists whose items have names. Null removes a key, and anything else replaces.
+void apply_patches(const std::vector<Patch>& patches, std::vector<yaml::Node>& manifests, Findings& findings,
+                   const yaml::Location& where);
+
+}  // namespace peakproof
