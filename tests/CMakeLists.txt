@@ -25,6 +25,7 @@ target_link_libraries(bench-report PRIVATE stories)
 
 peakproof_tests(unit/support LINKS support)
 peakproof_tests(unit/layers LINKS support)
+peakproof_tests(unit/manifests LINKS manifests)
 peakproof_tests(unit/checks LINKS stories)
 peakproof_tests(unit/report LINKS stories)
 peakproof_tests(unit/metrics LINKS lab)
