@@ -10,6 +10,8 @@ namespace peakproof {
 namespace {
 
 constexpr Duration renew_every = 2s;
+/// Leaves time to try again, on another connection, before the guardian takes over.
+constexpr Duration longest_renewal = heartbeat_timeout / 3;
 
 }  // namespace
 
@@ -70,7 +72,8 @@ void Claim::renew() {
         fmt::format("{:%FT%T}Z", std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()));
     const json::array operations{json::object{{"op", "test"}, {"path", "/spec/holderIdentity"}, {"value", run_.id}},
                                  json::object{{"op", "add"}, {"path", "/spec/renewTime"}, {"value", now}}};
-    const auto lease = cluster_.patch(journal_.lease_path(), kube::Patch::operations, operations);
+    const auto lease =
+        cluster_.within(longest_renewal).patch(journal_.lease_path(), kube::Patch::operations, operations);
     if (!text_at(lease, abandoned_pointer).empty()) throw kube::ApiError(404, "the guardian took over");
 }
 

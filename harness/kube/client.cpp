@@ -17,18 +17,6 @@ std::string group_path(std::string_view api_version) {
     return fmt::format("/{}/{}", api_version.contains('/') ? "apis" : "api", api_version);
 }
 
-json::value exchange(const Client& client, const std::string& method, const std::string& path,
-                     const json::value& body = {}, const char* content_type = "application/json") {
-    http::Call call{.method = method, .url = path};
-    if (!body.is_null()) {
-        call.headers["content-type"] = content_type;
-        call.body = json::serialize(body);
-    }
-    const auto response = client.send(std::move(call));
-    require_ok(response, fmt::format("{} {}", method, path.substr(0, path.find('?'))));
-    return json::parse(response.body, {}, {.max_depth = 200});
-}
-
 }  // namespace
 
 struct Client::State {
@@ -51,6 +39,9 @@ struct Client::State {
         try {
             return current->send(call);
         } catch (const http::TransportError& error) {
+            // What killed this connection has likely killed the idle ones, and each would take a time-out to show it.
+            lock.lock();
+            if (transport == current && !call.stop.stop_requested()) transport.reset();
             throw http::TransportError(fmt::format("cannot reach the Kubernetes API: {}", error.what()));
         }
     }
@@ -76,8 +67,27 @@ http::Response Client::send(http::Call call) const {
     return response;
 }
 
+Client Client::within(Duration timeout, std::stop_token stop) const {
+    auto copy = *this;
+    copy.timeout_ = timeout;
+    copy.stop_ = std::move(stop);
+    return copy;
+}
+
+json::value Client::exchange(const std::string& method, const std::string& path, const json::value& body,
+                             const char* content_type) const {
+    http::Call call{.method = method, .url = path, .timeout = timeout_, .stop = stop_};
+    if (!body.is_null()) {
+        call.headers["content-type"] = content_type;
+        call.body = json::serialize(body);
+    }
+    const auto response = send(std::move(call));
+    require_ok(response, fmt::format("{} {}", method, path.substr(0, path.find('?'))));
+    return json::parse(response.body, {}, {.max_depth = 200});
+}
+
 json::value Client::get(const std::string& path) const {
-    return exchange(*this, "GET", path);
+    return exchange("GET", path);
 }
 
 std::optional<json::value> Client::find(const std::string& path) const {
@@ -103,18 +113,18 @@ Listing Client::list(const std::string& path) const {
 }
 
 json::value Client::create(const std::string& collection, const json::value& object) const {
-    return exchange(*this, "POST", collection, object);
+    return exchange("POST", collection, object);
 }
 
 json::value Client::patch(const std::string& path, Patch kind, const json::value& change) const {
     static constexpr std::array content_types{"application/merge-patch+json", "application/strategic-merge-patch+json",
                                               "application/json-patch+json"};
-    return exchange(*this, "PATCH", path, change, content_types.at(static_cast<std::size_t>(kind)));
+    return exchange("PATCH", path, change, content_types.at(static_cast<std::size_t>(kind)));
 }
 
 void Client::remove(const std::string& path, const json::object& options) const {
     try {
-        exchange(*this, "DELETE", path, options);
+        exchange("DELETE", path, options);
     } catch (const ApiError& error) {
         if (error.status != 404) throw;
     }
@@ -126,7 +136,7 @@ json::value Client::apply(const json::value& object, const std::string& fallback
                                             name_space.empty() ? fallback_namespace : name_space);
     const auto path = fmt::format("{}/{}?fieldManager=peakproof&force=true&fieldValidation=Strict", collection,
                                   http::url_encode(text_at(object, "/metadata/name")));
-    return exchange(*this, "PATCH", path, object, "application/apply-patch+yaml");
+    return exchange("PATCH", path, object, "application/apply-patch+yaml");
 }
 
 std::string Client::collection_path(const std::string& api_version, const std::string& kind,

@@ -30,6 +30,9 @@ public:
 
     const std::string& default_namespace() const;
 
+    /// A copy whose calls give up after `timeout`, or on a stop. `send` goes by its own Call.
+    Client within(Duration timeout, std::stop_token stop = {}) const;
+
     /// `call.url` is a path. Returns any status.
     http::Response send(http::Call call) const;
 
@@ -49,7 +52,13 @@ public:
 
 private:
     struct State;
+
+    json::value exchange(const std::string& method, const std::string& path, const json::value& body = {},
+                         const char* content_type = "application/json") const;
+
     std::shared_ptr<State> state_;
+    Duration timeout_ = http::Call().timeout;
+    std::stop_token stop_;
 };
 
 /// namespaced_path("apps/v1", "shop", "deployments") is "/apis/apps/v1/namespaces/shop/deployments".

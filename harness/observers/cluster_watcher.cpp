@@ -8,6 +8,16 @@
 #include "support/waiting.hpp"
 
 namespace peakproof {
+namespace {
+
+bool is_of_note(const json::value& event, bool expired) {
+    const bool killed_by_probe =
+        text_at(event, "/reason") == "Killing" && text_at(event, "/message").contains(" probe");
+    return !expired && (text_at(event, "/type") == "Warning" || killed_by_probe ||
+                        text_at(event, "/involvedObject/kind") == "HorizontalPodAutoscaler");
+}
+
+}  // namespace
 
 ClusterWatcher::ClusterWatcher(kube::Client cluster, std::string name_space, const Needs& needs, RunLog& log)
     : cluster_(std::move(cluster)), name_space_(std::move(name_space)), log_(log) {
@@ -32,20 +42,24 @@ ClusterWatcher::ClusterWatcher(kube::Client cluster, std::string name_space, con
     });
     watch("discovery.k8s.io/v1", "endpointslices",
           [this](const json::value& slice, bool gone) { on_endpoint_slice(slice, gone); });
-    watch("v1", "events", [this](const json::value& event, bool expired) {
-        if (listed_ && !expired) on_event(event);
-    });
+    watches_.emplace_back(cluster_, kube::namespaced_path("v1", name_space_, "events"),
+                          kube::Watch::Handlers{[this](const json::value& event, bool) { on_event(event); },
+                                                gap_recorder("events"), is_of_note},
+                          kube::Watch::Contents::records);
     listed_ = true;
     crash_logs_ = std::jthread([this](const std::stop_token& stop) { collect_crash_logs(stop); });
 }
 
 void ClusterWatcher::watch(std::string_view api_version, const std::string& plural,
                            std::function<void(const json::value&, bool)> on_change) {
-    const auto on_gap = [this, plural](Duration length, const std::string& reason) {
+    watches_.emplace_back(cluster_, kube::namespaced_path(api_version, name_space_, plural),
+                          kube::Watch::Handlers{std::move(on_change), gap_recorder(plural)});
+}
+
+std::function<void(Duration, const std::string&)> ClusterWatcher::gap_recorder(const std::string& plural) {
+    return [this, plural](Duration length, const std::string& reason) {
         log_.record(Gap{"the watch on " + plural, log_.now() - length, reason});
     };
-    watches_.emplace_back(cluster_, kube::namespaced_path(api_version, name_space_, plural),
-                          kube::Watch::Handlers{std::move(on_change), on_gap});
 }
 
 template <class State>
@@ -75,12 +89,9 @@ void ClusterWatcher::on_endpoint_slice(const json::value& slice, bool gone) {
 }
 
 void ClusterWatcher::on_event(const json::value& event) {
-    const auto kind = text_at(event, "/involvedObject/kind");
-    const bool killed_by_probe =
-        text_at(event, "/reason") == "Killing" && text_at(event, "/message").contains(" probe");
-    if (text_at(event, "/type") != "Warning" && kind != "HorizontalPodAutoscaler" && !killed_by_probe) return;
-    log_.record(ClusterEvent{kind, text_at(event, "/involvedObject/name"), text_at(event, "/reason"),
-                             text_at(event, "/message")});
+    if (!listed_) return;  // It is from before the run.
+    log_.record(ClusterEvent{text_at(event, "/involvedObject/kind"), text_at(event, "/involvedObject/name"),
+                             text_at(event, "/reason"), text_at(event, "/message")});
 }
 
 void ClusterWatcher::collect_crash_logs(const std::stop_token& stop) {

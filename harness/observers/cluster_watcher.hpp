@@ -18,6 +18,7 @@ public:
 private:
     void watch(std::string_view api_version, const std::string& plural,
                std::function<void(const json::value&, bool)> on_change);
+    std::function<void(Duration, const std::string&)> gap_recorder(const std::string& plural);
     void on_endpoint_slice(const json::value& slice, bool gone);
     void on_event(const json::value& event);
     void collect_crash_logs(const std::stop_token& stop);

@@ -43,7 +43,7 @@ public:
     Duration interval() const override { return 250ms; }
 
     void sample(const Recorder& recorder) override {
-        if (!watch_) start_watching();
+        if (!watch_) start_watching(recorder);
         std::erase_if(asking_,
                       [](const auto& entry) { return entry.second.wait_for(0s) == std::future_status::ready; });
         const std::scoped_lock lock(mutex_);
@@ -56,10 +56,13 @@ public:
                 asking_[pod.name] = std::async(std::launch::async, [this, &recorder, pod] { ask(pod, recorder); });
             }
         }
+        // The pods that are known have been asked, but there may be others.
+        if (const auto trouble = watch_->trouble(); !trouble.empty())
+            throw std::runtime_error(fmt::format("cannot watch the pods behind {}: {}", service_, trouble));
     }
 
 private:
-    void start_watching() {
+    void start_watching(const Recorder& recorder) {
         const kube::Client cluster(kube::in_cluster());
         const auto& name_space = cluster.default_namespace();
         const auto service = cluster.get(kube::namespaced_path("v1", name_space, "services/" + service_));
@@ -72,9 +75,13 @@ private:
                 if (!pod.ready) ready_since_.erase(pod.name);
             }
         };
+        // A watch that dies in silence is found out only later, when coverage has been reported already.
+        const auto on_gap = [&recorder](Duration length, const std::string& reason) {
+            recorder.record(Gap{"the watch on endpointslices", recorder.now() - length, reason});
+        };
         const auto slices = "endpointslices?labelSelector=kubernetes.io/service-name%3D" + backing_service_;
         watch_.emplace(cluster, kube::namespaced_path("discovery.k8s.io/v1", name_space, slices),
-                       kube::Watch::Handlers{on_change});
+                       kube::Watch::Handlers{on_change, on_gap});
     }
 
     void ask(const SliceMember& pod, const Recorder& recorder) const {

@@ -76,6 +76,7 @@ TEST_CASE("after a 410 a watch lists again, and reports what vanished and the ga
     std::atomic<int> listings = 0;
     const http::Server server({}, [&](const http::Request& request) -> http::Response {
         if (!request.query.contains("watch")) {
+            if (request.query.at("limit") == "1") return {200, object("2")};
             if (request.query.at("continue") == "more")
                 return {200, fmt::format(R"({{"metadata": {{"resourceVersion": "9"}}, "items": [{}]}})", object("4"))};
             if (++listings == 1)
@@ -83,9 +84,9 @@ TEST_CASE("after a 410 a watch lists again, and reports what vanished and the ga
             return {200, fmt::format(R"({{"metadata": {{"continue": "more"}}, "items": [{}]}})", object("2"))};
         }
         const auto& version = request.query.at("resourceVersion");
-        if (version == "1") return {200, fmt::format("{{\"type\": \"ADDED\", \"object\": {}}}\n", object("2"))};
-        return {200,
-                version == "2" ? "{\"type\": \"ERROR\", \"object\": {\"code\": 410, \"message\": \"too old\"}}\n" : ""};
+        if (version != "1") return {200, ""};
+        return {200, fmt::format(R"({{"type": "ADDED", "object": {}}})", object("2")) + "\n" +
+                         R"({"type": "ERROR", "object": {"code": 410, "message": "too old"}})" + "\n"};
     });
     std::mutex mutex;
     std::string seen;
