@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "manifests/hooks.hpp"
 #include "manifests/names.hpp"
 
 namespace peakproof::manifest {
@@ -75,6 +76,20 @@ void drop_generated(std::vector<const yaml::Node*>& objects) {
     });
 }
 
+// A chart may make a Secret early for its hooks, and again with the release.
+void drop_replaced_hooks(std::vector<const yaml::Node*>& objects) {
+    const auto identity = [](const yaml::Node* object) {
+        return std::pair((*object)["kind"].text, (*object)["metadata"]["name"].text);
+    };
+    std::set<std::pair<std::string, std::string>> lasting;
+    for (const auto* object : objects) {
+        if (!install_times(*object).is_hook) lasting.insert(identity(object));
+    }
+    std::erase_if(objects, [&](const yaml::Node* object) {
+        return install_times(*object).is_hook && lasting.contains(identity(object));
+    });
+}
+
 std::string only_namespace(const std::vector<const yaml::Node*>& documents) {
     std::set<std::string> stated;
     for (const auto* document : documents) stated.insert((*document)["metadata"]["namespace"].text);
@@ -112,6 +127,7 @@ Inventory::Inventory(const std::vector<yaml::Node>& documents, std::string name_
         }
     }
     drop_generated(kept);
+    drop_replaced_hooks(kept);
     if (name_space.empty()) name_space = only_namespace(kept);
     std::map<const Object*, const yaml::Node*> sources;
     for (const auto* document : kept) {

@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include "support/error.hpp"
-#include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/yaml_template.hpp"
 
@@ -15,6 +14,8 @@ namespace peakproof {
 namespace {
 
 using yaml::Node;
+
+constexpr auto chart_file = "Chart.yaml";
 
 class ManifestReader {
 public:
@@ -27,6 +28,8 @@ public:
             add_text(read_file("/dev/stdin"), "stdin");
         } else if (fs::is_directory(path, ignored)) {
             add_folder(path);
+        } else if (path.extension() == ".tgz") {
+            add_chart(path);
         } else if (path.filename() == recipe_in(folder).filename()) {
             add_folder(folder);
         } else {
@@ -39,7 +42,7 @@ private:
     /// The file that makes a folder a kustomization or a chart, if there is one.
     static fs::path recipe_in(const fs::path& folder) {
         std::error_code ignored;
-        for (const auto* name : {"kustomization.yaml", "kustomization.yml", "Kustomization", "Chart.yaml"}) {
+        for (const auto* name : {"kustomization.yaml", "kustomization.yml", "Kustomization", chart_file}) {
             if (fs::is_regular_file(folder / name, ignored)) return folder / name;
         }
         return {};
@@ -64,23 +67,13 @@ private:
         }
     }
 
-    std::vector<std::string> render_command(const fs::path& recipe) const {
-        const auto folder = fs::absolute(recipe).parent_path().string();
-        if (recipe.filename() != "Chart.yaml") return {"kustomize", "build", folder};
-        std::vector<std::string> command{"helm", "template", "--skip-tests"};
-        if (!options_.name_space.empty()) command.push_back("--namespace=" + options_.name_space);
-        for (const auto& file : options_.values_files) command.push_back("--values=" + fs::absolute(file).string());
-        command.insert(command.end(), {"--", options_.release, folder});
-        return command;
+    void add_rendered(const fs::path& recipe) {
+        if (recipe.filename() == chart_file) return add_chart(recipe.parent_path());
+        for (auto& document : render_kustomization(recipe)) add_document(std::move(document));
     }
 
-    void add_rendered(const fs::path& recipe) {
-        const auto command = render_command(recipe);
-        const auto result = run_program({.arguments = command, .timeout = 2min});
-        if (result.exit_code != 0)
-            throw BadInput(fmt::format("{}: {} failed: {}", recipe.string(), command[0], trim(result.errors)));
-        for (auto& document : yaml::parse(result.output, recipe.string().append(rendered_suffix)))
-            add_document(std::move(document));
+    void add_chart(const fs::path& chart) {
+        for (auto& document : render_chart(chart, options_.chart, options_.target)) add_document(std::move(document));
     }
 
     void add_text(std::string_view text, const std::string& name) {
@@ -127,6 +120,31 @@ private:
 
 std::vector<Node> read_manifests(const fs::path& path, const ManifestOptions& options) {
     return ManifestReader(options).read(path);
+}
+
+std::vector<Node> read_manifests(const Deployable& source, const fs::path& folder, ManifestOptions options) {
+    const auto path = (folder / source.path).lexically_normal();
+    if (source.chart != ChartSettings() && fs::exists(path) && !holds_chart(path))
+        throw BadInput(fmt::format("{} is no Helm chart, so takes no values or release", path.string()));
+    options.chart = source.chart;
+    for (auto& file : options.chart.values) file = folder / file;
+    return read_manifests(path, options);
+}
+
+bool holds_chart(const fs::path& path) {
+    std::error_code not_a_folder;
+    return path.extension() == ".tgz" || path.filename() == chart_file ||
+           std::ranges::any_of(
+               fs::recursive_directory_iterator(path, fs::directory_options::skip_permission_denied, not_a_folder),
+               [](const fs::directory_entry& entry) { return entry.path().filename() == chart_file; });
+}
+
+std::string assumed_cluster_note() {
+    return fmt::format(
+        "With no cluster to ask, charts are rendered for Kubernetes {} with KEDA and nais. A chart's `kube_version` "
+        "and "
+        "`apis` change that.",
+        lab_apis().version);
 }
 
 }  // namespace peakproof

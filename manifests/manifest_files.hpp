@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "manifests/rendering.hpp"
 #include "support/yaml.hpp"
 
 namespace peakproof {
@@ -11,17 +12,21 @@ struct ManifestOptions {
     /// Read unfilled {{ }} templates as `parse_template` does, where otherwise they are an error.
     bool tolerate_templates = false;
 
-    // For a Helm chart.
-    std::string release = "release";
-    std::string name_space;
-    std::vector<fs::path> values_files;
+    ChartSettings chart;
+    RenderTarget target;
 };
-
-/// Ends the file name of what kustomize or Helm printed: lines count in their output.
-inline constexpr std::string_view rendered_suffix = " (rendered)";
 
 /// The Kubernetes objects in a file, a folder (recursive and sorted; .yaml, .yml and .json), standard input ("-"),
 /// a kustomization or a Helm chart. Lists are flattened and other documents passed over. Throws BadInput.
 std::vector<yaml::Node> read_manifests(const fs::path& path, const ManifestOptions& options = {});
+
+/// The same for a source whose paths count from `folder`. Refuses a chart's settings where there is no chart.
+std::vector<yaml::Node> read_manifests(const Deployable& source, const fs::path& folder, ManifestOptions options);
+
+/// Whether the path is a Helm chart, or a folder with one beneath it.
+bool holds_chart(const fs::path& path);
+
+/// What to tell the user of charts that were rendered with no cluster to ask.
+std::string assumed_cluster_note();
 
 }  // namespace peakproof

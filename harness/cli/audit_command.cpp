@@ -97,8 +97,10 @@ void refuse_guessed_limit(const fs::path& file) {
 }
 
 LoadedScenario scenario_to_audit(const fs::path& path, const AuditArguments& given) {
-    if (!given.source.values.empty()) throw BadInput("--values goes with a chart; a scenario names its own");
-    auto loaded = given.scenario.read(path);
+    if (given.source.chart != ChartSettings())
+        throw BadInput("--values and its like go with a chart; a scenario names its own");
+    auto loaded = given.scenario.read(path, {.name_space = given.source.name_space});
+    for (const auto& note : loaded.notes) fmt::println(stderr, "{}", printable(note));
     const bool is_folder = fs::is_directory(path);
     if (is_folder) require_all_deployed(path, loaded);
     if (given.max_connections.empty()) refuse_guessed_limit(is_folder ? path / "scenario.yaml" : path);
@@ -113,10 +115,12 @@ ExitCode run_audit(const AuditArguments& given) {
         auto loaded = scenario_to_audit(paths[0], given);
         options = audit_options(loaded.scenario);
         objects = std::move(loaded.manifests);
-    } else if (given.scenario.variant.empty() && given.scenario.assignments.empty()) {
-        objects = given.source.read();
+    } else if (given.scenario.variant.empty()) {
+        auto source = given.source;
+        source.assignments = given.scenario.assignments;
+        objects = source.read();
     } else {
-        throw BadInput("--variant and --set need a scenario as the only path");
+        throw BadInput("--variant needs a scenario as the only path");
     }
     if (!given.config.empty()) audit::read_options(given.config, options);
     apply_flags(given, options);
@@ -146,6 +150,7 @@ Action audit_command(CLI::App& command) {
         ->type_name("FILE");
     command.add_option("--format", given->format)->check(CLI::IsMember({"text", "json", "sarif"}));
     given->scenario.declare(command);
+    command.get_option("--set")->description("A value of a Helm chart, or a param or setting of a scenario.");
     command.footer("Exits with 1 on an error, and with 2 while a budget is unknown.");
     return [given] { return run_audit(*given); };
 }

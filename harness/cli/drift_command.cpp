@@ -13,7 +13,7 @@ struct DriftSide {
 
     std::vector<yaml::Node> read() const {
         constexpr std::string_view live = "live:";
-        if (!place.starts_with(live)) return ManifestSource{.paths = {place}, .values = values}.read();
+        if (!place.starts_with(live)) return ManifestSource{.paths = {place}, .chart = {.values = values}}.read();
         // From the right, because the name of a context may hold colons.
         const auto colon = place.rfind(':');
         const auto context = colon < live.size() ? "" : place.substr(live.size(), colon - live.size());

@@ -40,16 +40,16 @@ Trial trial_of(double multiple, const Verdict& verdict) {
 }
 
 ExitCode find_headroom(const HeadroomArguments& options) {
-    const auto as_written = options.scenario.read(options.path);
-    const auto folder = options.folder_for(as_written.scenario.name + "-headroom");
     Site site(options.site);
+    const auto as_written = options.scenario.read(options.path, site.destination());
+    const auto folder = options.folder_for(as_written.scenario.name + "-headroom");
     HeadroomSearch search(options.widest, options.trials);
     catch_interrupts();
     auto code = ExitCode::go;
     while (const auto multiple = search.next()) {
         const auto number = search.trials().size() + 1;
         fmt::println(stderr, "Trial {}: {:.2f}× the load", number, *multiple);
-        auto loaded = options.scenario.read(options.path, scaled_by(*multiple, as_written));
+        auto loaded = options.scenario.read(options.path, site.destination(), scaled_by(*multiple, as_written));
         site.translate(loaded);
         const auto trial_folder = folder / trial_folder_name(number);
         const auto outcome =

@@ -5,6 +5,7 @@
 
 #include "harness/cli/manifest_source.hpp"
 #include "harness/init/first_scenario.hpp"
+#include "manifests/names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {
@@ -13,12 +14,18 @@ namespace {
 // Standard input and a live namespace cannot be named in a scenario.
 std::vector<Deployable> deployables(const ManifestSource& source, const fs::path& folder) {
     const auto from_folder = [&](const fs::path& path) { return fs::proximate(fs::absolute(path), folder).string(); };
-    std::vector<Deployable> deploy;
-    for (const auto& path : source.paths) {
+    auto deploy = source.sources();
+    for (auto& [path, chart] : deploy) {
         if (path == "-") return {};
-        auto& added = deploy.emplace_back(from_folder(path));
-        if (fs::exists(fs::path(path) / "Chart.yaml"))
-            added.chart.values.append_range(source.values | std::views::transform(from_folder));
+        path = from_folder(path);
+        for (auto& file : chart.values) file = from_folder(file);
+        for (const auto& [key, value] : chart.set) {
+            if (!manifest::Name(key).ends_with({"password", "token", "secretkey", "apikey"}) &&
+                !manifest::holds_password(value))
+                continue;
+            throw BadInput(
+                fmt::format("--set {}: the draft would hold this secret. Put it in a values file instead.", key));
+        }
     }
     return deploy;
 }
@@ -45,6 +52,8 @@ ExitCode write_first_scenario(const ManifestSource& source, const fs::path& outp
 Action init_command(CLI::App& command) {
     const auto given = std::make_shared<std::pair<ManifestSource, std::string>>(ManifestSource(), "scenario.yaml");
     given->first.declare(command, "Files, folders, kustomizations, Helm charts, or - for standard input.");
+    add_repeated(command, "--set", given->first.assignments, "K=V",
+                 "A value of a Helm chart. It is written into the draft.");
     command.add_option("-o,--output", given->second, "A new file, or - for standard output. Default: scenario.yaml.")
         ->type_name("FILE");
     return [given] { return write_first_scenario(given->first, given->second); };

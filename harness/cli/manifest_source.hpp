@@ -13,10 +13,14 @@ struct ManifestSource {
     std::vector<std::string> paths;
     std::string context;
     std::string name_space;
-    std::string release = ManifestOptions().release;
-    std::vector<std::string> values;
+    ChartSettings chart;                   ///< For each chart among the paths.
+    std::vector<std::string> assignments;  ///< From --set, likewise.
 
+    /// All but --set, which some commands share with a scenario.
     void declare(CLI::App& command, const char* help);
+    /// A path may also be written as a scenario's `deploy` would: {chart: PATH, release: NAME}.
+    std::vector<Deployable> sources() const;
+    /// Without the hooks that a first install does not run. It says so on standard error.
     std::vector<yaml::Node> read() const;
 };
 

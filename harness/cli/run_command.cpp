@@ -6,6 +6,7 @@
 #include "harness/cli/stored_run.hpp"
 #include "harness/cli/suite.hpp"
 #include "harness/conductor/preflight.hpp"
+#include "support/text.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof::cli {
@@ -18,13 +19,14 @@ struct RunArguments : RehearsalOptions {
 };
 
 void print_changes(const LoadedScenario& loaded, const Site& site) {
-    const auto name_space = site.admit(loaded, "RUN");
+    const auto name_space = site.admit(loaded);
     const auto preflight = check_before_run(loaded, site, name_space);
     fmt::println("{} would, in the namespace {} of {}:", loaded.scenario.name, name_space,
                  site.is_lab() ? "a lab cluster" : site.options().context);
     for (const auto& change : preflight.changes) fmt::println("  {}", change);
     fmt::println("and then undo each fault and delete what it created{}. A rollout is not reversed.",
                  site.options().keep ? " for itself" : "");
+    for (const auto& note : loaded.notes) fmt::println("{}", printable(note));
     for (const auto& warning : preflight.warnings) fmt::println("Warning: {}", warning);
 }
 
@@ -53,12 +55,12 @@ void require_one_shape(const std::vector<LoadedScenario>& scenarios) {
 }
 
 ExitCode run_all(const RunArguments& options) {
+    Site site(options.site);
     std::vector<LoadedScenario> scenarios;
     scenarios.reserve(options.paths.size());
-    for (const auto& path : options.paths) scenarios.push_back(options.scenario.read(path));
+    for (const auto& path : options.paths) scenarios.push_back(options.scenario.read(path, site.destination()));
     if (!options.baseline.empty() && scenarios.size() > 1) throw BadInput("--baseline goes with one scenario");
     const auto baseline = options.baseline.empty() ? nullptr : std::make_unique<StoredRun>(options.baseline);
-    Site site(options.site);
     if (site.is_lab()) require_one_shape(scenarios);
     for (auto& loaded : scenarios) site.translate(loaded);
     if (options.dry_run) {
@@ -73,7 +75,7 @@ ExitCode run_all(const RunArguments& options) {
     std::vector<fs::path> runs;
     for (const auto& loaded : scenarios) {
         // So that a refusal of the last comes before the first has run.
-        if (several) site.admit(loaded, "RUN");
+        if (several) site.admit(loaded);
         runs.push_back(several ? folder / fmt::format("{}-{}", runs.size() + 1, file_name_from(loaded.scenario.name))
                                : folder);
     }

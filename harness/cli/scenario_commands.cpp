@@ -22,7 +22,7 @@ std::string list_types(std::string_view title, const std::vector<PartType<Kind>>
 
 void warn_of_lab_refusal(LoadedScenario loaded, const Site& lab) try {
     lab.translate(loaded);
-    lab.admit(loaded, "RUN");
+    lab.admit(loaded);
 } catch (const BadInput& error) {
     fmt::println("Warning: a cluster without KEDA would refuse it: {}", printable(error.what()));
 }
@@ -40,14 +40,18 @@ Action validate_command(CLI::App& command) {
     options->second.declare(command);
     command.footer(catalogue_help);
     return [options] {
-        auto loaded = options->second.read(options->first);
         const Site lab({});
-        auto untranslated = loaded;
+        auto loaded =
+            options->second.read(options->first, {.fallback_namespace = lab.destination().fallback_namespace});
+        const auto is_scaled_object = [](const yaml::Node& object) { return object["kind"].text == "ScaledObject"; };
+        std::optional<LoadedScenario> untranslated;
+        if (std::ranges::any_of(loaded.manifests, is_scaled_object)) untranslated = loaded;
         // Whether a ScaledObject needs translating depends on the cluster.
         translate_manifests(
             loaded, [](const std::string& api_version) { return api_version.starts_with("keda.sh/"); }, true);
-        check_before_run(loaded, lab, lab.admit(loaded, "RUN"));
-        warn_of_lab_refusal(std::move(untranslated), lab);
+        check_before_run(loaded, lab, lab.admit(loaded));
+        if (untranslated) warn_of_lab_refusal(std::move(*untranslated), lab);
+        for (const auto& note : loaded.notes) fmt::println("{}", printable(note));
         const auto& scenario = loaded.scenario;
         fmt::println("{} is valid: {}, {}, {}, {}.", scenario.name, counted(std::ssize(loaded.manifests), "object"),
                      counted(std::ssize(scenario.load), "load"), counted(std::ssize(scenario.faults), "fault"),

@@ -32,10 +32,11 @@ void ScenarioOptions::declare(CLI::App& command) {
         ->allow_extra_args(false);
 }
 
-LoadedScenario ScenarioOptions::read(const fs::path& path, const Overrides& further) const {
+LoadedScenario ScenarioOptions::read(const fs::path& path, const Destination& destination,
+                                     const Overrides& further) const {
     auto overrides = further;
     overrides.merge(parse_assignments("--set", assignments));
-    return read_scenario({path, variant, overrides}, catalogue());
+    return read_scenario({path, variant, overrides, destination}, catalogue());
 }
 
 void RehearsalOptions::declare(CLI::App& command) {

@@ -14,7 +14,7 @@ struct ScenarioOptions {
     std::vector<std::string> assignments;
 
     void declare(CLI::App& command);
-    LoadedScenario read(const fs::path& path, const Overrides& further = {}) const;
+    LoadedScenario read(const fs::path& path, const Destination& destination = {}, const Overrides& further = {}) const;
 };
 
 /// The flags that every command which runs a scenario shares.

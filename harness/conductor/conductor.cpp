@@ -111,7 +111,7 @@ private:
 RunOutcome conduct(LoadedScenario loaded, const Catalogue& catalogue, Site& site, const RunOptions& options) {
     const auto id = random_hex(6);
 
-    const auto name_space = site.admit(loaded, id);
+    const auto name_space = site.admit(loaded);
     const auto preflight = check_before_run(loaded, site, name_space);
     auto header = options.header;
     header.started = format_utc(std::chrono::system_clock::now());

@@ -9,6 +9,7 @@
 #include "harness/scenario/deployment.hpp"
 #include "harness/scenario/live_objects.hpp"
 #include "harness/scenario/scenario_facts.hpp"
+#include "manifests/hooks.hpp"
 #include "manifests/manifest_files.hpp"
 
 namespace peakproof {
@@ -34,13 +35,14 @@ Drift drift_of(const audit::Difference& difference, const Production& production
 void add_drift(const LoadedScenario& loaded, const std::vector<yaml::Node>& rehearsed, Preflight& preflight) {
     const auto& production = *loaded.scenario.production;
     std::vector<yaml::Node> objects;
-    for (const auto& [path, chart] : production.manifests) {
-        auto found = read_manifests(loaded.folder / path, {.tolerate_templates = true});
+    for (const auto& source : production.manifests) {
+        auto found = read_manifests(source, loaded.folder, {.tolerate_templates = true, .target = loaded.target});
         if (found.empty())
             throw BadInput(fmt::format("{}: '{}' holds no Kubernetes object",
-                                       loaded.resolved["production"].where.to_string(), path));
+                                       loaded.resolved["production"].where.to_string(), source.path));
         objects.append_range(std::move(found));
     }
+    drop_uninstalled(objects);
     // Not the scenario's params: a variant changes the rehearsal, and must not change production along with it.
     Findings unfilled;
     for (auto& object : objects) {

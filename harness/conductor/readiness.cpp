@@ -10,7 +10,6 @@
 namespace peakproof {
 namespace {
 
-constexpr std::int64_t hopeless_restarts = 4;
 constexpr std::int64_t fewest_to_judge = 10;
 
 std::int64_t ready_pods(const Latest& latest, const std::string& workload) {
@@ -34,7 +33,7 @@ std::string reason_among(const std::vector<PodState>& pods, const Latest& latest
 bool never_starts(const PodState& pod) {
     const auto says = [&](const char* reason) { return pod.trouble.starts_with(reason); };
     return !pod.ready && (says("ImagePullBackOff") || says("ErrImageNeverPull") || says("InvalidImageName") ||
-                          pod.restarts >= (says("StartError") ? 1 : hopeless_restarts));
+                          (says("StartError") && pod.restarts > 0));
 }
 
 std::string unready_workload(const Latest& latest, const std::set<std::string>& workloads) {

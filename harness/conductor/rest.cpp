@@ -17,29 +17,28 @@ constexpr Duration production_period = 15s;
 constexpr Duration production_stabilization = 5min;
 constexpr Duration kubelet_refresh = 15s;
 constexpr Duration worth_telling = 3s;
+constexpr Duration time_for_a_crash_loop = 1min;
+constexpr Duration kube_proxy_sync = 1200ms;
+// Of `ready_within`, for a step that may itself be waiting for the next.
+constexpr int share_of_a_while = 3;
 
 }  // namespace
 
 Rest::Rest(const LoadedScenario& loaded, const kube::Client& cluster, std::string name_space, RunLog& log, Halt& halt,
            Progress progress)
     : loaded_(loaded),
-      cluster_(cluster),
-      name_space_(std::move(name_space)),
       log_(log),
       halt_(halt),
       progress_(std::move(progress)),
-      deadline_(log.now() + loaded.scenario.ready_within) {
-    for (const auto& manifest : loaded.manifests) {
-        if (is_workload(manifest["kind"].text)) workloads_.insert(manifest["metadata"]["name"].text);
-    }
-    workloads_.insert(loaded.workloads_named.begin(), loaded.workloads_named.end());
-}
+      deadline_(log.now() + loaded.scenario.ready_within),
+      startup_(cluster, std::move(name_space), log, halt.token(), progress_) {}
 
 std::string Rest::await(const std::function<std::string()>& awaited, Duration at_most) {
     std::string pending;
     std::string told;
     auto last_told = Clock::now();
     const auto over = [&] {
+        startup_.check();
         pending = awaited();
         if (!pending.empty() && pending != told && since(last_told) > worth_telling) {
             progress_("Waiting: " + (told = pending));
@@ -55,23 +54,61 @@ std::string Rest::await_state(const std::function<std::string(const Latest&)>& a
     return await([&] { return log_.read(awaited); }, at_most);
 }
 
-void Rest::await_workloads() {
-    const auto unready = [&](const Latest& latest) {
-        for (const auto& pod : std::views::values(latest.pods)) {
-            if (workloads_.contains(pod.workload) && never_starts(pod))
-                throw std::runtime_error(fmt::format("the pod {} cannot start: {}", pod.name, pod.trouble));
-        }
-        return unready_workload(latest, workloads_);
-    };
-    if (await_state(unready, deadline_ - log_.now()).empty()) return;
+std::string Rest::unsettled() const {
+    const auto job = startup_.unfinished_job();
+    return job.empty() ? log_.read([&](const Latest& latest) { return unready_workload(latest, startup_.workloads()); })
+                       : job;
+}
+
+void Rest::require_settled() {
+    if (await([&] { return unsettled(); }, deadline_ - log_.now()).empty()) return;
     // The first may only be waiting for another.
     std::vector<std::string> pending;
-    for (const auto& name : workloads_) {
+    if (const auto job = startup_.unfinished_job(); !job.empty())
+        pending.push_back(job + " (raise `ready_within`, or list it under `jobs` as keeps_running)");
+    for (const auto& name : startup_.workloads()) {
         auto lack = log_.read([&](const Latest& latest) { return unready_workload(latest, {name}); });
         if (!lack.empty()) pending.push_back(std::move(lack));
     }
     throw std::runtime_error(fmt::format("not ready within {}: {}", format_duration(loaded_.scenario.ready_within),
                                          fmt::join(pending, "; ")));
+}
+
+void Rest::await_step(const InstallStep& step) {
+    for (const auto* object : step.objects) {
+        const auto& kind = (*object)["kind"].text;
+        const auto& name = (*object)["metadata"]["name"].text;
+        if (runs_to_an_end(*object)) startup_.follow_job(kind, name, role_of(*object, loaded_.scenario));
+        if (!is_workload(kind)) continue;
+        startup_.follow_workload(name);
+        routes_are_new_ = true;
+    }
+    if (step.wait == InstallStep::Wait::fully) require_settled();
+    if (step.wait != InstallStep::Wait::for_a_while) return;
+    // A pod that crashes may lack what the next step brings.
+    await([&] { return startup_.unsteady_pod().empty() ? unsettled() : ""; },
+          loaded_.scenario.ready_within / share_of_a_while);
+}
+
+void Rest::await_routes() {
+    if (!std::exchange(routes_are_new_, false)) return;
+    const auto gateways = std::ssize(loaded_.scenario.needs.gateways);
+    const auto gateways_starting = [&](const Latest& latest) {
+        const auto is_ready_gateway = [](const PodState& pod) {
+            return pod.harness && pod.ready && pod.workload.starts_with("peakproof-gateway-");
+        };
+        return std::string(std::ranges::count_if(std::views::values(latest.pods), is_ready_gateway) < gateways
+                               ? "the gateways are starting"
+                               : "");
+    };
+    await_state(gateways_starting, deadline_ - log_.now());
+    // Nothing in the API says when a node has its routes.
+    if (gateways > 0 || !startup_.workloads().empty()) sleep_for(kube_proxy_sync, halt_.token());
+}
+
+void Rest::await_workloads() {
+    for (const auto& name : loaded_.workloads_named) startup_.follow_workload(name);
+    require_settled();
 }
 
 void Rest::brief(const OwnPods& own_pods, std::uint64_t seed) {
@@ -93,6 +130,18 @@ void Rest::brief(const OwnPods& own_pods, std::uint64_t seed) {
 }
 
 void Rest::await_baseline(bool is_lab) {
+    await_autoscalers(is_lab);
+    // Last, since a pod may first crash while the rest is awaited. It has then to stay up, or to crash for good.
+    await([&] { return startup_.unsteady_pod(); }, std::max(deadline_ - log_.now(), time_for_a_crash_loop));
+    for (const auto& job : startup_.jobs_left_running()) {
+        progress_(fmt::format(
+            "The Job {} is still running, and the load begins beside it. `jobs: {{{}: finishes}}` would wait for it.",
+            job, job));
+        log_.record(JobLeftRunning{job});
+    }
+}
+
+void Rest::await_autoscalers(bool is_lab) {
     // The first rate takes two samples and an HPA cycle. This allows one more of each.
     const auto shape = is_lab ? loaded_.scenario.cluster : ClusterShape();
     await_state(autoscaler_without_metrics,
@@ -103,8 +152,8 @@ void Rest::await_baseline(bool is_lab) {
                               loaded_.scenario.needs);
     };
     const auto unrest = [&](const Latest& latest) {
-        for (const auto& pending :
-             {scaled_out(latest), unready_workload(latest, workloads_), backlog(latest, loaded_.scenario.needs)}) {
+        for (const auto& pending : {scaled_out(latest), unready_workload(latest, startup_.workloads()),
+                                    backlog(latest, loaded_.scenario.needs)}) {
             if (!pending.empty()) return pending;
         }
         return std::string();

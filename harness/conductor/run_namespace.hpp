@@ -17,7 +17,7 @@ public:
     /// Fills ${secret:NAME/KEY} from the scenario's own manifests, or else from the namespace.
     void fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue) const;
 
-    /// Applies the manifests, with each gateway in place before any workload starts.
+    /// Applies the manifests step by step, with each gateway in place before any workload starts.
     void deploy(const LoadedScenario& loaded, const RunIdentity& run, OwnPods& own_pods, Rest& rest) const;
 
     /// Sees to it that the guardian can uncordon nodes.
@@ -25,6 +25,9 @@ public:
 
 private:
     void apply(const yaml::Node& manifest, const RunIdentity& run) const;
+    void send(const yaml::Node& manifest, const json::value& object) const;
+    void remove(const yaml::Node& manifest) const;
+    std::string collection_of(const yaml::Node& manifest) const;
     void tell_metrics_pod(const Scenario& scenario) const;
 
     const Site& site_;

@@ -11,6 +11,7 @@
 #include "kind-cluster/images/recipes.hpp"
 #include "model/scenario/addresses.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof {
@@ -38,6 +39,25 @@ bool stays(const kube::Client& cluster, const std::string& path, const std::stri
     const bool leaving =
         text_at(*object, "/metadata/ownerReferences/0/name") == journal_name && !Journal(cluster, name_space).exists();
     return !leaving || !wait_for([&] { return !cluster.find(path); }, 2min, interruption(), 250ms);
+}
+
+// A group whose server is down is passed over, as Helm does.
+ClusterApis apis_of(const kube::Client& cluster) {
+    ClusterApis found{.version = text_at(cluster.get("/version"), "/gitVersion")};
+    std::vector<std::string> paths{"/api/v1"};
+    for (const auto groups = cluster.get("/apis"); const auto& group : array_at(groups, "/groups")) {
+        for (const auto& version : array_at(group, "/versions"))
+            paths.push_back("/apis/" + text_at(version, "/groupVersion"));
+    }
+    for (const auto& path : paths) {
+        const auto answer = cluster.send({.url = path});
+        if (!answer.ok()) continue;
+        const auto listing = json::parse(answer.body);
+        const auto api_version = found.apis.emplace_back(text_at(listing, "/groupVersion"));
+        for (const auto& resource : array_at(listing, "/resources"))
+            found.apis.push_back(api_version + "/" + text_at(resource, "/kind"));
+    }
+    return found;
 }
 
 }  // namespace
@@ -77,16 +97,22 @@ Site::Site(SiteOptions options) : options_(std::move(options)) {
     if (!is_lab()) cluster_.emplace(kube::read_kubeconfig(std::nullopt, options_.context));
 }
 
+Destination Site::destination() const {
+    if (is_lab()) return {options_.name_space, "rehearsal-" + random_hex(6), lab_apis};
+    return {options_.name_space, cluster_->default_namespace(), [cluster = *cluster_] { return apis_of(cluster); }};
+}
+
 void Site::translate(LoadedScenario& loaded) const {
+    // They are cluster-wide, and Helm too passes over those that a cluster has.
+    if (!is_lab()) std::erase_if(loaded.manifests, is_chart_definition);
     const auto serves = [&](const std::string& api_version) {
         return !is_lab() && cluster_->find("/apis/" + api_version).has_value();
     };
     translate_manifests(loaded, serves, is_lab());
 }
 
-std::string Site::admit(const LoadedScenario& loaded, const std::string& run_id) const {
-    auto name_space = options_.name_space.empty() ? stated_namespace(loaded) : options_.name_space;
-    if (name_space.empty()) name_space = is_lab() ? "rehearsal-" + run_id : cluster_->default_namespace();
+std::string Site::admit(const LoadedScenario& loaded) const {
+    const auto& name_space = loaded.target.name_space;
     if (!is_lab()) admit_on_context(loaded, name_space);
     require_allowed_hosts(loaded, name_space);
     return name_space;

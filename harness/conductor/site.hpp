@@ -28,11 +28,14 @@ public:
     bool is_lab() const { return options_.context.empty(); }
     const SiteOptions& options() const { return options_; }
 
+    /// For reading a scenario that is to run here. On a lab cluster, each call offers another namespace.
+    Destination destination() const;
+
     /// Puts plain objects in the place of nais and KEDA ones, unless the cluster serves those itself.
     void translate(LoadedScenario& loaded) const;
 
     /// Refuses, before anything is touched, a scenario that must not run here. Returns the namespace that it will use.
-    std::string admit(const LoadedScenario& loaded, const std::string& run_id) const;
+    std::string admit(const LoadedScenario& loaded) const;
 
     /// Refuses any host outside the namespace that the scenario does not allow by name.
     void require_allowed_hosts(const LoadedScenario& loaded, const std::string& name_space) const;

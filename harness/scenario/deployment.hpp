@@ -4,9 +4,9 @@
 
 namespace peakproof {
 
-/// The objects that a scenario deploys, with params filled in. Where it deploys any, the workloads and Services
-/// that the scenario names must be among them.
-std::vector<yaml::Node> read_deployment(const LoadedScenario& loaded, Findings& findings);
+/// Settles the run's namespace, and reads the objects that the scenario deploys there, with params filled in. Where it
+/// deploys any, the workloads, Services and Jobs that the scenario names must be among them.
+void read_deployment(LoadedScenario& loaded, const Destination& destination, Findings& findings);
 
 bool is_workload(std::string_view kind);
 bool is_nais_application(const yaml::Node& object);
@@ -15,8 +15,5 @@ bool is_nais_application(const yaml::Node& object);
 Params declared_params(const yaml::Node& object);
 /// Fills the scenario's params, and failing those the object's own defaults.
 void fill_params(yaml::Node& object, const LoadedScenario& loaded, Findings& findings);
-
-/// The scenario's namespace, else the one that its manifests name, else empty.
-std::string stated_namespace(const LoadedScenario& loaded);
 
 }  // namespace peakproof

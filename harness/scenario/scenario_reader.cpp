@@ -63,7 +63,7 @@ LoadedScenario read_scenario(const ScenarioRequest& request, const Catalogue& ca
     include_files(loaded.resolved, loaded.folder, findings, largest_included_file);
     loaded.scenario = parse_scenario(loaded.resolved, catalogue, findings);
     check_postgres_urls(findings);
-    loaded.manifests = read_deployment(loaded, findings);
+    read_deployment(loaded, request.destination, findings);
     if (!findings.problems.empty()) refuse(findings, *loaded.secrets);
 
     for (const auto& reference : findings.references) {

@@ -1,25 +1,37 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "manifests/rendering.hpp"
 #include "model/history/events.hpp"
 #include "model/scenario/overrides.hpp"
 #include "model/scenario/scenario.hpp"
 
 namespace peakproof {
 
+/// Where a scenario is to run, which its charts must know.
+struct Destination {
+    std::string name_space;                      ///< If set, it overrides the scenario's and the manifests'.
+    std::string fallback_namespace = "default";  ///< For when nothing names one.
+    std::function<ClusterApis()> cluster;        ///< Unset where there is no cluster to ask.
+};
+
 struct ScenarioRequest {
     fs::path path;  ///< A file, or a folder that holds scenario.yaml.
     std::string variant;
     Overrides overrides;
+    Destination destination;
 };
 
 struct LoadedScenario {
     Scenario scenario;
     fs::path folder;  ///< What the scenario's paths are relative to.
     Params params;
+    RenderTarget target;                    ///< The run's namespace, and its cluster's APIs.
+    std::vector<std::string> notes;         ///< For the user, on how the manifests were read.
     std::vector<yaml::Node> manifests;      ///< Of `deploy` and of throwaway servers, with params filled in.
     yaml::Node resolved;                    ///< Holds secrets. Only ${secret:NAME/KEY} is still unfilled.
     std::set<std::string> workloads_named;  ///< By its faults, checks and databases.

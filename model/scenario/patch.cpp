@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "model/scenario/objects.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -44,23 +45,55 @@ void merge_into(Node& target, const Node& change) {
     }
 }
 
-std::string patch_object(const Patch& patch, Node& object) {
-    if (patch.spec) merge_into(member_of(object, "spec"), patch.spec);
-    if (!patch.pod && !patch.container && patch.env.empty()) return {};
-    if (object["spec"]["template"]["spec"]["containers"].children.empty()) return "has no pod template";
-    auto& pod = member_of(member_of(member_of(object, "spec"), "template"), "spec");
-    auto& container = member_of(pod, "containers").children.front();
-    for (const auto& [name, value] : patch.env) {
-        item_named(member_of(container, "env"), name) =
-            yaml::from_json({{"name", name}, {"value", value}}, object.where);
+// A Secret takes the values as plain text, wherever it had them before.
+std::string patch_data(const Node& change, Node& object) {
+    const bool is_secret = object["kind"].text == "Secret";
+    if (!is_secret && object["kind"].text != "ConfigMap") return "has no data: that is for a ConfigMap or a Secret";
+    for (auto entry : change.children) {
+        if (entry && entry.kind != Node::Kind::scalar) return fmt::format("takes only text for {}", entry.key);
+        for (const auto* section : {"data", "stringData", "binaryData"}) {
+            if (auto* values = object.find(section))
+                std::erase_if(values->children, [&](const Node& old) { return old.key == entry.key; });
+        }
+        entry.quoted = true;
+        if (entry) member_of(member_of(object, is_secret ? "stringData" : "data"), entry.key) = entry;
     }
-    if (patch.container) merge_into(container, patch.container);
-    if (patch.pod) merge_into(pod, patch.pod);
     return {};
 }
 
-std::string kind_and_name(const Node& object) {
-    return object["kind"].text + "/" + object["metadata"]["name"].text;
+std::string patch_container(const Patch& patch, Node& pod) {
+    std::vector<std::string> names;
+    for (const auto* list : {"containers", "initContainers"}) {
+        if (!pod[list]) continue;
+        for (auto& container : pod.find(list)->children) {
+            names.push_back(container["name"].text);
+            if (!patch.in_container.empty() && names.back() != patch.in_container) continue;
+            for (const auto& [name, value] : patch.env) {
+                auto& variables = member_of(container, "env");
+                const auto variable = yaml::from_json({{"name", name}, {"value", value}}, container.where);
+                item_named(variables, name) = variable;
+                // Where a name is repeated, the last one counts.
+                for (auto& again : variables.children) {
+                    if (again["name"].text == name) again = variable;
+                }
+            }
+            if (patch.container) merge_into(container, patch.container);
+            return {};
+        }
+    }
+    return fmt::format("has no container '{}'; {}", patch.in_container, suggest(patch.in_container, names));
+}
+
+std::string patch_object(const Patch& patch, Node& object) {
+    if (patch.spec) merge_into(member_of(object, "spec"), patch.spec);
+    if (patch.metadata) merge_into(member_of(object, "metadata"), patch.metadata);
+    if (auto problem = patch.data ? patch_data(patch.data, object) : ""; !problem.empty()) return problem;
+    if (!patch.pod && !patch.container && patch.env.empty()) return {};
+    auto* pod = pod_spec_of(object);
+    if (pod == nullptr) return "has no pod template";
+    auto problem = patch_container(patch, *pod);
+    if (patch.pod) merge_into(*pod, patch.pod);
+    return problem;
 }
 
 }  // namespace
@@ -77,10 +110,15 @@ void Patch::describe(Fields& fields) {
     fields.optional("when", when, "Apply it only if this is true.");
     fields.optional("unless", unless, "Apply it only if this is false.");
     fields.optional("remove", remove, "Leave the object out.");
-    fields.optional("env", env, "Variables of its first container.");
-    any_map("container", container, "Merged into its first container.");
+    fields.optional("in_container", in_container,
+                    "The container or init container that `env` and `container` change. Default: the first container.");
+    fields.optional("env", env, "Variables of that container.");
+    any_map("container", container, "Merged into that container.");
     any_map("pod", pod, "Merged into its pods' spec.");
     any_map("spec", spec, "Merged into its spec.");
+    any_map("metadata", metadata, "Merged into its metadata.");
+    any_map("data", data, "Keys of a ConfigMap or a Secret, in plain text.");
+    fields.demand(in_container.empty() || container || !env.empty(), "in_container", "goes with `env` or `container`");
 }
 
 void apply_patches(const std::vector<Patch>& patches, std::vector<Node>& manifests, Findings& findings,
@@ -90,12 +128,13 @@ void apply_patches(const std::vector<Patch>& patches, std::vector<Node>& manifes
         if (!std::ranges::contains(names, patch.object))
             findings.add(where,
                          fmt::format("patches: '{}' is not deployed; {}", patch.object, suggest(patch.object, names)));
-        const auto object = std::ranges::find(manifests, patch.object, kind_and_name);
-        if (object == manifests.end() || !patch.when || patch.unless) continue;
-        if (patch.remove) {
-            manifests.erase(object);
-        } else if (const auto problem = patch_object(patch, *object); !problem.empty()) {
-            findings.add(where, fmt::format("patches: {} {}", patch.object, problem));
+        if (!patch.when || patch.unless) continue;
+        // A hook may share its name with an object of the release.
+        const auto is_meant = [&](const Node& object) { return kind_and_name(object) == patch.object; };
+        if (patch.remove) std::erase_if(manifests, is_meant);
+        for (auto& object : manifests) {
+            if (const auto problem = is_meant(object) ? patch_object(patch, object) : ""; !problem.empty())
+                findings.add(where, fmt::format("patches: {} {}", patch.object, problem));
         }
     }
 }
