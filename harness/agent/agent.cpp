@@ -1,3 +1,5 @@
+#include "harness/agent/agent.hpp"
+
 #include <mutex>
 #include <thread>
 
@@ -5,7 +7,6 @@
 
 #include "generators/generator.hpp"
 #include "generators/kafka/numbering.hpp"
-#include "harness/agent/control_server.hpp"
 #include "harness/agent/held_capacity.hpp"
 #include "harness/agent/lookups.hpp"
 #include "harness/agent/roles.hpp"
@@ -20,14 +21,22 @@ namespace {
 
 constexpr Duration grace_after_stop = 2s;
 
-class Agent {
-public:
-    Agent(ControlServer& control, const Catalogue& catalogue) : control_(control), catalogue_(catalogue) {}
-    ~Agent() { stop_load(); }
+}  // namespace
 
+class Agent::Implementation {
+public:
+    Implementation(ControlServer& control, const Catalogue& catalogue) : control_(control), catalogue_(catalogue) {}
+    ~Implementation() { stop_load(); }
+
+    /// A call is sent again when its connection breaks, so a repeat must change nothing.
     void prepare(Assignment assignment) {
         const std::scoped_lock lock(mutex_);
+        if (prepared_) {
+            if (to_json(assignment) == to_json(assignment_)) return;
+            throw std::runtime_error("the agent has another assignment already");
+        }
         assignment_ = std::move(assignment);
+        numberings_.clear();
         Findings findings;
         scenario_ = parse_scenario(yaml::from_json(assignment_.scenario, {}), catalogue_, findings);
         findings.throw_if_any();
@@ -40,13 +49,14 @@ public:
             observers.push_back(make_output_observer(scenario_, output, numbering->second));
         }
         observers_.emplace(std::move(observers), control_.recorder());
+        prepared_ = true;
     }
 
     /// A new Service refuses connections for a moment after its pods are Ready.
     std::string unreachable_target() const {
-        auto targets = scenario_.kafka ? broker_addresses(*scenario_.kafka) : std::vector<HostPort>();
+        auto targets = scenario().kafka ? broker_addresses(scenario().kafka.value()) : std::vector<HostPort>();
         if (std::ranges::any_of(targets, accepts_connections)) targets.clear();
-        for (const auto& [name, load] : scenario_.load) {
+        for (const auto& [name, load] : scenario().load) {
             if (load.http && !accepts_connections(address_of(*load.http))) targets.push_back(address_of(*load.http));
         }
         return targets.empty() ? "" : fmt::format("{}:{}", targets[0].host, targets[0].port);
@@ -54,17 +64,19 @@ public:
 
     void start(Duration at) {
         const std::scoped_lock lock(mutex_);
-        for (const auto& entry : scenario_.load)
+        const auto& loads = scenario().load;
+        if (std::exchange(started_, true)) return;
+        for (const auto& entry : loads)
             loads_.emplace_back([this, &entry, at] { generate(entry.first, entry.second, at); });
     }
 
-    std::vector<std::string> brokers() const { return advertised_brokers(*scenario_.kafka); }
+    std::vector<std::string> brokers() const { return advertised_brokers(scenario().kafka.value()); }
 
     std::int64_t take_slots(const CapacityRequest& request) {
-        return held_.take_slots(scenario_.databases.at(request.server).canary_url, request.amount);
+        return held_.take_slots(scenario().databases.at(request.server).canary_url, request.amount);
     }
     std::int64_t fill_redis(const CapacityRequest& request) {
-        return held_.fill_redis(scenario_.redis.at(request.server).url, request.amount);
+        return held_.fill_redis(scenario().redis.at(request.server).url, request.amount);
     }
 
     void release() { release_.request_stop(); }
@@ -86,6 +98,12 @@ public:
     }
 
 private:
+    /// Once prepared it never changes, so any thread may read it, and keep references into it.
+    const Scenario& scenario() const {
+        if (!prepared_) throw std::runtime_error("the agent has not been prepared");
+        return scenario_;
+    }
+
     void generate(const std::string& name, const Load& load, Duration at) {
         const auto record = control_.recorder().record;
         auto* const numbering = numberings_.contains(name) ? &numberings_.at(name) : nullptr;
@@ -115,6 +133,8 @@ private:
     std::mutex mutex_;
     Assignment assignment_;
     Scenario scenario_;
+    std::atomic<bool> prepared_ = false;
+    bool started_ = false;
     std::stop_source release_;
     std::stop_source stop_;
     HeldCapacity held_;
@@ -123,11 +143,9 @@ private:
     std::vector<std::jthread> loads_;
 };
 
-}  // namespace
-
-void serve_agent(const Catalogue& catalogue) {
-    ControlServer control("agent-" + environment_value("JOB_COMPLETION_INDEX").value_or("0"), run_token());
-    Agent agent(control, catalogue);
+Agent::Agent(ControlServer& control, const Catalogue& catalogue)
+    : implementation_(std::make_unique<Implementation>(control, catalogue)) {
+    auto& agent = *implementation_;
     const auto on = [&](const std::string& name, auto action) {
         control.on(name, [action](const json::value& arguments) {
             action(arguments);
@@ -146,6 +164,17 @@ void serve_agent(const Catalogue& catalogue) {
     control.on("brokers", [&](const json::value&) { return to_json(agent.brokers()); });
     control.on("resolve", [](const json::value& host) { return to_json(addresses_of(from_json<std::string>(host))); });
     control.on("unreachable", [&](const json::value&) { return to_json(agent.unreachable_target()); });
+}
+
+Agent::~Agent() = default;
+
+void Agent::stop_if_abandoned() {
+    implementation_->stop_if_abandoned();
+}
+
+void serve_agent(const Catalogue& catalogue) {
+    ControlServer control("agent-" + environment_value("JOB_COMPLETION_INDEX").value_or("0"), run_token());
+    Agent agent(control, catalogue);
     control.serve([&] { agent.stop_if_abandoned(); });
 }
 

@@ -55,15 +55,19 @@ bool EventSource::fetch() {
     return !records.as_array().empty();
 }
 
-void EventSource::relay(const std::stop_token& stop) {
-    // A container that restarted has lost its clock and its events, though its pod lives on.
-    const auto running = [&](const Latest& latest) {
+// A container that restarted has lost its clock and its events, though its pod lives on.
+bool EventSource::seems_alive() const {
+    return log_.read([&](const Latest& latest) {
         return std::ranges::any_of(latest.pods, [&](const auto& entry) {
-            return entry.second.name == line_.pod && !entry.second.terminating && entry.second.restarts == 0;
+            const PodState& pod = entry.second;
+            return pod.name == line_.pod && !pod.terminating && !pod.down && pod.restarts == 0;
         });
-    };
+    });
+}
+
+void EventSource::relay(const std::stop_token& stop) {
     while (sleep_for(fetch_every, stop)) {
-        if (!log_.read(running)) return give_up(fmt::format("the pod {} was deleted or died", line_.pod));
+        if (!seems_alive()) return give_up(fmt::format("the pod {} was deleted or died", line_.pod));
         try {
             fetch();
         } catch (const std::exception& error) {

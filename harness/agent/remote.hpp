@@ -28,6 +28,7 @@ public:
 
     const PodLine& line() const { return line_; }
     bool lost() const { return lost_; }
+    bool seems_alive() const;  ///< By what the cluster has said of the pod so far.
 
     /// Fetches all that is left, and records how far the clocks have drifted.
     void finish();

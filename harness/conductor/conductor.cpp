@@ -65,7 +65,7 @@ private:
         if (loaded_.scenario.needs.nodes) venue.admit_node_faults();
         const Claim claim(cluster, name_space, {id, site_.own_image()}, halt_);
         const ClusterWatcher watcher(cluster, name_space, loaded_.scenario.needs, log_);
-        OwnPods own_pods(cluster, name_space, loaded_.scenario, claim, log_, halt_);
+        OwnPods own_pods(cluster, name_space, loaded_.scenario, claim, log_, halt_, *loaded_.secrets, say_);
         try {
             Rest rest(loaded_, site_.cluster(), name_space, log_, halt_, say_);
             venue.deploy(loaded_, claim.run(), own_pods, rest);

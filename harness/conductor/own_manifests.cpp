@@ -119,6 +119,10 @@ std::string RunIdentity::name(std::string_view role) const {
     return fmt::format("peakproof-{}-{}", role, id);
 }
 
+std::string RunIdentity::selector() const {
+    return fmt::format("{}={}", run_label, id);
+}
+
 json::array RunIdentity::owner() const {
     return json::array(
         1, json::object{{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"name", journal_name}, {"uid", journal_uid}});

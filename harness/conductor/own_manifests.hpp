@@ -16,6 +16,7 @@ struct RunIdentity {
 
     std::string name(std::string_view role) const;
     json::array owner() const;
+    std::string selector() const;  ///< Of all its objects.
 };
 
 json::value journal_manifest(const RunIdentity& run);

@@ -5,6 +5,9 @@
 #include <fmt/format.h>
 
 #include "harness/conductor/readiness.hpp"
+#include "harness/conductor/side_by_side.hpp"
+#include "harness/observers/crash_log.hpp"
+#include "harness/observers/kubernetes_states.hpp"
 #include "model/scenario/addresses.hpp"
 #include "support/text.hpp"
 
@@ -13,6 +16,10 @@ namespace {
 
 constexpr Duration longest_undo = 150s;
 constexpr Duration guardian_returns_within = 30s;
+/// A connection breaks at once, but the kubelet takes a moment to tell of the death.
+constexpr Duration death_shows_within = 5s;
+/// A hundred agents die of the same thing.
+constexpr std::size_t most_deaths_reported = 3;
 
 bool answers(const PodLine& line) {
     try {
@@ -26,17 +33,26 @@ bool answers(const PodLine& line) {
     }
 }
 
+// When one agent fails, its Job deletes the others, and they have nothing to tell.
+bool has_died(const json::value& pod) {
+    const auto state = pod_state(pod);
+    return !state.terminating && (state.down || state.restarts > 0);
+}
+
 }  // namespace
 
 OwnPods::OwnPods(kube::Client cluster, std::string name_space, const Scenario& scenario, const Claim& claim,
-                 RunLog& log, Halt& halt)
+                 RunLog& log, Halt& halt, Secrets& secrets, std::function<void(const std::string&)> say)
     : cluster_(std::move(cluster)),
       name_space_(std::move(name_space)),
       scenario_(scenario),
       claim_(claim),
       log_(log),
       halt_(halt),
+      secrets_(secrets),
+      say_(std::move(say)),
       token_(random_hex(48)) {
+    secrets.add(token_);
     cluster_.apply(secret_manifest(claim_.run(), token_, scenario_), name_space_);
     for (const auto& manifest : guardian_manifests(claim_.run(), scenario_.needs.nodes))
         cluster_.apply(manifest, name_space_);
@@ -51,14 +67,39 @@ OwnPods::~OwnPods() {
             halt_.raise(Ending::failed, fmt::format("while cleaning up: {}", error.what()));
         }
     };
-    for (auto& agent : agents_) {
-        if (!agent.lost()) attempt([&] { agent.line().call("finish", {}, 30s); });
-        agent.finish();
-    }
-    for (auto& gateway : gateway_sources_) gateway.finish();
+    attempt([&] {
+        side_by_side(agents_, [&](EventSource& agent) {
+            if (!agent.lost()) attempt([&] { agent.line().call("finish", {}, 30s); });
+            agent.finish();
+        });
+    });
+    attempt([&] { side_by_side(gateway_sources_, [](EventSource& gateway) { gateway.finish(); }); });
     attempt([&] {
         for (const auto& conflict : undo(std::nullopt)) halt_.raise(Ending::aborted, conflict);
     });
+    report_deaths();
+}
+
+// The death of an agent or a gateway ends the run, so this soon follows it. It must precede the deletion of the pods.
+void OwnPods::report_deaths() const try {
+    const auto death_is_unseen = [&](const EventSource& source) { return source.lost() && source.seems_alive(); };
+    wait_for(
+        [&] {
+            return std::ranges::none_of(agents_, death_is_unseen) &&
+                   std::ranges::none_of(gateway_sources_, death_is_unseen);
+        },
+        death_shows_within, {});
+    const auto path = "pods?labelSelector=" + http::url_encode(claim_.run().selector());
+    const auto pods = cluster_.within(death_shows_within).list(kube::namespaced_path("v1", name_space_, path)).items;
+    for (const auto& pod : pods | std::views::filter(has_died) | std::views::take(most_deaths_reported)) {
+        const auto state = pod_state(pod);
+        say_(fmt::format("peakproof's own pod {} died: {}", state.name, state.trouble));
+        const auto text = without_credentials(secrets_.blank_out(read_own_crash_log(cluster_, pod)));
+        log_.record(PodLog{state.name, text});
+        for (const auto& line : split(trim(text), '\n')) say_("  " + line);
+    }
+} catch (const std::exception& error) {
+    if (halt_.raised()) say_(fmt::format("Cannot read the logs of peakproof's own pods: {}", error.what()));
 }
 
 void OwnPods::add_gateway(const std::string& service, bool clients_were_first) {
@@ -89,8 +130,12 @@ void OwnPods::assemble() {
     };
     const auto on_lost = [this](const std::string& reason) { halt_.raise(Ending::aborted, reason); };
     await("guardian", 1);
-    for (const auto& line : await("agent", scenario_.agents))
-        agents_.emplace_back(line, "the agent " + line.pod, log_, on_lost);
+    const auto connect = [&](const PodLine& line) {
+        std::list<EventSource> one;  // It cannot move, but a list's node can.
+        one.emplace_back(line, "the agent " + line.pod, log_, on_lost);
+        return one;
+    };
+    for (auto& one : side_by_side(await("agent", scenario_.agents), connect)) agents_.splice(agents_.end(), one);
     for (auto& [service, gateway] : gateways_) {
         gateway.line = await(gateway_roles_.at(service), 1).front();
         spare_own_pods(service, gateway.line);
@@ -113,22 +158,26 @@ void OwnPods::spare_own_pods(const std::string& service, const PodLine& gateway)
 }
 
 void OwnPods::prepare_agents(const json::value& scenario, std::uint64_t seed) const {
-    for (const auto& [index, agent] : std::views::enumerate(agents_))
+    side_by_side(std::views::enumerate(agents_), [&](const auto& entry) {
+        const auto& [index, agent] = entry;
         agent.line().call("prepare", to_json(Assignment{scenario, index == 0, index, scenario_.agents, seed}), 60s);
+    });
 }
 
 std::string OwnPods::unreachable_target() const {
-    for (const auto& agent : agents_) {
-        auto target = from_json<std::string>(agent.line().call("unreachable", {}, 60s));
+    const auto ask = [](const EventSource& agent) {
+        return from_json<std::string>(agent.line().call("unreachable", {}, 60s));
+    };
+    for (const auto& target : side_by_side(agents_, ask)) {
         if (!target.empty()) return target;
     }
     return {};
 }
 
 void OwnPods::tell_agents(const std::string& call, const json::value& arguments) const {
-    for (const auto& agent : agents_) {
+    side_by_side(agents_, [&](const EventSource& agent) {
         if (!agent.lost()) agent.line().call(call, arguments);
-    }
+    });
 }
 
 std::vector<PodLine> OwnPods::await_pods(const std::string& role, std::int64_t count, const std::stop_token& stop,
@@ -144,7 +193,7 @@ std::vector<PodLine> OwnPods::await_pods(const std::string& role, std::int64_t c
             if (never_starts(pod))
                 throw std::runtime_error(fmt::format("the pod {} cannot start{}", pod.name, trouble));
         }
-        return std::ssize(lines) == count && std::ranges::all_of(lines, answers);
+        return std::ssize(lines) == count && !std::ranges::contains(side_by_side(lines, answers), false);
     };
     if (wait_for(all_answer, timeout, stop, 100ms)) return lines;
     throw std::runtime_error(fmt::format("{} did not answer within {}{}", workload, format_duration(timeout), trouble));

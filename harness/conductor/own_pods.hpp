@@ -10,12 +10,12 @@ namespace peakproof {
 /// peakproof's own pods in one run: the guardian, the agents and the gateways.
 class OwnPods {
 public:
-    /// Creates the guardian and the agents, and does not wait for them.
+    /// Creates the guardian and the agents, and does not wait for them. Their token joins `secrets`.
     OwnPods(kube::Client cluster, std::string name_space, const Scenario& scenario, const Claim& claim, RunLog& log,
-            Halt& halt);
+            Halt& halt, Secrets& secrets, std::function<void(const std::string&)> say);
     OwnPods(const OwnPods&) = delete;
     OwnPods& operator=(const OwnPods&) = delete;
-    /// Stops the load, takes back every change, and fetches the last events.
+    /// Stops the load, takes back every change, and fetches the last events and the log of any pod that died.
     ~OwnPods();
 
     /// Where clients already run, the Service is diverted only once the gateway can take its traffic.
@@ -24,7 +24,7 @@ public:
     /// Waits for every pod to answer, and begins to relay their events.
     void assemble();
 
-    const std::list<EventSource>& agents() const { return agents_; }
+    // Each of these calls all the agents at once.
     void prepare_agents(const json::value& scenario, std::uint64_t seed) const;
     /// A load's target that some agent cannot connect to, or nothing.
     std::string unreachable_target() const;
@@ -39,6 +39,7 @@ private:
     std::vector<std::string> undo(const std::optional<std::string>& fault) const;
     void spare_own_pods(const std::string& service, const PodLine& gateway) const;
     void store(const Undo& undo);
+    void report_deaths() const;
 
     kube::Client cluster_;
     std::string name_space_;
@@ -46,6 +47,8 @@ private:
     const Claim& claim_;
     RunLog& log_;
     Halt& halt_;
+    const Secrets& secrets_;
+    std::function<void(const std::string&)> say_;
     std::string token_;
     std::atomic<int> stored_ = 0;
     std::map<std::string, Gateway> gateways_;

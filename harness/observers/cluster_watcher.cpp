@@ -103,8 +103,9 @@ void ClusterWatcher::collect_crash_logs(const std::stop_token& stop) {
     std::map<std::string, Collected> collected;
     const auto restarted = [&](const Latest& latest) {
         std::erase_if(collected, [&](const auto& entry) { return !latest.pods.contains(entry.first); });
-        return std::views::values(latest.pods) |
-               std::views::filter([&](const PodState& pod) { return collected[pod.uid].restarts < pod.restarts; }) |
+        return std::views::values(latest.pods) | std::views::filter([&](const PodState& pod) {
+                   return !pod.harness && collected[pod.uid].restarts < pod.restarts;
+               }) |
                std::ranges::to<std::vector>();
     };
     while (sleep_for(1s, stop)) {

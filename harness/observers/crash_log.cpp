@@ -74,23 +74,34 @@ std::string query_for_last_death(const json::value& pod) {
     return last.second;
 }
 
-}  // namespace
-
-std::string read_crash_log(const kube::Client& cluster, const std::string& name_space, const std::string& pod,
-                           const std::stop_token& stop) {
-    const auto path = kube::namespaced_path("v1", name_space, "pods/" + pod);
-    const auto object = cluster.get(path);
-    auto log = cluster.send({.url = fmt::format("{}/log?{}&tailLines=20&limitBytes={}", path,
-                                                query_for_last_death(object), longest_crash_log),
-                             .timeout = 5s,
-                             .stop = stop});
-    kube::require_ok(log, "GET the log of " + pod);
+std::string read_end_of_log(const kube::Client& cluster, const json::value& pod, int lines, std::size_t bytes,
+                            const std::stop_token& stop) {
+    const auto name = text_at(pod, "/metadata/name");
+    const auto path =
+        fmt::format("pods/{}/log?{}&tailLines={}&limitBytes={}", name, query_for_last_death(pod), lines, bytes);
+    auto log = cluster.send(
+        {.url = kube::namespaced_path("v1", text_at(pod, "/metadata/namespace"), path), .timeout = 5s, .stop = stop});
+    kube::require_ok(log, "GET the log of " + name);
     // With status 200, when the pod's status has yet to catch up with another death.
     if (log.body.starts_with("unable to retrieve container logs")) throw std::runtime_error(log.body);
     // Half a secret would not be recognised.
-    if (log.body.size() >= longest_crash_log) log.body.erase(log.body.rfind('\n') + 1);
+    if (log.body.size() >= bytes) log.body.erase(log.body.rfind('\n') + 1);
+    return std::move(log.body);
+}
+
+}  // namespace
+
+std::string read_own_crash_log(const kube::Client& cluster, const json::value& pod) {
+    // A sanitizer's report, or a stack, names its cause at the top.
+    return read_end_of_log(cluster, pod, 200, 8 * longest_crash_log, {});
+}
+
+std::string read_crash_log(const kube::Client& cluster, const std::string& name_space, const std::string& pod,
+                           const std::stop_token& stop) {
+    const auto object = cluster.get(kube::namespaced_path("v1", name_space, "pods/" + pod));
+    const auto log = read_end_of_log(cluster, object, 20, longest_crash_log, stop);
     try {
-        return PodSecrets(cluster, name_space, object).blank_out(log.body);
+        return PodSecrets(cluster, name_space, object).blank_out(log);
     } catch (const kube::ApiError& error) {
         return fmt::format("The log is left out, as it may quote the pod's secrets: {}", error.what());
     }

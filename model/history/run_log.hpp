@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <thread>
 
@@ -11,10 +12,13 @@ namespace peakproof {
 /// The run's clock, and the one door through which events reach the history. Any thread may call.
 class RunLog {
 public:
-    /// Recording never throws: a failed write goes to `on_failure`, once, and clean-up goes on unrecorded.
+    /// Twice what a pod's outbox holds. A disk that falls further behind counts as failed, which bounds the memory.
+    static constexpr std::size_t most_unwritten = 100'000;
+
+    /// Recording never throws, and never waits for the disk; destruction does wait. A failed write goes to
+    /// `on_failure`, once, and clean-up goes on unrecorded.
     RunLog(const fs::path& file, const Header& header, const Secrets& secrets,
            std::function<void(const std::string&)> on_failure);
-    ~RunLog();
 
     Clock::time_point origin() const { return origin_; }
     Duration now() const { return since(origin_); }
@@ -29,12 +33,17 @@ public:
     }
 
 private:
-    void write(const std::function<void(HistoryWriter&)>& action);
+    void keep_writing(const std::stop_token& stop);
+    std::deque<Record> take_unwritten();
+    void fail(const std::string& reason);
 
     Clock::time_point origin_ = Clock::now();
     std::function<void(const std::string&)> on_failure_;
+    fs::path file_;
+    HistoryWriter writer_;  ///< The flusher's alone.
     mutable std::recursive_mutex mutex_;
-    std::optional<HistoryWriter> writer_;
+    std::deque<Record> unwritten_;
+    bool failed_ = false;
     Latest latest_;
     std::int64_t sequence_ = 0;
     std::jthread flusher_;

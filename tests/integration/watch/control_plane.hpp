@@ -7,6 +7,7 @@
 #include "harness/kube/client.hpp"
 #include "kind-cluster/pki.hpp"
 #include "kind-cluster/tools.hpp"
+#include "support/text.hpp"
 #include "tests/fixtures/server_process.hpp"
 
 namespace peakproof::test {
@@ -20,7 +21,10 @@ public:
         return plane;
     }
 
+    static inline const std::string token = random_hex(16);  ///< Another administrator's.
+
     std::uint16_t port() const { return port_; }
+    const std::string& authority() const { return authority_.certificate; }
 
     /// An administrator, who comes in by this port.
     kube::Client client(std::uint16_t port) const {
@@ -52,6 +56,7 @@ private:
                 fmt::format("--secure-port={}", port_), "--service-cluster-ip-range=10.96.0.0/24",
                 "--tls-cert-file=" + certificate, "--tls-private-key-file=" + key,
                 "--client-ca-file=" + file("ca.crt", authority_.certificate), "--anonymous-auth=false",
+                "--token-auth-file=" + file("tokens.csv", token + ",pod,1,system:masters\n"),
                 "--service-account-issuer=https://test", "--service-account-key-file=" + certificate,
                 "--service-account-signing-key-file=" + key, "--disable-admission-plugins=ServiceAccount"},
             SIGKILL);
