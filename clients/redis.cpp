@@ -27,9 +27,12 @@ Connection::Connection(const Url& address)
     if (!context_) throw std::bad_alloc();
     if (context_->err != 0 || redisSetTimeout(context_.get(), timeout) != REDIS_OK)
         throw std::runtime_error(fmt::format("cannot reach Redis at {}: {}", host_, context_->errstr));
-    if (address.password.empty()) return;
-    command(address.user.empty() ? std::vector<std::string>{"AUTH", address.password}
-                                 : std::vector<std::string>{"AUTH", address.user, address.password});
+    if (!address.password.empty()) {
+        command(address.user.empty() ? std::vector<std::string>{"AUTH", address.password}
+                                     : std::vector<std::string>{"AUTH", address.user, address.password});
+    }
+    // A connection begins in database 0, and a login may lack the right to SELECT.
+    if (address.database.value_or(0) != 0) command({"SELECT", std::to_string(*address.database)});
 }
 
 std::map<std::string, std::string> Connection::info() {

@@ -109,11 +109,12 @@ const yaml::Node* Fields::take(std::string_view key, std::string_view help, std:
     const auto& value = (*node_)[key];
     if (refers_to.empty()) return &value;
     // A scalar names one thing; a list names its items; a map names its keys.
-    if (value.kind == Kind::scalar) findings_->references.push_back({std::string(refers_to), value.text, value.where});
-    for (const auto& child : value.children) {
-        findings_->references.push_back(
-            {std::string(refers_to), value.kind == Kind::map ? child.key : child.text, child.where});
-    }
+    const auto refer = [&](const yaml::Node& node, bool by_key) {
+        findings_->references.push_back({std::string(refers_to), by_key ? node.key : node.text, node.where});
+        if (!by_key) findings_->typed[&node] = refers_to;
+    };
+    if (value.kind == Kind::scalar) refer(value, false);
+    for (const auto& child : value.children) refer(child, value.kind == Kind::map);
     return &value;
 }
 
@@ -133,6 +134,7 @@ bool Fields::expect(const yaml::Node& node, Findings& findings, Kind kind) {
 std::optional<std::size_t> Fields::choose(const yaml::Node& node, Findings& findings,
                                           const std::vector<std::string>& choices) {
     if (!expect(node, findings, Kind::scalar)) return std::nullopt;
+    findings.typed.try_emplace(&node);
     const auto found = std::ranges::find(choices, node.text);
     if (found != choices.end()) return found - choices.begin();
     findings.add(node.where,
@@ -143,6 +145,7 @@ std::optional<std::size_t> Fields::choose(const yaml::Node& node, Findings& find
 template <class T>
 void Fields::read_scalar(const yaml::Node& node, Findings& findings, T& target) {
     if (!expect(node, findings, Kind::scalar)) return;
+    if (!std::same_as<T, std::string>) findings.typed.try_emplace(&node);
     try {
         parse_into(node.text, target);
     } catch (const BadInput& error) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ struct Findings {
 
     std::vector<Problem> problems;
     std::vector<Reference> references;
+    /// The scalars that are not free text: for a name, what it refers to; empty for a figure, a flag or a choice.
+    std::map<const yaml::Node*, std::string> typed;
 
     void add(const yaml::Location& where, std::string message) { problems.push_back({where, std::move(message)}); }
     /// Throws one BadInput that lists every problem, in file order.

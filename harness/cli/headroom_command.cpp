@@ -42,7 +42,10 @@ Trial trial_of(double multiple, const Verdict& verdict) {
 ExitCode find_headroom(const HeadroomArguments& options) {
     Site site(options.site);
     const auto as_written = options.scenario.read(options.path, site.destination());
-    const auto folder = options.folder_for(as_written.scenario.name + "-headroom");
+    const auto out = options.folder_for(as_written.scenario.name + "-headroom");
+    const auto& folder = out.path();
+    for (std::size_t number = 1; number <= options.trials; ++number)
+        require_no_results(folder / trial_folder_name(number));
     HeadroomSearch search(options.widest, options.trials);
     catch_interrupts();
     auto code = ExitCode::go;
@@ -62,6 +65,7 @@ ExitCode find_headroom(const HeadroomArguments& options) {
         search.add(trial_of(*multiple, verdict));
         if (number == 1) code = exit_code(verdict);
     }
+    require_no_results(folder);
     write_headroom(search, as_written.scenario.name, folder);
     if (!search.trials().empty())
         fmt::println("\n{}\n\n{}\nReport: {}", search.answer(), headroom_chart(search),

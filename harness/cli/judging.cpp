@@ -3,21 +3,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "harness/cli/out_folder.hpp"
 #include "harness/cli/stored_run.hpp"
 #include "harness/report/reports.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {
-namespace {
-
-std::string unused_suffix(const fs::path& folder) {
-    for (int number = 1;; ++number) {
-        auto suffix = fmt::format("-set-{}", number);
-        if (!fs::exists(folder / fmt::format("verdict{}.json", suffix))) return suffix;
-    }
-}
-
-}  // namespace
 
 std::optional<ExitCode> failure_code(const RunOutcome& outcome, const Site& site) {
     if (outcome.ended.ending == Ending::interrupted) return ExitCode::interrupted;
@@ -35,7 +26,8 @@ Verdict judge_folder(const fs::path& folder, const JudgingOptions& options) {
     std::optional<Comparison> comparison;
     if (options.baseline != nullptr)
         comparison = compare(options.baseline->run(), options.baseline->verdict, run, verdict);
-    const auto suffix = options.overrides.empty() ? "" : unused_suffix(folder);
+    const ReportFiles files(folder, stored.history.header, !options.overrides.empty());
+    const auto& suffix = files.suffix();
     // First, so that a full disk does not cost the verdict too.
     if (options.print)
         fmt::print("{}",

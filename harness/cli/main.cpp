@@ -1,10 +1,12 @@
 #include <cstdio>
 #include <map>
+#include <sstream>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include "harness/cli/commands.hpp"
+#include "support/standard_streams.hpp"
 
 using peakproof::ExitCode;
 
@@ -24,7 +26,10 @@ ExitCode dispatch(int argc, char** argv) {
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? ExitCode::go : ExitCode::bad_input;
+        std::ostringstream help;
+        const bool asked_for = app.exit(error, help) == 0;
+        fmt::print("{}", help.str());
+        return asked_for ? ExitCode::go : ExitCode::bad_input;
     }
     if (app.get_subcommands().empty()) throw peakproof::BadInput(app.help());
     return actions.at(app.get_subcommands().front())();
@@ -37,6 +42,7 @@ ExitCode report(const std::exception& error, ExitCode code) {
 
 ExitCode guarded(int argc, char** argv) {
     try {
+        peakproof::guard_standard_streams();
         return dispatch(argc, argv);
     } catch (const peakproof::BadInput& error) {
         return report(error, ExitCode::bad_input);
@@ -50,5 +56,10 @@ ExitCode guarded(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-    return static_cast<int>(guarded(argc, argv));
+    auto code = guarded(argc, argv);
+    if (const auto failure = peakproof::standard_output_failure()) {
+        fmt::println(stderr, "cannot write to standard output: {}", failure.message());
+        if (code != ExitCode::interrupted) code = ExitCode::harness_failed;
+    }
+    return static_cast<int>(code);
 }

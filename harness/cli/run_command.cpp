@@ -69,7 +69,8 @@ ExitCode run_all(const RunArguments& options) {
     }
 
     const bool several = scenarios.size() > 1;
-    const auto folder = options.folder_for(several ? "suite" : scenarios.front().scenario.name);
+    const auto out = options.folder_for(several ? "suite" : scenarios.front().scenario.name);
+    const auto& folder = out.path();
     catch_interrupts();
     auto code = ExitCode::go;
     std::vector<fs::path> runs;
@@ -78,6 +79,7 @@ ExitCode run_all(const RunArguments& options) {
         if (several) site.admit(loaded);
         runs.push_back(several ? folder / fmt::format("{}-{}", runs.size() + 1, file_name_from(loaded.scenario.name))
                                : folder);
+        require_no_results(runs.back());
     }
     try {
         for (std::size_t index = 0; index < scenarios.size() && code != ExitCode::interrupted; ++index)

@@ -65,15 +65,10 @@ void RehearsalOptions::declare(CLI::App& command) {
     command.add_option("--metrics-port", metrics_port, "Serve the live figures for Prometheus on this loopback port.");
 }
 
-fs::path RehearsalOptions::folder_for(const std::string& name) const {
+OutFolder RehearsalOptions::folder_for(const std::string& name) const {
     const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-    auto folder = out.empty() ? fs::path("runs") / fmt::format("{}-{:%Y%m%d-%H%M%S}", file_name_from(name), now) : out;
-    for (const std::string_view result :
-         {history_file_name, std::string_view("verdict.json"), std::string_view("headroom.json")}) {
-        if (fs::exists(folder / result))
-            throw BadInput(fmt::format("{} holds a run already; give another --out", folder.string()));
-    }
-    return folder;
+    return OutFolder(out.empty() ? fs::path("runs") / fmt::format("{}-{:%Y%m%d-%H%M%S}", file_name_from(name), now)
+                                 : out);
 }
 
 RunOptions RehearsalOptions::run_options(const fs::path& path, const LoadedScenario& loaded,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/cli/command.hpp"
+#include "harness/cli/out_folder.hpp"
 #include "harness/conductor/conductor.hpp"
 
 namespace peakproof::cli {
@@ -27,8 +28,8 @@ struct RehearsalOptions {
 
     void declare(CLI::App& command);
 
-    /// --out, or a new folder under runs/. Refuses one that holds a run already.
-    fs::path folder_for(const std::string& name) const;
+    /// --out, or a new folder under runs/. Refuses one that is in use, or where a file would be overwritten.
+    OutFolder folder_for(const std::string& name) const;
     RunOptions run_options(const fs::path& path, const LoadedScenario& loaded, const fs::path& folder) const;
 };
 

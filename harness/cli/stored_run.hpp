@@ -12,7 +12,7 @@ namespace peakproof::cli {
 struct StoredRun {
     explicit StoredRun(const fs::path& folder, const Overrides& overrides = {})
         : history(read_history(folder / history_file_name)),
-          scenario(reread_scenario(history.header.scenario, overrides, catalogue())),
+          scenario(reread_scenario(history, overrides, catalogue())),
           verdict(judge(run())) {}
 
     Run run() const { return {scenario, history}; }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/cli/out_folder.hpp"
 #include "support/json.hpp"
 
 namespace peakproof::cli {
@@ -44,7 +45,7 @@ void combine_runs(const fs::path& folder, const std::vector<fs::path>& runs) {
         suites += judged ? suite_in(read_file(run / "junit.xml")) : suite_not_run(name);
         fmt::println("{:<13} {}", word, run.string());
     }
-    fs::create_directories(folder);
+    require_no_results(folder);
     write_file(folder / "verdict.json", pretty(combined));
     write_file(folder / "report.md", markdown);
     write_file(folder / "junit.xml",

@@ -13,6 +13,7 @@
 #include "kind-cluster/metrics/cron.hpp"
 #include "kind-cluster/metrics/scaler.hpp"
 #include "model/scenario/addresses.hpp"
+#include "model/scenario/redis_url.hpp"
 #include "support/error.hpp"
 
 namespace peakproof {
@@ -65,13 +66,12 @@ ScalerTrigger postgres_trigger(const TriggerSettings& settings) {
 
 ScalerTrigger redis_trigger(const TriggerSettings& settings) {
     settings.refuse_unless("enableTLS", {"false"});
-    settings.refuse_unless("databaseIndex", {"0"});
     auto address = settings.find("address");
     if (address.empty()) address = settings.require("host") + ":" + settings.require("port");
+    const auto url = server_url("redis", address, settings.find("username"), settings.find("password"));
     return {.target = parse_number(settings.find("listLength", "5")),
             .activation = parse_number(settings.find("activationListLength", "0")),
-            .gauge = {{GaugeKind::redis_length,
-                       server_url("redis", address, settings.find("username"), settings.find("password")),
+            .gauge = {{GaugeKind::redis_length, redis::with_database(url, settings.find("databaseIndex", "0")),
                        settings.require("listName")}}};
 }
 

@@ -69,8 +69,8 @@ LoadedScenario read_scenario(const ScenarioRequest& request, const Catalogue& ca
     for (const auto& reference : findings.references) {
         if (reference.kind == "workload") loaded.workloads_named.insert(reference.name);
     }
-    loaded.stored =
-        stored_form(written, loaded.resolved, loaded.params, request.variant, request.overrides, *loaded.secrets);
+    loaded.stored = stored_form({written, loaded.resolved, loaded.params, request.variant, request.overrides},
+                                catalogue, *loaded.secrets);
     return loaded;
 }
 

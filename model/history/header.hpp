@@ -11,13 +11,14 @@ namespace peakproof {
 
 inline constexpr int history_format = 1;
 
-/// Enough to read the scenario again. ${env:…} stays unexpanded, and literal secrets are removed.
+/// Enough to judge the scenario again. What is not known to be safe has a stand-in; see docs/secrets.md.
 struct StoredScenario {
-    json::value source;
+    json::value source;  ///< For judging. It still has its ${params}.
     std::string variant;
     std::map<std::string, std::string> overrides;
     std::map<std::string, std::string> params;  ///< As in force.
-    json::value resolved;
+    json::value resolved;                       ///< For people to read.
+    int form = 1;                               ///< Which rules stored it. The first form has no such field.
 };
 
 struct Header {

@@ -11,21 +11,28 @@
 namespace peakproof {
 namespace {
 
-// Only these quote other programs. Names are left alone, as checks join on them.
-constexpr std::array<std::string_view, 6> free_text_fields{"error", "message", "detail", "text", "reason", "trouble"};
+// Only these quote other programs or the manifests. Names are left alone, as checks join on them.
+constexpr std::array<std::string_view, 8> free_text_fields{"error",  "message", "detail",          "text",
+                                                           "reason", "trouble", "readiness_probe", "liveness_probe"};
 
-void blank_out_free_text(json::value& value, const Secrets& secrets) {
+// Kubernetes' own words, which checks look for. They stay, even if someone's password is "probe".
+constexpr std::array<std::string_view, 7> fixed_openings{
+    "Liveness probe", "Readiness probe", "Startup probe", "OOMKilled", "Killing", "FailedScheduling", "FailedCreate"};
+
+std::string blanked(const std::string& text, const Secrets& secrets) {
+    const auto* opening = std::ranges::find_if(fixed_openings, [&](auto words) { return text.starts_with(words); });
+    const auto kept = opening != fixed_openings.end() ? opening->size() : 0;
+    return text.substr(0, kept) + without_credentials(secrets.blank_out(text.substr(kept)));
+}
+
+void withhold_secrets(json::value& value, std::string_view field, const Secrets& secrets) {
     if (auto* members = value.if_object()) {
-        for (auto& member : *members) {
-            auto* text = member.value().if_string();
-            if (text == nullptr) {
-                blank_out_free_text(member.value(), secrets);
-            } else if (!text->empty() && std::ranges::contains(free_text_fields, std::string_view(member.key()))) {
-                *text = without_credentials(secrets.blank_out(std::string(*text)));
-            }
-        }
+        for (auto& member : *members) withhold_secrets(member.value(), member.key(), secrets);
     } else if (auto* items = value.if_array()) {
-        for (auto& item : *items) blank_out_free_text(item, secrets);
+        for (auto& item : *items) withhold_secrets(item, field, secrets);
+    } else if (auto* text = value.if_string(); text != nullptr && !text->empty()) {
+        *text = std::ranges::contains(free_text_fields, field) ? blanked(std::string(*text), secrets)
+                                                               : secrets.with_aliases(std::string(*text));
     }
 }
 
@@ -47,7 +54,7 @@ HistoryWriter::HistoryWriter(const fs::path& file, const Header& header, const S
 
 void HistoryWriter::append(const Record& record) {
     auto stored = encode_record(record);
-    blank_out_free_text(stored["data"], secrets_);
+    withhold_secrets(stored["data"], "data", secrets_);
     compress(json::serialize(stored) + '\n', ZSTD_e_continue);
 }
 

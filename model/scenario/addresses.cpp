@@ -1,15 +1,12 @@
 #include "model/scenario/addresses.hpp"
 
-#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 
-HostPort address_of(const HttpLoad& load) try {
+HostPort address_of(const HttpLoad& load) {
     const auto url = http::parse_url(load.url);
     return {url.host, std::to_string(url.port)};
-} catch (const BadInput&) {
-    return {};  // A stored scenario's URL may have lost too much along with its secrets.
 }
 
 std::vector<HostPort> broker_addresses(const kafka::Settings& settings) {

@@ -1,25 +1,49 @@
 #include "model/scenario/redis_url.hpp"
 
 #include <boost/url/parse.hpp>
+#include <boost/url/url.hpp>
 
 #include "support/error.hpp"
+#include "support/numbers.hpp"
 
 namespace peakproof::redis {
+namespace {
+
+void choose_database(Url& address, std::string_view text) {
+    const auto number = whole_text_as<std::int32_t>(text);
+    if (!number || *number < 0) throw BadInput("a Redis database is a number, as in redis://host/2");
+    if (address.database.value_or(*number) != *number) throw BadInput("two different Redis databases are named");
+    address.database = number;
+}
+
+}  // namespace
 
 Url parse_url(const std::string& url) {
     if (url.starts_with("rediss:")) throw BadInput("Redis over TLS is not supported");
     const auto parsed = boost::urls::parse_uri(url);
     // A lone word before the @ may be a password, and a bare / or # in one spills it into the path.
     if (!parsed || parsed->scheme() != "redis" || parsed->host().empty() ||
-        parsed->has_userinfo() != parsed->has_password() || parsed->has_query() || parsed->has_fragment() ||
-        parsed->path().contains('@') || (parsed->has_port() && parsed->port_number() == 0)) {
+        parsed->has_userinfo() != parsed->has_password() || parsed->has_fragment() ||
+        std::string_view(parsed->encoded_target()).contains('@') ||
+        (parsed->has_port() && parsed->port_number() == 0)) {
         throw BadInput(
             "expected a Redis URL such as redis://host:6379 or redis://:password@host, with any @, / or % in the "
             "password percent-encoded");
     }
     Url address{.host = parsed->host_address(), .user = parsed->user(), .password = parsed->password()};
     if (parsed->has_port()) address.port = parsed->port_number();
+    if (const auto path = parsed->path(); path.size() > 1) choose_database(address, path.substr(1));
+    for (const auto& parameter : parsed->params()) {
+        if (parameter.key != "db") throw BadInput("a Redis URL takes no parameter but db");
+        choose_database(address, parameter.value);
+    }
     return address;
+}
+
+std::string with_database(const std::string& url, const std::string& number) {
+    auto address = parse_url(url);
+    choose_database(address, number);
+    return boost::urls::url(url).remove_query().set_path("/" + number).c_str();
 }
 
 }  // namespace peakproof::redis

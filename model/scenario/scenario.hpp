@@ -163,7 +163,8 @@ struct ThrowawayRedis {
 
 struct Redis {
     std::optional<ThrowawayRedis> throwaway;
-    std::string url;
+    std::string url;  ///< Once read, it has the number from `database` too.
+    std::optional<std::int64_t> database;
 
     void describe(Fields& fields);
 };

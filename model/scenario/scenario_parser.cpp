@@ -38,7 +38,7 @@ void describe_kafka(Fields& fields, Scenario& scenario) {
         });
 }
 
-void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& catalogue, Reading reading) {
+void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& catalogue) {
     fields.required("name", scenario.name, "What reports call this rehearsal.");
     fields.optional("description", scenario.description, "A few words for the report.");
     fields.optional("namespace", scenario.name_space,
@@ -64,13 +64,7 @@ void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& cata
     fields.optional("databases", scenario.databases, "PostgreSQL servers to watch, by name.");
     fields.optional("redis", scenario.redis, "Redis servers to watch, by name.");
     describe_kafka(fields, scenario);
-    fields.custom(
-        "load", "Traffic to send, by name.",
-        [&](const yaml::Node& node, Findings& findings) {
-            Findings ignored;
-            Fields::read_value(node, reading == Reading::strict ? findings : ignored, scenario.load);
-        },
-        Fields::schema_of<decltype(scenario.load)>);
+    fields.optional("load", scenario.load, "Traffic to send, by name.");
     describe_entries(fields, scenario, catalogue);
 
     fields.demand(scenario.name_space.empty() || is_dns_label(scenario.name_space), "namespace",
@@ -88,7 +82,7 @@ void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& cata
         if (!server.throwaway) continue;
         fields.demand(is_dns_label(name) && !scenario.databases.contains(name), "redis",
                       fmt::format("'{}' becomes a Service, so must be a DNS label that no database has", name));
-        server.url = "redis://" + name;
+        server.url = "redis://" + name + (server.database ? fmt::format("/{}", *server.database) : "");
     }
     for (const auto& [name, load] : scenario.load) {
         fields.demand(!load.kafka || scenario.kafka, "load",
@@ -141,7 +135,7 @@ void require_plain_samples(const Scenario& scenario, const Needs& needs) {
     }
 }
 
-void gather_needs(Scenario& scenario, Findings& findings, Reading reading) {
+void gather_needs(Scenario& scenario, Findings& findings) {
     Needs needs;
     decltype(needs.gauges) gauges;
     const auto ask = [&](const auto& entry) {
@@ -150,7 +144,7 @@ void gather_needs(Scenario& scenario, Findings& findings, Reading reading) {
             require_plain_samples(scenario, needs);
             for (const auto& [name, source] : std::exchange(needs.gauges, {})) {
                 // A figure's name in the history has its server's host, but not its port or path.
-                if (gauges.try_emplace(name, source).first->second.url != source.url && reading == Reading::strict)
+                if (gauges.try_emplace(name, source).first->second.url != source.url)
                     throw BadInput(
                         "another check asks the same of another server on that host; write the query differently here");
             }
@@ -177,7 +171,7 @@ void check_references(Findings& findings, std::string_view kind, const std::vect
 
 Scenario parse_scenario(const yaml::Node& root, const Catalogue& catalogue, Findings& findings, Reading reading) {
     Scenario scenario;
-    Fields::read(root, findings, [&](Fields& fields) { describe_scenario(fields, scenario, catalogue, reading); });
+    Fields::read(root, findings, [&](Fields& fields) { describe_scenario(fields, scenario, catalogue); });
     check_references(findings, "database", std::views::keys(scenario.databases) | std::ranges::to<std::vector>());
     check_references(findings, "redis", std::views::keys(scenario.redis) | std::ranges::to<std::vector>());
     check_references(findings, "load", std::views::keys(scenario.load) | std::ranges::to<std::vector>());
@@ -185,8 +179,8 @@ Scenario parse_scenario(const yaml::Node& root, const Catalogue& catalogue, Find
                      scenario.faults | std::views::transform(&FaultEntry::name) | std::ranges::to<std::vector>());
     // These assume that every name and value is sound.
     if (findings.problems.empty()) {
-        if (reading == Reading::strict) check_fault_timing(scenario, findings);
-        gather_needs(scenario, findings, reading);
+        if (reading == Reading::to_run) check_fault_timing(scenario, findings);
+        gather_needs(scenario, findings);
     }
     return scenario;
 }
@@ -196,7 +190,7 @@ json::object scenario_schema(const Catalogue& catalogue) {
     std::map<std::string, std::string> params;
     std::map<std::string, decltype(params)> variants;
     auto schema = Fields::schema([&](Fields& fields) {
-        describe_scenario(fields, scenario, catalogue, Reading::strict);
+        describe_scenario(fields, scenario, catalogue);
         fields.optional("params", params, "Defaults for ${name}, here and in the manifests.");
         fields.optional("variants", variants, "Named sets of params, for --variant.");
     });

@@ -4,89 +4,177 @@
 #include <array>
 #include <ranges>
 
+#include <boost/crc.hpp>
+#include <fmt/ranges.h>
+
+#include "model/scenario/scenario_parser.hpp"
+#include "model/scenario/stored_scenario.hpp"
+#include "model/scenario/stored_texts.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
 namespace peakproof {
 namespace {
 
 using yaml::Node;
 
-bool holds_secrets(std::string_view key) {
-    static constexpr std::array<std::string_view, 5> payloads{"headers", "body", "data", "init", "sasl.jaas.config"};
-    return looks_secret(key) || std::ranges::contains(payloads, key);
+// The reader takes a line of at most 64 MiB, and the header is one.
+constexpr std::size_t largest_stored_scenario = std::size_t{48} << 20;
+
+/// One scalar of the scenario.
+struct StoredValue {
+    Node* source;  ///< As written, until it is replaced by what is stored.
+    Node* shown;   ///< Resolved, likewise.
+    TextKind kind;
+    std::string text;
+    std::vector<std::string> placeholders;
+
+    bool whole() const { return text == shown->text; }
+};
+
+std::vector<std::string> placeholders_in(const Node& written) {
+    std::vector<std::string> names;
+    const auto note = [&](const std::string& name) {
+        names.push_back(name);
+        return std::nullopt;
+    };
+    expand_text(written.text, note, true);
+    return names;
 }
 
-class Scrubber {
-public:
-    Scrubber(const Params& params, Secrets& secrets)
-        : lookup_(params_and_environment(params, secrets)), secrets_(secrets) {}
+/// An item of `args` goes by the flag before it, and a variable's value by its name.
+std::string_view name_of_child(const Node& parent, std::size_t index) {
+    const auto& child = parent.children[index];
+    if (parent.kind == Node::Kind::map) return child.key == "value" && parent["name"] ? parent["name"].text : child.key;
+    const bool follows_flag =
+        index > 0 && parent.children[index - 1].text.starts_with('-') && !parent.children[index - 1].text.contains('=');
+    return follows_flag ? parent.children[index - 1].text : parent.key;
+}
 
-    void scrub_document(Node& written, Node& resolved) {
-        for (auto&& [source, section] : std::views::zip(written.children, resolved.children)) {
-            // Only how to reach something can be secret, and not the user's own name for it, such as "auth".
-            const bool named = section.key == "load" || section.key == "databases";
-            scrub(source, section, named ? 2 : (section.key == "kafka" || section.key == "patches" ? 1 : never), false);
+// A file of thousands of rows would drown a report. The checksum lets `compare` see that it changed.
+std::string recording_in_brief(const std::string& rows) {
+    boost::crc_32_type checksum;
+    checksum.process_bytes(rows.data(), rows.size());
+    return fmt::format("{}, checksum {:08x}", counted(std::ranges::count(rows, '\n'), "sample"), checksum.checksum());
+}
+
+class SafePart {
+public:
+    SafePart(const SettledScenario& settled, const Catalogue& catalogue, Secrets& secrets, Findings& findings)
+        : settled_(settled),
+          source_(settled.written),
+          shown_(settled.resolved),
+          secrets_(secrets),
+          findings_(findings) {
+        parse_scenario(shown_, catalogue, reading_, Reading::to_judge);
+        visit(source_, shown_, "", false);
+    }
+
+    StoredScenario take() {
+        StoredScenario stored{.variant = settled_.variant, .form = current_stored_form};
+        for (const auto& [name, value] : settled_.params) stored.params[name] = stored_param(name, value);
+        for (const auto& [key, value] : settled_.overrides)
+            stored.overrides[key] = stored.params.contains(key) ? stored.params.at(key) : stored_override(key, value);
+        // A param stays a param, so that `judge --set` can change it, unless some use of it cannot follow.
+        std::set<std::string> fixed;
+        for (const auto& value : values_) {
+            if (!value.whole()) fixed.insert_range(value.placeholders);
         }
+        const auto can_stay = [&](const std::string& name) {
+            return stored.params.contains(name) && !fixed.contains(name);
+        };
+        for (const auto& value : values_) {
+            if (value.placeholders.empty() || !std::ranges::all_of(value.placeholders, can_stay)) {
+                *value.source = {
+                    .kind = Node::Kind::scalar, .key = value.source->key, .text = escape_placeholders(value.text)};
+            }
+            value.shown->text = value.kind == TextKind::recording ? recording_in_brief(value.text) : value.text;
+        }
+        stored.source = as_written(source_);
+        stored.resolved = as_written(shown_);
+        return stored;
     }
 
 private:
-    static constexpr int never = 1000;
-
-    void scrub(Node& written, Node& resolved, int levels_to_settings, bool hidden) {
-        hidden = hidden || (levels_to_settings <= 0 && holds_secrets(resolved.key));
-        if (resolved.kind == Node::Kind::scalar) return scrub_scalar(written, resolved, hidden);
-        for (auto&& [source, child] : std::views::zip(written.children, resolved.children)) {
-            const bool secret_variable = child.key == "value" && looks_secret(resolved["name"].text);
-            if (secret_variable) secrets_.add(child.text);
-            scrub(source, child, levels_to_settings - 1, hidden || secret_variable);
+    void visit(Node& source, Node& shown, std::string_view name, bool in_secret) {
+        if (shown.kind == Node::Kind::scalar) return add(source, shown, in_secret ? "secret" : name);
+        in_secret = in_secret || shown["object"].text.starts_with("Secret/");
+        const bool is_map = shown.kind == Node::Kind::map;
+        for (std::size_t index = 0; index < shown.children.size(); ++index) {
+            if (is_map) keys_.push_back(shown.children[index].key);
+            visit(source.children.at(index), shown.children[index], name_of_child(shown, index), in_secret);
+            if (is_map) keys_.pop_back();
         }
     }
 
-    void scrub_scalar(Node& written, Node& resolved, bool hidden) {
-        if (hidden && looks_secret(resolved.key)) secrets_.add(resolved.text);
-        std::string safe = hidden ? std::string(redacted) : without_credentials(resolved.text, &secrets_);
-        bool params_only = true;
-        if (written.kind == Node::Kind::scalar) {
-            expand_text(
-                written.text,
-                [&](const std::string& name) {
-                    const auto value = lookup_(name);
-                    if (!value) return value;
-                    params_only = params_only && !name.starts_with("env:");
-                    if (hidden || looks_secret(name) || in_query(safe, *value)) {
-                        secrets_.add(*value);
-                        safe = secrets_.blank_out(safe);
-                    }
-                    return value;
-                },
-                true);
+    TextKind kind_of(const Node& scalar) const {
+        static constexpr std::array<std::string_view, 8> safe_types{"",      "database", "redis",   "load",
+                                                                    "fault", "workload", "service", "job"};
+        const auto typed = reading_.typed.find(&scalar);
+        const bool safe = typed != reading_.typed.end() && std::ranges::contains(safe_types, typed->second);
+        return safe ? TextKind::name : text_kind_at(keys_);
+    }
+
+    void add(Node& source, Node& shown, std::string_view name) {
+        const auto kind = kind_of(shown);
+        const auto& value =
+            values_.emplace_back(&source, &shown, kind, texts_.stored(kind, name, shown.text), placeholders_in(source));
+        const bool in_check = keys_.front() == "checks";
+        if (in_check && kind == TextKind::undeclared)
+            findings_.add(shown.where, fmt::format("{} cannot be stored, as stored_texts.cpp does not declare it",
+                                                   fmt::join(keys_, ".")));
+        const bool is_identity =
+            in_check || (kind == TextKind::name && (keys_.front() == "load" || keys_.front() == "faults"));
+        if (is_identity && shown.text.contains("${secret:"))
+            findings_.add(shown.where,
+                          fmt::format("{}: judging needs this, so it cannot come from a Secret", keys_.back()));
+        if (!value.whole()) note_placeholders(value);
+    }
+
+    // People reach for a placeholder to keep a secret out of the file. But in a patch, or in a query, a param is
+    // more often the word that a variant changes.
+    void note_placeholders(const StoredValue& value) {
+        const bool plain_params =
+            value.kind == TextKind::setting || value.kind == TextKind::sql || value.kind == TextKind::promql;
+        for (const auto& name : value.placeholders) {
+            const auto filled = params_and_environment(settled_.params, secrets_)(name).value_or("");
+            if (value.text.contains(filled) || is_plain_figure(filled)) continue;
+            if (name.starts_with("env:") || !plain_params) secrets_.add(filled);
         }
-        // A param stays a param, so that `judge --set` can change it.
-        if (safe != resolved.text || !params_only || written.kind != Node::Kind::scalar) {
-            written = resolved;
-            written.text = escaped(safe);
-        }
-        resolved.text = std::move(safe);
     }
 
-    static bool in_query(const std::string& text, const std::string& value) {
-        return text.contains("://") && text.find(value, text.find('?')) != std::string::npos;
+    std::string stored_param(const std::string& name, const std::string& text) {
+        auto uses = values_ | std::views::filter([&](const StoredValue& value) {
+                        return std::ranges::contains(value.placeholders, name);
+                    });
+        if (std::ranges::any_of(uses, &StoredValue::whole)) return text;
+        // Such as the host of a URL. One that only the manifests use is the application's own setting.
+        const auto is_seen = [&](const StoredValue& value) { return value.text.contains(text); };
+        const bool seen = !looks_secret(name) && std::ranges::all_of(uses, is_seen) && secrets_.blank_out(text) == text;
+        if (seen && !uses.empty()) return text;
+        return texts_.stored(uses.empty() ? TextKind::setting : TextKind::undeclared, name, text);
     }
 
-    static std::string escaped(const std::string& text) {
-        return expand_text(text, [](const std::string& name) { return "$${" + name + "}"; });
+    std::string stored_override(const std::string& key, const std::string& text) {
+        const auto set_here = std::ranges::find_if(values_, [&](const StoredValue& value) {
+            const auto& file = value.source->where.file;
+            return file && *file == "--set " + key;
+        });
+        if (set_here == values_.end()) return texts_.stored(TextKind::undeclared, key, text);
+        if (set_here->kind == TextKind::recording) return recording_in_brief(set_here->text);
+        return set_here->whole() ? text : set_here->text;
     }
 
-    Lookup lookup_;
+    SettledScenario settled_;
+    Node source_;
+    Node shown_;
     Secrets& secrets_;
+    Findings& findings_;
+    Findings reading_;
+    TextStore texts_{secrets_};
+    std::vector<std::string> keys_;
+    std::vector<StoredValue> values_;
 };
-
-Params scrubbed(Params values, Secrets& secrets) {
-    for (auto& [name, value] : values) {
-        const bool hidden = looks_secret(name) || name.contains(".headers.") || name.ends_with(".body");
-        if (hidden) secrets.add(value);
-        value = hidden ? std::string(redacted) : secrets.blank_out(without_credentials(value, &secrets));
-    }
-    return values;
-}
 
 }  // namespace
 
@@ -98,16 +186,24 @@ json::value as_written(Node node) {
     return yaml::to_json(node);
 }
 
-StoredScenario stored_form(const Node& written, const Node& resolved, const Params& params, const std::string& variant,
-                           const Overrides& overrides, Secrets& secrets) {
-    Node source = written;
-    Node safe = resolved;
-    Scrubber(params, secrets).scrub_document(source, safe);
-    return {.source = as_written(source),
-            .variant = variant,
-            .overrides = scrubbed(overrides, secrets),
-            .params = scrubbed(params, secrets),
-            .resolved = as_written(safe)};
+std::string escape_placeholders(const std::string& text) {
+    return expand_text(text, [](const std::string& name) { return "$${" + name + "}"; });
+}
+
+StoredScenario safe_part(const SettledScenario& settled, const Catalogue& catalogue, Secrets& secrets,
+                         Findings& findings) {
+    return SafePart(settled, catalogue, secrets, findings).take();
+}
+
+StoredScenario stored_form(const SettledScenario& settled, const Catalogue& catalogue, Secrets& secrets) {
+    Findings findings;
+    auto stored = safe_part(settled, catalogue, secrets, findings);
+    findings.throw_if_any();
+    if (json::serialize(stored.source).size() > largest_stored_scenario)
+        throw BadInput(fmt::format("{}: it is too large for a history; thin out its `replay` files",
+                                   settled.written.where.to_string()));
+    reread_scenario(stored, {}, catalogue);
+    return stored;
 }
 
 }  // namespace peakproof

@@ -26,11 +26,13 @@ struct MarkedEnvironment {
 }  // namespace
 
 TEST_CASE_METHOD(MarkedEnvironment, "no secret reaches what a run prints or writes", "[shared][cores]") {
-    auto run = Rehearsal::on_shared_cluster({marked, "--set", "api_key=MARKED-override"});
+    auto run = Rehearsal::on_shared_cluster({marked, "--set", "api_key=MARKED-override", "--variant", "other", "--set",
+                                             "load.events.kafka.value=MARKED-path"});
     run.expect_exit(1);
     const auto everything = run.everything();
     CHECK_THAT(everything, ContainsSubstring("the careless pod's settings") && ContainsSubstring("x-api-key"));
     expect_clean(everything);
+    CHECK(text_at(run.check("literal"), "/cause") == "out_of_bounds");
 }
 
 TEST_CASE_METHOD(MarkedEnvironment, "no secret reaches what a command without a cluster prints", "[commands]") {

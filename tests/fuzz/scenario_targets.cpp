@@ -8,6 +8,7 @@
 #include "model/scenario/addresses.hpp"
 #include "model/scenario/scenario_parser.hpp"
 #include "model/scenario/stored_scenario.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 #include "tests/fuzz/tools.hpp"
 
@@ -21,10 +22,19 @@ void scenario(std::string_view input) {
     const auto& variants = document["variants"].children;
     const ScenarioRequest request{scratch_file("scenario.yaml", json::serialize(yaml::to_json(document))),
                                   variants.empty() ? "" : variants.back().key};
-    auto loaded = read_scenario(request, cli::catalogue());
+    auto loaded = [&] {
+        try {
+            return read_scenario(request, cli::catalogue());
+        } catch (const BadInput& error) {
+            require(!std::string_view(error.what()).starts_with("the stored scenario"), "what validates can be stored");
+            throw;
+        }
+    }();
     hosts_of(loaded.scenario);
     audit_options(loaded.scenario);
-    reread_scenario(loaded.stored, {}, cli::catalogue());
+    const auto again = reread_scenario(loaded.stored, {}, cli::catalogue());
+    for (const auto& [name, load] : loaded.scenario.load)
+        require(to_json(again.load.at(name).plan) == to_json(load.plan), "a load's plan is stored whole");
 }
 
 /// The words are what --set is given.

@@ -10,6 +10,7 @@
 #include "manifests/server_url.hpp"
 #include "model/load/url.hpp"
 #include "model/scenario/addresses.hpp"
+#include "model/scenario/withheld.hpp"
 #include "support/error.hpp"
 #include "support/quantity.hpp"
 #include "support/secrets.hpp"
@@ -60,6 +61,11 @@ void escaping(std::string_view input) {
     require(from_base64(to_base64(input)) == input, "base64 loses nothing");
     is_accepted([&] { from_base64(input); });
     Secrets found;
+    found.add_withheld(input);
+    for (auto* login : {withheld::web_url, withheld::postgres_login, withheld::redis_login})
+        login(std::string(input), found);
+    withheld::Literals().sql(input, found);
+    withheld::Literals().promql(input, found);
     found.blank_out(without_credentials(std::string(input), &found));
 }
 

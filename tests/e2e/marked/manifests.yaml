@@ -41,7 +41,7 @@ spec:
             - -c
             - |
               until psql "$DATABASE_URL" -Atc 'select max(datconnlimit) from pg_database' 2>&1 | grep -qx 50; do sleep 1; done
-              echo "the careless pod's settings: $DATABASE_URL $API_TOKEN $LICENCE $GREETING $SIGNING_KEY $PATCHED_TOKEN $2"
+              echo "the careless pod's settings: $DATABASE_URL $API_TOKEN $LICENCE $GREETING $SIGNING_KEY $PATCHED_TOKEN $PLAIN $REPOSITORY $*"
               exit 1
           args: [careless, --password, MARKED-argument]
 ---

@@ -97,6 +97,16 @@ TEST_CASE("a ScaledObject becomes an HPA, and its password stays in a Secret") {
     CHECK((keda.scaler().rests_at_zero && keda.scaler().cooldown == 5min && keda.scaler().polling_interval == 30s));
 }
 
+TEST_CASE("a redis trigger reads the database that it names") {
+    const auto url_with = [](const std::string& index) {
+        const Translated keda(with_trigger(
+            "{type: redis, metadata: {address: 'cache:6379', listName: jobs, databaseIndex: '" + index + "'}}"));
+        return keda.scaler().triggers.at(0).gauge->url;
+    };
+    CHECK(url_with("1") == "redis://cache:6379/1");
+    CHECK_THROWS_WITH(url_with("one"), ContainsSubstring("a Redis database is a number"));
+}
+
 TEST_CASE("a paused ScaledObject does not become a live HPA") {
     const auto paused =
         boost::replace_last_copy(with_trigger(R"({type: cpu, metadata: {value: "50"}})"), "metadata: {name: api",
