@@ -58,7 +58,9 @@ databases:
 redis: {queue: {url: "redis://§:§@cache</1¦?db=1¦>"}}
 kafka: {brokers: "kafka:9092", properties: {sasl.username: §, <anything¦sasl.jaas.config>: "a §"}}
 stand_ins: {sqs: {sql: "select 1 where a = '§'", database: orders}}
+production: {manifests: {chart: chart, set: {a.b: §}}}
 patches:
+  - {object: ConfigMap/spare-init, data: {name: §}, metadata: {annotations: {image: §}}}
   - object: StatefulSet/spare
     env: {PLAIN: "<§¦${login}>"}
     container: {args: [--token, §, "--x=§"], env: [{name: A, value: §}]}
@@ -284,6 +286,7 @@ TEST_CASE("what the first form left unreadable is mended, and a lost rate rules 
     spoil("/load/shoppers/rate/1/ramp_to", "redacted");
     spoil("/faults/0/throttle/rate", "redacted");
     CHECK(causes(reread_scenario(history, {}, every_type), history).at(1) == "db_connections: connections_exhausted");
+    CHECK(std::ranges::contains(causes(reread_scenario(history, {}, every_type), history), "gap: events_lost"));
     CHECK_THAT(history.all<Gap>().at(0).reason, ContainsSubstring("load.shoppers.rate.ramp_to, faults.throttle.rate"));
 }
 
