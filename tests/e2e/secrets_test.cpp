@@ -47,6 +47,7 @@ TEST_CASE_METHOD(MarkedEnvironment, "no secret reaches what a command without a 
                "users: [{name: u, user: {token: MARKED-token}}]\n"
                "clusters: [{name: c, cluster: {server: 'https://u:MARKED-server@" +
                    server + "'}}]\n");
+    REQUIRE(run_program({{"peakproof", "validate", marked}}).exit_code == 0);
     const std::vector<Words> commands{
         {"validate", marked},
         {"validate", marked, "--set", "databases.orders.url=postgres://monitor:MARKED-typo@[postgres/shop"},

@@ -29,7 +29,7 @@ load:
   partners:
     http:
       url: http://model/suggest?MARKED-bare
-      mix: [{path: /suggest?a=MARKED-step, headers: {x-step: MARKED-step-header}}]
+      mix: [{path: "/suggest?a=MARKED-step", headers: {x-step: MARKED-step-header}}]
       oauth2: {url: "http://prometheus/cgi-bin/token", client_id: partner, client_secret: MARKED-oauth}
     rate: [{hold: 10/s, for: 3s}]
   events:

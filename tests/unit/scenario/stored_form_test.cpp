@@ -233,8 +233,7 @@ patches:
 )",
                   {{"load.users.http.body", R"({"password": "sunshine", "item": "table", "a": "k9f3k2l1"})"}});
     for (const std::string secret : {"shop", "Zx81Qw77", "sesame", "swordfish", "opensesame", "sunshine", "k9f3k2l1"})
-        CHECK(loaded.secrets->blank_out("got '" + secret + "', and " + secret + ".") ==
-              "got 'redacted', and redacted.");
+        CHECK(loaded.secrets->blank_out(fmt::format("got '{0}', and {0}.", secret)) == "got 'redacted', and redacted.");
     const std::string ordinary =
         "error: shoppers at model-gateway cannot plan a table as application/json; registry/app:1.2.3-f00ba4 "
         "IfNotPresent";
