@@ -14,7 +14,8 @@ install(TARGETS ${programs} DESTINATION bin)
 install(SCRIPT ${PROJECT_BINARY_DIR}/Bundle.cmake)
 
 install(DIRECTORY scenarios deploy DESTINATION share/peakproof FILES_MATCHING PATTERN *.yaml)
-install(DIRECTORY docs examples DESTINATION share/peakproof PATTERN target EXCLUDE PATTERN runs EXCLUDE)
+install(DIRECTORY docs examples DESTINATION share/peakproof PATTERN target EXCLUDE PATTERN runs EXCLUDE
+  PATTERN __pycache__ EXCLUDE PATTERN .mypy_cache EXCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/peakproof)
 install(FILES LICENSE DESTINATION share/doc/peakproof RENAME copyright)
 install(FILES third_party/uplot/LICENSE DESTINATION share/doc/peakproof RENAME copyright-uplot)

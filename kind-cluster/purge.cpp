@@ -30,7 +30,8 @@ std::vector<fs::path> purge() {
 
     // What peakproof and ./dev put there. Anything else is the user's.
     std::vector<fs::path> folders{state_directory() / "clusters", state_directory() / "failed-cluster"};
-    for (const auto* name : {"env", "layers", "kafka", "lint", "typescript", "servers", "bench", "kind-fixture"})
+    for (const auto* name :
+         {"env", "layers", "kafka", "lint", "typescript", "python", "mypy", "servers", "bench", "kind-fixture"})
         folders.push_back(cache_directory() / name);
     std::vector<fs::path> deleted;
     for (const auto& folder : folders) {

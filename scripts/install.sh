@@ -36,6 +36,22 @@ install_tools() {
     install_environment "$root/environment.yml" "$tools"
 }
 
+install_python() {
+    install_environment "$root/scripts/python.yml" "$cache/python"
+}
+
+# With the example's requirements, whose types it reads.
+install_mypy() {
+    local example=$root/examples/python marker
+    install_python
+    marker=$cache/mypy/installed-$(cat "$root/scripts/python.yml" "$example"/requirements*.txt | sha256sum | cut -c 1-16)
+    [ -e "$marker" ] && return
+    echo "dev: installing mypy from PyPI into $cache/mypy" >&2
+    "$cache/python/bin/python" -m venv --clear "$cache/mypy"
+    "$cache/mypy/bin/pip" install --quiet --disable-pip-version-check --requirement "$example/requirements-dev.txt" >&2
+    touch "$marker"
+}
+
 install_linters() {
     install_environment "$root/scripts/linters.yml" "$linters"
     install_environment "$root/scripts/typescript.yml" "$cache/typescript"

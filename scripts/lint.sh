@@ -19,6 +19,9 @@ matching '\.[ch]pp$' | xargs -r clang-format --dry-run --Werror
 matching '\.sh$|^dev$|^\.ci/run$' | xargs -r shellcheck --external-sources
 matching '^\.github/workflows/' | xargs -r actionlint
 [ -z "$(matching '^harness/report/page/')" ] || tsc --project harness/report/page
+mypy_cache=$PWD/build/lint/mypy
+[ -z "$(matching '^examples/python/')" ] || (cd examples/python && "${MYPY:?}" --cache-dir "$mypy_cache/example")
+matching '^tests/.*\.py$' | xargs -r "${MYPY:?}" --strict --cache-dir "$mypy_cache/tests"
 
 ninja -C build/lint build.ninja >/dev/null
 target=$("$toolchain/bin/g++" -dumpmachine)

@@ -42,9 +42,10 @@ struct Packages {
 };
 
 void check_contents(const Packages& packages) {
-    for (const auto* file : {"bin/peakproof-shop", "share/peakproof/deploy/role.yaml", "share/peakproof/CHANGELOG.md",
-                             "share/peakproof/docs/install.md", "share/doc/peakproof/copyright",
-                             "share/bash-completion/completions/peakproof"}) {
+    for (const auto* file :
+         {"bin/peakproof-shop", "share/peakproof/deploy/role.yaml", "share/peakproof/CHANGELOG.md",
+          "share/peakproof/docs/install.md", "share/peakproof/examples/python/chart/templates/_helpers.tpl",
+          "share/doc/peakproof/copyright", "share/bash-completion/completions/peakproof"}) {
         INFO(file);
         CHECK(fs::is_regular_file(packages.prefix / file));
     }
