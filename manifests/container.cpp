@@ -17,24 +17,20 @@ std::string command_line(const Field& command) {
     return line;
 }
 
-// The API server reads 0 as "not set".
-Probe timed_probe(const Field& probe, std::string_view delay_key, std::string_view timeout_key) {
-    const auto setting = [&](std::string_view key, std::int64_t fallback) {
-        const auto value = probe[key].count_or(fallback);
-        return value == 0 ? fallback : value;
-    };
-    return {.delay = setting(delay_key, 0),
-            .period = setting("periodSeconds", 10),
-            .timeout = setting(timeout_key, 1),
-            .failures = setting("failureThreshold", 3),
-            .successes = setting("successThreshold", 1),
-            .where = probe.where()};
-}
-
 std::optional<Probe> read_probe(const Field& container, std::string_view key) {
     const auto field = container[key];
     if (field.absent()) return {};
-    auto probe = timed_probe(field, "initialDelaySeconds", "timeoutSeconds");
+    // The API server reads 0 as "not set".
+    const auto setting = [&](std::string_view name, std::int64_t fallback) {
+        const auto value = field[name].count_or(fallback);
+        return value == 0 ? fallback : value;
+    };
+    Probe probe{.delay = setting("initialDelaySeconds", 0),
+                .period = setting("periodSeconds", 10),
+                .timeout = setting("timeoutSeconds", 1),
+                .failures = setting("failureThreshold", 3),
+                .successes = setting("successThreshold", 1),
+                .where = field.where()};
     for (const auto* handler : {"httpGet", "tcpSocket", "grpc", "exec"}) {
         const auto action = field[handler];
         if (!action.given()) continue;
@@ -42,17 +38,10 @@ std::optional<Probe> read_probe(const Field& container, std::string_view key) {
         probe.port = port_number(action["port"].text(), container);
         probe.target = probe.handler == "httpGet" ? action["path"].text_or("/")
                                                   : command_line(action["command"]) + action["service"].text();
+        for (const auto& header : action["httpHeaders"].items()) {
+            if (lower(header["name"].text()) == "host") probe.host_header = header["value"].text();
+        }
     }
-    return probe;
-}
-
-std::optional<Probe> read_nais_probe(const Field& spec, std::string_view key) {
-    const auto path = spec[key]["path"].text_or("");
-    if (path.empty()) return {};
-    auto probe = timed_probe(spec[key], "initialDelay", "timeout");
-    if (spec[key]["path"].given()) probe.handler = "httpGet";
-    probe.target = path.starts_with('/') ? path : "/" + path;
-    probe.port = spec[key]["port"].text_or(spec["port"].text_or("8080"));
     return probe;
 }
 
@@ -68,7 +57,7 @@ PreStop read_pre_stop(const Field& hook) {
     } else if (words.size() == 3 && words[0].ends_with("nginx") && words[1] == "-s") {
         pre_stop.sleep = 0;  // nginx closes its listening sockets as soon as it is signalled.
     }
-    if (words.empty()) pre_stop.action = "GET " + hook.at("httpGet.path").text() + hook.at("http.path").text();
+    if (words.empty()) pre_stop.action = "GET " + hook.at("httpGet.path").text();
     return pre_stop;
 }
 
@@ -82,12 +71,8 @@ void read_resources(Container& container, const Field& resources) {
     }
 }
 
-void mount_files(Container& container, const Object* source) {
-    if (source == nullptr) {
-        container.has_unread_files = true;
-    } else {
-        container.mounted_files.append_range(source->root["data"].items());
-    }
+bool is_sidecar(const Field& init_container) {
+    return init_container["restartPolicy"].text() == "Always";
 }
 
 Container read_container(const Field& spec, const Field& pod, const std::string& name_space,
@@ -176,29 +161,26 @@ std::vector<Container> read_containers(const Field& pod, const std::string& name
     for (const auto& spec : pod["containers"].items()) add(spec);
     if (containers.empty()) pod.refuse("a pod needs containers");
     for (const auto& spec : pod["initContainers"].items()) {
-        if (spec["restartPolicy"].text() == "Always") add(spec);
+        if (is_sidecar(spec)) add(spec);
     }
     return containers;
 }
 
-Container read_nais_container(const Object& application, const Inventory& inventory) {
-    const auto spec = application.spec();
-    Container container{.name = application.name, .image = spec["image"].text(), .where = spec.where()};
-    read_environment(container, spec, application.name_space, inventory);
-    container.readiness = read_nais_probe(spec, "readiness");
-    container.liveness = read_nais_probe(spec, "liveness");
-    container.startup = read_nais_probe(spec, "startup");
-    container.pre_stop = read_pre_stop(spec["preStopHook"]);
-    if (const auto path = spec["preStopHookPath"]; path.given())
-        container.pre_stop = {"GET " + path.text(), {}, path.where()};
-    if (container.pre_stop.action.empty()) container.pre_stop = {"sleep 5", 5, spec.where()};
-    container.resources = {{"requests.cpu", "200m"}, {"requests.memory", "256Mi"}, {"limits.memory", "512Mi"}};
-    read_resources(container, spec["resources"]);
-    for (const auto& files : spec["filesFrom"].items()) {
-        if (files["configmap"].given())
-            mount_files(container, inventory.find("ConfigMap", application.name_space, files["configmap"].text()));
+std::vector<Container> read_init_containers(const Field& pod, const std::string& name_space,
+                                            const Inventory& inventory) {
+    std::vector<Container> containers;
+    for (const auto& spec : pod["initContainers"].items()) {
+        if (!is_sidecar(spec)) containers.push_back(read_container(spec, pod, name_space, inventory));
     }
-    return container;
+    return containers;
+}
+
+void mount_files(Container& container, const Object* config_map) {
+    if (config_map == nullptr) {
+        container.has_unread_files = true;
+    } else {
+        container.mounted_files.append_range(config_map->root["data"].items());
+    }
 }
 
 }  // namespace peakproof::manifest

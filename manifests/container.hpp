@@ -23,14 +23,19 @@ struct Variable {
     std::optional<std::string> value;  ///< Unset if its source is not among the objects, or is the pod itself.
     Reference from;                    ///< Empty for a value in the container's own `env`.
     yaml::Location where;
+    /// Set where `value` has a $(NAME) that a Secret fills, and so cannot be shown once filled.
+    std::optional<std::string> with_secrets;
 
     bool is_secret() const { return from.kind == "Secret"; }
+    /// What the process gets. It may hold a secret.
+    const std::optional<std::string>& whole() const { return with_secrets ? with_secrets : value; }
 };
 
 struct Probe {
     std::string handler;  ///< httpGet, tcpSocket, grpc or exec.
     std::string target;   ///< The path or the command. It may hold a secret.
     std::string port;
+    std::string host_header;
     Count delay, period, timeout, failures, successes;
     yaml::Location where;
 
@@ -43,12 +48,13 @@ struct PreStop {
     yaml::Location where;
 };
 
-/// A container that runs for the life of the pod, with defaults applied and ConfigMaps resolved.
+/// A container, with defaults applied and ConfigMaps resolved.
 struct Container {
     std::string name;
     std::string image;
     yaml::Location where;
-    std::vector<std::string> words;  ///< Command and arguments, split at blanks, in lower case.
+    std::vector<std::string> arguments;  ///< Command and arguments, split at blanks.
+    std::vector<std::string> words;      ///< The same in lower case.
     std::map<std::string, Variable> env;
     std::vector<Reference> unread_env;  ///< What could set any variable, and is not among the objects.
     std::vector<Field> mounted_files;
@@ -69,6 +75,11 @@ std::string port_number(const std::string& port, const Field& container);
 /// The containers and native sidecars of a pod spec.
 std::vector<Container> read_containers(const Field& pod, const std::string& name_space, const Inventory& inventory);
 
-Container read_nais_container(const Object& application, const Inventory& inventory);
+/// Those that end before the others start.
+std::vector<Container> read_init_containers(const Field& pod, const std::string& name_space,
+                                            const Inventory& inventory);
+
+/// `config_map` is null if it is not among the objects.
+void mount_files(Container& container, const Object* config_map);
 
 }  // namespace peakproof::manifest

@@ -1,5 +1,7 @@
 #include "manifests/environment.hpp"
 
+#include <ranges>
+
 #include "manifests/names.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -10,6 +12,16 @@ namespace {
 
 // Linux refuses to start a program with a longer variable.
 constexpr std::size_t longest_variable = std::size_t{128} << 10;
+
+Variable setting_in(const Object& holder, const Field& entry, std::string_view section) {
+    Variable setting{entry.key(), entry.text(), {holder.kind, holder.name, entry.key()}, entry.where()};
+    try {
+        if (holder.kind == "Secret" && section == "data") setting.value = from_base64(entry.text());
+    } catch (const BadInput&) {
+        setting.value.reset();  // A placeholder, or encrypted, as by SOPS.
+    }
+    return setting;
+}
 
 class EnvironmentReader {
 public:
@@ -33,11 +45,10 @@ public:
         }
         for (const auto* section : {"data", "stringData"}) {
             if (object->root[section].given() && object->root[section].unknown()) add_template();
-            for (const auto& entry : object->root[section].items())
-                set({source["prefix"].text() + entry.key(),
-                     stored_value(*object, entry, section),
-                     {from.kind, from.name, entry.key()},
-                     entry.where()});
+        }
+        for (auto& variable : stored_settings(*object)) {
+            variable.name.insert(0, source["prefix"].text());
+            set(std::move(variable));
         }
     }
 
@@ -46,6 +57,8 @@ public:
         const auto from = entry["valueFrom"];
         if (!from.given()) {
             variable.value = expanded(entry["value"]);
+            if (auto whole = expanded(entry["value"], true); whole != variable.value)
+                variable.with_secrets = std::move(whole);
         } else if (const auto in_secret = from["secretKeyRef"]; in_secret.given()) {
             look_up(variable, "Secret", in_secret);
         } else if (const auto in_map = from["configMapKeyRef"]; in_map.given()) {
@@ -59,17 +72,17 @@ public:
             container_.unread_env.push_back({"template", std::string(yaml::unfilled)});
     }
 
-    std::string expanded(const Field& field) const {
+    std::string expanded(const Field& field, bool with_secrets = false) const {
         const auto text = field.text_or("");
         std::string result;
         std::size_t done = 0;
         for (auto open = text.find("$("); open != std::string::npos; open = text.find("$(", done)) {
             const auto close = text.find(')', open);
             if (close == std::string::npos) break;
-            const auto found = container_.env.find(text.substr(open + 2, close - open - 2));
-            const bool known = found != container_.env.end() && found->second.value && !found->second.is_secret();
-            result.append(text, done, open - done);
-            result += known ? *found->second.value : text.substr(open, close + 1 - open);
+            const auto value = value_of(text.substr(open + 2, close - open - 2), with_secrets);
+            const bool is_escaped = open > done && text[open - 1] == '$';
+            result.append(text, done, open - done - (is_escaped ? 1 : 0));
+            result += value && !is_escaped ? *value : text.substr(open, close + 1 - open);
             if (result.size() > longest_variable) field.refuse("expands past the limit of 128 KiB");
             done = close + 1;
         }
@@ -77,24 +90,20 @@ public:
     }
 
 private:
-    static std::optional<std::string> stored_value(const Object& object, const Field& entry, std::string_view section) {
-        if (object.kind != "Secret" || section != "data") return entry.text();
-        try {
-            return from_base64(entry.text());
-        } catch (const BadInput&) {
-            return {};  // A placeholder, or encrypted, as by SOPS.
-        }
+    std::optional<std::string> value_of(const std::string& name, bool with_secrets) const {
+        const auto found = container_.env.find(name);
+        if (found == container_.env.end()) return {};
+        if (with_secrets) return found->second.whole();
+        return found->second.is_secret() ? std::nullopt : found->second.value;
     }
 
     void look_up(Variable& variable, const std::string& kind, const Field& reference) const {
         variable.from = {kind, reference["name"].text(), reference["key"].text()};
         const auto* object = inventory_.find(kind, name_space_, variable.from.name);
         if (object == nullptr) return;
-        for (const auto* section : {"data", "stringData"}) {
-            const auto entry = object->root[section][variable.from.key];
-            if (!entry.given()) continue;
-            variable.value = stored_value(*object, entry, section);
-            variable.where = entry.where();
+        if (const auto stored = stored_setting(*object, variable.from.key)) {
+            variable.value = stored->value;
+            variable.where = stored->where;
         }
     }
 
@@ -111,6 +120,23 @@ private:
 
 }  // namespace
 
+std::vector<Variable> stored_settings(const Object& holder) {
+    std::vector<Variable> settings;
+    for (const auto& entry : holder.root["data"].items()) {
+        if (!holder.root["stringData"][entry.key()].given()) settings.push_back(setting_in(holder, entry, "data"));
+    }
+    for (const auto& entry : holder.root["stringData"].items())
+        settings.push_back(setting_in(holder, entry, "stringData"));
+    return settings;
+}
+
+std::optional<Variable> stored_setting(const Object& holder, const std::string& key) {
+    for (const auto* section : {"stringData", "data"}) {
+        if (const auto entry = holder.root[section][key]; entry.given()) return setting_in(holder, entry, section);
+    }
+    return {};
+}
+
 void read_environment(Container& container, const Field& spec, const std::string& name_space,
                       const Inventory& inventory) {
     EnvironmentReader reader(container, name_space, inventory);
@@ -119,8 +145,9 @@ void read_environment(Container& container, const Field& spec, const std::string
     for (const auto& entry : spec["env"].items()) reader.add_variable(entry);
     for (const auto* list : {"command", "args"}) {
         for (const auto& word : spec[list].items())
-            container.words.append_range(pieces(reader.expanded(word), " \t\n\"'\\"));
+            container.arguments.append_range(pieces_as_written(reader.expanded(word), " \t\n\"'\\"));
     }
+    container.words.append_range(std::views::transform(container.arguments, lower));
 }
 
 }  // namespace peakproof::manifest

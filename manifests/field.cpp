@@ -67,12 +67,11 @@ bool is_placeholder(std::string_view text) {
 }
 
 Field Field::operator[](std::string_view child_key) const {
-    const auto& node = or_nothing(node_);
-    if (const auto& child = node[child_key]) return Field(child);
+    if (const auto& child = node()[child_key]) return Field(child);
     Field missing;
     missing.nearest_ = nearest_;
-    missing.hidden_ = unknown() || node[yaml::unfilled];
-    if (!missing.hidden_ && given() && node.kind != yaml::Node::Kind::map) refuse("expected a map");
+    missing.hidden_ = unknown() || node()[yaml::unfilled];
+    if (!missing.hidden_ && given() && node().kind != yaml::Node::Kind::map) refuse("expected a map");
     return missing;
 }
 
@@ -87,6 +86,9 @@ std::vector<Field> Field::items() const {
     return {or_nothing(node_).children.begin(), or_nothing(node_).children.end()};
 }
 
+const yaml::Node& Field::node() const {
+    return or_nothing(node_);
+}
 const std::string& Field::key() const {
     return or_nothing(node_).key;
 }

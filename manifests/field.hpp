@@ -43,6 +43,7 @@ public:
     bool absent() const { return !given() && !hidden_; }
     bool unknown() const { return hidden_ || is_placeholder(text()); }
 
+    const yaml::Node& node() const;  ///< A null node where it is not given.
     const std::string& key() const;
     const std::string& text() const;
     const yaml::Location& where() const;  ///< Of the nearest thing that is there.

@@ -19,14 +19,18 @@ std::string lower(std::string_view text) {
     return boost::to_lower_copy(std::string(text));
 }
 
-std::vector<std::string> pieces(std::string_view text, std::string_view separators) {
+std::vector<std::string> pieces_as_written(std::string_view text, std::string_view separators) {
     std::vector<std::string> found;
     for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
         const auto end = text.find_first_of(separators, start);
-        found.push_back(lower(text.substr(start, end - start)));
+        found.emplace_back(text.substr(start, end - start));
         start = text.find_first_not_of(separators, end);
     }
     return found;
+}
+
+std::vector<std::string> pieces(std::string_view text, std::string_view separators) {
+    return pieces_as_written(lower(text), separators);
 }
 
 Name::Name(std::string_view text) : words_(pieces(text, "_-. /:")) {

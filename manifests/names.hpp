@@ -12,7 +12,9 @@ using Words = std::initializer_list<std::string_view>;
 bool one_of(std::string_view text, Words choices);
 std::string lower(std::string_view text);
 
-/// The lower-case pieces of the text between any of the separators.
+/// The pieces of the text between any of the separators.
+std::vector<std::string> pieces_as_written(std::string_view text, std::string_view separators);
+/// The same in lower case.
 std::vector<std::string> pieces(std::string_view text, std::string_view separators);
 
 /// The name of a variable, a flag or an object, whatever its case and punctuation.

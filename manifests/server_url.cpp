@@ -18,6 +18,7 @@ void read_parameters(ServerUrl& address, std::string_view text, std::string_view
         const std::string key(trim(std::string_view(assignment).substr(0, equals)));
         const std::string value(trim(std::string_view(assignment).substr(equals + 1)));
         if (one_of(key, {"host", "server", "data source"})) address.host = host_in(value);
+        if (key == "port") address.port = value;
         if (one_of(key, {"user", "username", "user id"})) address.user = value;
         if (one_of(key, {"password", "pwd"})) address.password = value;
         if (one_of(key, {"dbname", "database"})) address.database = value;
@@ -44,6 +45,7 @@ ServerUrl parse_url(std::string_view scheme, std::string_view rest) {
     }
     const auto location = rest.substr(0, rest.find_first_of("?;"));
     address.host = host_in(location);
+    address.port = port_in(location);
     if (location.contains('/')) address.database = lower(location.substr(location.find('/') + 1));
     read_parameters(address, rest.substr(location.size()), "?&;");
     return address;
@@ -71,6 +73,12 @@ std::string host_in(std::string_view text) {
     if (text.substr(0, text.find('/')).contains('@')) return {};
     auto host = lower(trim(text.substr(0, text.find_first_of(":,/"))));
     return host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") == nowhere ? host : "";
+}
+
+std::string port_in(std::string_view text) {
+    const auto first = text.substr(0, text.find_first_of(",/"));
+    const auto port = first.contains(':') ? trim(first.substr(first.find(':') + 1)) : "";
+    return whole_number(port) ? std::string(port) : "";
 }
 
 }  // namespace peakproof::manifest

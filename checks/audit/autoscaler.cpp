@@ -1,4 +1,5 @@
 #include "checks/audit/model.hpp"
+#include "manifests/nais.hpp"
 #include "manifests/names.hpp"
 
 namespace peakproof::audit {
@@ -84,18 +85,16 @@ Autoscaler read_scaled_object(const Object& object) {
 }
 
 std::optional<Autoscaler> read_nais_scaling(const Object& object) {
-    const auto replicas = object.spec()["replicas"];
-    auto scaler = with_range(object, replicas["min"].count_or(2), replicas["max"], 4);
-    if ((scaler.max && scaler.min == scaler.max) || scaler.max == 0 || replicas["disableAutoScaling"].text() == "true")
-        return {};
-    const auto strategy = replicas["scalingStrategy"];
-    const auto cpu = strategy.given() ? strategy.at("cpu.thresholdPercentage") : replicas["cpuThresholdPercentage"];
-    if (!strategy.given() || strategy["cpu"].given()) scaler.metrics.push_back(cpu_utilization(cpu.text_or("50"), cpu));
-    if (const auto kafka = strategy["kafka"]; kafka.given()) {
-        scaler.metrics.push_back({"kafka_consumergroup_group_lag", "", "AverageValue", kafka["threshold"].text(),
+    const NaisApplication application(object.root);
+    if (!application.autoscales()) return {};
+    const auto most = application.max_replicas();
+    auto scaler = with_range(object, application.min_replicas().value(), most.field, most.fallback);
+    if (const auto cpu = application.cpu_target())
+        scaler.metrics.push_back(cpu_utilization(cpu->field.text_or(std::to_string(cpu->fallback)), cpu->field));
+    if (const auto kafka = application.kafka_scaling(); kafka.given()) {
+        scaler.metrics.push_back({NaisApplication::lag_metric, "", "AverageValue", kafka["threshold"].text(),
                                   kafka["topic"].text(), kafka["consumerGroup"].text(), kafka});
     }
-    if (scaler.metrics.empty()) scaler.metrics.push_back(cpu_utilization("80", strategy));
     return scaler;
 }
 

@@ -253,6 +253,8 @@ private:
                 if (!account->budget.hosts.empty()) account = nullptr;  // It is known to be somewhere else.
             }
             if (account == nullptr) continue;
+            if (auto& limit = account->budget.max_connections; facts.limit_unknown_at && limit.origin != Origin::given)
+                limit = {.note = "the scenario has yet to state production's", .where = *facts.limit_unknown_at};
             take_given(account->budget, facts);
             account->budget.name = name;
         }

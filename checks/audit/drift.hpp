@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "support/decision.hpp"
-#include "support/error.hpp"
 #include "support/yaml.hpp"
 
 namespace peakproof::audit {

@@ -29,6 +29,8 @@ struct DatabaseFacts {
     std::string host;  ///< Where it differs from the name. The budget then takes the name.
     Count max_connections;
     Count reserved;  ///< All that is held back, PostgreSQL's own reserve included.
+    /// Where a scenario says that the limit is unknown, whatever the server that stands in for production's has.
+    std::optional<yaml::Location> limit_unknown_at;
 
     void describe(Fields& fields);
 };

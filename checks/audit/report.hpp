@@ -6,7 +6,6 @@
 
 #include "manifests/field.hpp"
 #include "support/decision.hpp"
-#include "support/error.hpp"
 
 namespace peakproof::audit {
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "checks/audit/model.hpp"
+#include "manifests/nais.hpp"
 #include "manifests/names.hpp"
 #include "support/yaml_template.hpp"
 
@@ -12,12 +13,12 @@ Strategy rolling(const std::string& type, const Field& limits, std::string_view 
             limits.where()};
 }
 
-Strategy deployment_strategy(const Field& strategy, std::string_view unavailable) {
+Strategy deployment_strategy(const Field& strategy) {
     const auto type = strategy["type"];
     if (type.text() == "Recreate") return {"Recreate", "0", "100%", false, type.where()};
     if (type.unknown()) return {type.text_or(""), std::string(yaml::unfilled), "", true, type.where()};
     if (type.given() && type.text() != "RollingUpdate") type.refuse("expected RollingUpdate or Recreate");
-    return rolling("RollingUpdate", strategy["rollingUpdate"], "25%", unavailable);
+    return rolling("RollingUpdate", strategy["rollingUpdate"], "25%", "25%");
 }
 
 Strategy argo_strategy(const Field& strategy) {
@@ -44,7 +45,7 @@ void set_pod(Workload& workload, const Field& pod_template, const Inventory& inv
 void read_deployment(Workload& workload, const Field& spec, const Inventory& inventory) {
     set_replicas(workload, spec["replicas"]);
     set_pod(workload, spec["template"], inventory);
-    workload.strategy = deployment_strategy(spec["strategy"], "25%");
+    workload.strategy = deployment_strategy(spec["strategy"]);
 }
 
 void read_stateful_set(Workload& workload, const Field& spec, const Inventory& inventory) {
@@ -92,20 +93,24 @@ void read_rollout(Workload& workload, const Field& spec, const Inventory& invent
 }
 
 void read_application(Workload& workload, const Field& spec, const Inventory& inventory) {
-    workload.min_replicas = spec.at("replicas.min").count_or(2);
-    workload.max_replicas = figure_of(spec.at("replicas.max"), 4, "nais replicas.max");
-    if (spec.at("replicas.disableAutoScaling").text() == "true" || workload.max_replicas.value == 0)
-        workload.max_replicas = figure_of(spec.at("replicas.min"), 2, "nais replicas.min");
-    workload.labels = {{"app", workload.name()}};
-    workload.containers = {read_nais_container(*workload.object, inventory)};
-    workload.grace_period = spec["terminationGracePeriodSeconds"].count_or(30);
-    workload.strategy = deployment_strategy(spec["strategy"], "0");
+    const NaisApplication application(workload.object->root);
+    const auto deployment = application.deployment_spec();
+    read_deployment(workload, Field(deployment), inventory);
+    workload.pod = {};
+    const auto most = application.max_replicas();
+    workload.max_replicas =
+        figure_of(most.field, most.fallback, application.autoscales() ? "nais replicas.max" : "nais replicas.min");
+    for (const auto& files : spec["filesFrom"].items()) {
+        if (const auto name = files["configmap"]; name.given())
+            mount_files(workload.containers.front(),
+                        inventory.find("ConfigMap", workload.object->name_space, name.text()));
+    }
 }
 
 void read_pooler(Workload& workload, const Field& spec, const Inventory& /*inventory*/) {
     set_replicas(workload, spec["instances"]);
     workload.labels = {{"cnpg.io/poolerName", workload.name()}};
-    workload.strategy = deployment_strategy(spec["deploymentStrategy"], "25%");
+    workload.strategy = deployment_strategy(spec["deploymentStrategy"]);
 }
 
 // An image of a server also runs its command-line clients.

@@ -113,7 +113,7 @@ ExitCode run_audit(const AuditArguments& given) {
     std::vector<yaml::Node> objects;
     if (paths.size() == 1 && is_scenario(paths[0])) {
         auto loaded = scenario_to_audit(paths[0], given);
-        options = audit_options(loaded.scenario);
+        options = audit_options(loaded);
         objects = std::move(loaded.manifests);
     } else if (given.scenario.variant.empty()) {
         auto source = given.source;

@@ -71,7 +71,7 @@ void add_prediction(const LoadedScenario& loaded, const Site& site, const std::s
                     Preflight& preflight) {
     auto objects = loaded.manifests;
     if (!site.is_lab()) objects.append_range(fetch_objects(site.cluster(), name_space));
-    auto options = audit_options(loaded.scenario);
+    auto options = audit_options(loaded);
     options.name_space = name_space;
     const auto report = audit::audit_objects(objects, options);
     for (const auto& budget : report.budgets) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "checks/audit/options.hpp"
-#include "model/scenario/scenario.hpp"
+#include "harness/scenario/scenario_reader.hpp"
 
 namespace peakproof {
 
-/// What a scenario tells the audit: its databases' names, hosts and reserves, its nodes, and its throwaway topics.
-audit::Options audit_options(const Scenario& scenario);
+/// What a scenario tells the audit: its databases' names, hosts, reserves and unknown limits, its nodes, and its
+/// throwaway topics.
+audit::Options audit_options(const LoadedScenario& loaded);
 
 }  // namespace peakproof

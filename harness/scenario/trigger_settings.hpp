@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/scenario/scenario_reader.hpp"
+#include "manifests/container.hpp"
 
 namespace peakproof {
 
@@ -17,13 +18,13 @@ public:
     void refuse_unless(const std::string& key, const std::vector<std::string>& harmless) const;
 
 private:
-    const yaml::Node& object(std::string_view kind, const std::string& name) const;
-    std::string stored(std::string_view kind, const std::string& name, const std::string& key) const;
+    std::string in_secret(const std::string& name, const std::string& key) const;
     std::string variable(const std::string& name) const;
 
     yaml::Node trigger_;
-    const std::vector<yaml::Node>& manifests_;
-    const yaml::Node* container_ = nullptr;
+    yaml::Node authentication_;
+    manifest::Inventory inventory_;
+    std::map<std::string, manifest::Variable> environment_;
 };
 
 }  // namespace peakproof

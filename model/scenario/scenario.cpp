@@ -16,7 +16,15 @@ bool is_filled_url(const std::string& url) {
 
 void ThrowawayPostgres::describe(Fields& fields) {
     fields.optional("init", init, "SQL to run once, as the superuser.");
-    fields.optional("max_connections", max_connections, "Default: 100.");
+    const auto read = [&](const yaml::Node& node, Findings& findings) {
+        max_connections.reset();
+        if (node.text != "unknown") Fields::read_value(node, findings, max_connections);
+    };
+    fields.custom(
+        "max_connections", "Production's limit, or `unknown`, which no check passes against. Default: 100.", read, [] {
+            return json::object{
+                {"anyOf", json::array{Fields::schema_of<std::int64_t>(), json::object{{"const", "unknown"}}}}};
+        });
 }
 
 void Database::describe(Fields& fields) {

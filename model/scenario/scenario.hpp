@@ -131,7 +131,7 @@ struct FaultEntry : Entry<Fault> {
 /// A server that lives and dies with the run.
 struct ThrowawayPostgres {
     std::string init;
-    std::int64_t max_connections = 100;
+    std::optional<std::int64_t> max_connections = 100;  ///< Unset where the scenario says `unknown`.
 
     void describe(Fields& fields);
 };

@@ -7,6 +7,9 @@
 namespace peakproof {
 namespace {
 
+// For a limit that is unknown: high, so that no login is refused on account of a guess.
+constexpr std::int64_t ample_connections = 1000;
+
 constexpr std::string_view postgres_manifests = R"(
 apiVersion: v1
 kind: ConfigMap
@@ -122,10 +125,11 @@ std::vector<yaml::Node> throwaway_manifests(const Scenario& scenario) {
     std::vector<yaml::Node> manifests;
     for (const auto& [name, database] : scenario.databases) {
         if (!database.throwaway) continue;
-        append_filled(manifests, postgres_manifests,
-                      {{"name", name},
-                       {"init", database.throwaway->init},
-                       {"max_connections", std::to_string(database.throwaway->max_connections)}});
+        append_filled(
+            manifests, postgres_manifests,
+            {{"name", name},
+             {"init", database.throwaway->init},
+             {"max_connections", std::to_string(database.throwaway->max_connections.value_or(ample_connections))}});
     }
     for (const auto& [name, server] : scenario.redis) {
         if (!server.throwaway) continue;

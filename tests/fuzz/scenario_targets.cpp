@@ -31,7 +31,7 @@ void scenario(std::string_view input) {
         }
     }();
     hosts_of(loaded.scenario);
-    audit_options(loaded.scenario);
+    audit_options(loaded);
     const auto again = reread_scenario(loaded.stored, {}, cli::catalogue());
     for (const auto& [name, load] : loaded.scenario.load)
         require(to_json(again.load.at(name).plan) == to_json(load.plan), "a load's plan is stored whole");
