@@ -48,7 +48,13 @@ private:
         return {};
     }
 
+    bool is_passed_over(const fs::path& path) const {
+        std::error_code ignored;
+        return options_.passed_over.contains(fs::canonical(path, ignored));
+    }
+
     void add_folder(const fs::path& folder) {
+        if (is_passed_over(folder) || is_passed_over(recipe_in(folder))) return;
         if (const auto recipe = recipe_in(folder); !recipe.empty()) return add_rendered(recipe);
         std::error_code error;
         if (!folders_read_.insert(fs::canonical(folder, error)).second) return;  // A link could lead in a circle.
@@ -57,7 +63,7 @@ private:
         std::ranges::sort(entries);
         for (const auto& entry : entries) {
             const auto& path = entry.path();
-            if (path.filename().string().starts_with('.')) continue;
+            if (path.filename().string().starts_with('.') || is_passed_over(path)) continue;
             const auto extension = boost::to_lower_copy(path.extension().string());
             if (entry.is_directory(error)) {
                 add_folder(path);

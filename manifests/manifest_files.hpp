@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct ManifestOptions {
 
     ChartSettings chart;
     RenderTarget target;
+
+    std::set<fs::path> passed_over;  ///< Canonical paths of files and folders that a folder is read without.
 };
 
 /// The Kubernetes objects in a file, a folder (recursive and sorted; .yaml, .yml and .json), standard input ("-"),

@@ -39,9 +39,12 @@ Figure celery_processes(const Container& container, const std::vector<Variable>&
 
 }  // namespace
 
+bool is_celery_worker(const Container& container) {
+    return runs(container, {"celery"}) && std::ranges::contains(container.words, "worker");
+}
+
 Figure processes_in(const Container& container, const std::vector<Variable>& settings) {
-    if (runs(container, {"celery"}) && std::ranges::contains(container.words, "worker"))
-        return celery_processes(container, settings);
+    if (is_celery_worker(container)) return celery_processes(container, settings);
     if (const auto* instances = last_setting(settings, {"-i", "--instances"});
         instances != nullptr && runs(container, {"pm2", "pm2runtime"}))
         return forks_from(instances, container, "pm2");

@@ -7,8 +7,8 @@
 #include "checks/audit/formats.hpp"
 #include "harness/cli/manifest_source.hpp"
 #include "harness/cli/scenario_options.hpp"
-#include "harness/init/first_scenario.hpp"
 #include "harness/scenario/scenario_facts.hpp"
+#include "manifests/hooks.hpp"
 #include "manifests/manifest_files.hpp"
 #include "support/text.hpp"
 
@@ -72,27 +72,15 @@ void require_all_deployed(const fs::path& folder, const LoadedScenario& loaded) 
         return object["kind"].text + " " + object["metadata"]["name"].text;
     };
     const auto audited = std::ranges::to<std::set>(std::views::transform(loaded.manifests, identity));
-    std::vector<fs::path> sources;
-    sources.reserve(loaded.scenario.deploy.size());
-    for (const auto& source : loaded.scenario.deploy) sources.push_back(fs::canonical(folder / source.path));
-    for (const auto& object : read_manifests(folder, {.tolerate_templates = true})) {
-        // A patch may have removed it.
-        const auto brings_it = [file = fs::weakly_canonical(*object.where.file)](const fs::path& source) {
-            return std::ranges::mismatch(source, file).in1 == source.end();
-        };
-        if (audited.contains(identity(object)) || std::ranges::any_of(sources, brings_it)) continue;
+    ManifestOptions options{.tolerate_templates = true};
+    for (const auto& source : loaded.scenario.deploy) options.passed_over.insert(fs::canonical(folder / source.path));
+    auto others = read_manifests(folder, options);
+    drop_uninstalled(others);
+    for (const auto& object : others) {
+        if (audited.contains(identity(object))) continue;
         throw BadInput(fmt::format(
             "{}: the scenario in {} does not deploy the {}. Give the manifests' own paths, or {}.",
             object.where.to_string(), folder.string(), identity(object), (folder / "scenario.yaml").string()));
-    }
-}
-
-void refuse_guessed_limit(const fs::path& file) {
-    for (const auto& [index, line] : std::views::enumerate(split(read_file(file), '\n'))) {
-        if (!trim(line).starts_with("max_connections:") || !line.contains(todo_mark)) continue;
-        throw BadInput(fmt::format(
-            "{}:{}: this limit is a guess. State production's and remove the TODO, or pass --max-connections.",
-            file.string(), index + 1));
     }
 }
 
@@ -101,9 +89,7 @@ LoadedScenario scenario_to_audit(const fs::path& path, const AuditArguments& giv
         throw BadInput("--values and its like go with a chart; a scenario names its own");
     auto loaded = given.scenario.read(path, {.name_space = given.source.name_space});
     for (const auto& note : loaded.notes) fmt::println(stderr, "{}", printable(note));
-    const bool is_folder = fs::is_directory(path);
-    if (is_folder) require_all_deployed(path, loaded);
-    if (given.max_connections.empty()) refuse_guessed_limit(is_folder ? path / "scenario.yaml" : path);
+    if (fs::is_directory(path)) require_all_deployed(path, loaded);
     return loaded;
 }
 

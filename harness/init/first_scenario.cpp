@@ -2,14 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/ranges.h>
 
 #include "checks/audit/budget.hpp"
 #include "harness/init/outside_servers.hpp"
+#include "harness/init/survey.hpp"
 #include "harness/scenario/deployment.hpp"
 #include "manifests/names.hpp"
+#include "manifests/outside_hosts.hpp"
+#include "manifests/server_url.hpp"
+#include "model/scenario/throwaway.hpp"
+#include "support/text.hpp"
 
 namespace peakproof {
 namespace {
@@ -18,6 +24,14 @@ using audit::Workload;
 using ParamDefaults = std::map<std::string, std::optional<std::string>>;
 
 constexpr std::size_t most_loads = 3;  // Of each kind, to keep the scenario short.
+
+// Seconds into the load. A rollout that came before scales_out had had its time, and the new pods theirs to take load,
+// would leave that check nothing to judge.
+constexpr int ramp_begins = 5;
+constexpr int burst_begins = 20;
+constexpr int seconds_to_scale = 120;
+constexpr int seconds_to_spread = 15;
+constexpr int earliest_rollout = 45;  // Time enough at the peak to tell a rollout's errors from the usual ones.
 
 constexpr auto& scalar = literal_scalar;
 
@@ -35,6 +49,41 @@ std::string from_secret(const std::string& name_and_key) {
 
 std::string todo(std::string_view advice, bool is_needed = true) {
     return is_needed ? fmt::format("  {}{}", todo_mark, advice) : "";
+}
+
+// The names in it are the user's, and a line break would end the comment.
+std::string comment_text(std::string text) {
+    std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
+    return text;
+}
+
+std::string in_place_of(const ThrowawayServer& server) {
+    return server.replaces.empty() ? ""
+                                   : comment_text(fmt::format("  # in place of {}", fmt::join(server.replaces, ", ")));
+}
+
+bool can_scale(const Workload& workload) {
+    const auto& most = workload.max_replicas.value;
+    return !workload.autoscalers.empty() && (!most || most != workload.min_replicas);
+}
+
+bool is_topic_name(const std::string& text) {
+    return !text.empty() && !manifest::is_placeholder(text) && std::ranges::all_of(text, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '.' || letter == '_' || letter == '-';
+    });
+}
+
+/// The namespace that the manifests state, or else by which their settings call their own Services.
+std::string home_namespace(const std::vector<yaml::Node>& objects, const audit::Model& model) {
+    const auto stated = model.workloads.front().object->root.at("metadata.namespace");
+    if (stated.given()) return stated.unknown() ? "" : stated.text();
+    const manifest::OwnServices services(objects, "");
+    for (const auto& found : manifest::outside_hosts(objects, "")) {
+        const auto labels = split(found.host, '.');
+        const bool has_namespace = labels.size() > 2 ? labels[2] == "svc" : found.host.ends_with(".default");
+        if (has_namespace && services.find(labels[0]) != nullptr) return labels[1];
+    }
+    return {};
 }
 
 double peak_rate(const Workload& workload) {
@@ -61,7 +110,12 @@ std::span<const HttpService> servers_of(const HttpService& entry_point) {
 
 class Draft {
 public:
-    Draft(const audit::Model& model, Survey found) : model_(model), found_(std::move(found)) {
+    Draft(const audit::Model& model, Survey found, Replacements replaced)
+        : model_(model), found_(std::move(found)), replaced_(std::move(replaced)) {
+        for (const auto& [workload, consumer] : found_.consumers) {
+            auto& count = topics_[consumer.topic];
+            count = std::max({count, workload->max_replicas.value.value_or(1), std::int64_t{1}});
+        }
         found_.entry_points.resize(std::min(found_.entry_points.size(), most_loads));
         found_.consumers.resize(std::min(found_.consumers.size(), most_loads));
     }
@@ -87,44 +141,56 @@ public:
         }
         if (!packed.empty() || busiest().containers.empty()) return;
         sections_["deploy"] += fmt::format(
-            "# Images come from your container engine or their registry. Or pack one from a program or a jar:\n"
+            "# Images come from your container engine or their registry. Or give {{archive: FILE}}, a program or a "
+            "jar:\n"
             "# images: {{{}: {{program: PATH}}}}\n",
             scalar(busiest().containers[0].image));
     }
 
-    void replace_servers() {
-        replaced_ = replace_outside_servers(model_, found_);
-        for (const auto& [workload, variable, host] : addresses_left_outside(model_, replaced_))
-            sections_["deploy"] += fmt::format("{}{} still leads {} to {}: patch it, unless the load may go there\n",
-                                               todo_mark, scalar(variable), scalar(workload), host);
-        if (replaced_.variables.empty()) return;
+    void add_patches() {
+        if (replaced_.patches.empty()) return;
         line("patches", "# These lead to throwaway servers, in place of those that the manifests name.");
-        for (const auto& [object, variables] : replaced_.variables) {
-            line("patches", "- object: {}", scalar(object));
-            line("patches", "  env:");
-            for (const auto& [name, value] : variables) line("patches", "    {}: {}", scalar(name), scalar(value));
+        for (const auto& [patch, readers] : replaced_.patches) {
+            line("patches", "- object: {}{}", scalar(patch.object),
+                 readers.empty() ? "" : comment_text(fmt::format("  # read by {}", fmt::join(readers, ", "))));
+            if (patch.remove) line("patches", "  remove: true");
+            if (patch.spec) line("patches", "  spec: {}", json::serialize(yaml::to_json(patch.spec)));
+            if (!patch.in_container.empty()) line("patches", "  in_container: {}", scalar(patch.in_container));
+            if (!patch.env.empty()) line("patches", "  env:");
+            for (const auto& [name, value] : patch.env) line("patches", "    {}: {}", scalar(name), scalar(value));
+            if (patch.data) line("patches", "  data:");
+            for (const auto& entry : patch.data.children)
+                line("patches", "    {}: {}", scalar(entry.key), scalar(entry.text));
         }
+    }
+
+    /// `objects` have the patches applied.
+    void add_loose_ends(const std::vector<yaml::Node>& objects, const std::string& name_space) {
+        auto to_do = replaced_.to_do;
+        for (const auto& found : manifest::outside_hosts(objects, name_space))
+            to_do.push_back(
+                fmt::format("{} names {}: patch it, or list the host in allow_hosts if the load may go there",
+                            found.place(), found.host));
+        for (const auto& store : manifest::stores_not_among(objects))
+            to_do.push_back(fmt::format(
+                "deploy a {} that names no real server: pods read it, and the manifests lack it", store.title()));
+        for (const auto& each : to_do) sections_["deploy"] += fmt::format("{}{}\n", todo_mark, comment_text(each));
     }
 
     void add_http() {
         for (const auto& service : found_.entry_points) add_entry_point(service);
-        if (found_.dependencies.empty()) return;
-        line("faults",
-             "- {{throttle: {{service: {}, rate: {:.0f}/s}}, at: 25s, for: 15s}}  # its callers must degrade, not fail",
-             scalar(found_.dependencies.front().name), std::ceil(peak_rate(busiest()) / 4));
     }
 
     void add_kafka() {
-        if (found_.consumers.empty()) return;
-        if (replaced_.kafka) {
-            add_throwaway_topics();
-        } else {
+        if (const auto* broker = replaced_.find(ServerKind::kafka, manifest::host_in(throwaway_brokers))) {
+            add_throwaway_topics(*broker);
+        } else if (!found_.consumers.empty()) {
             add_brokers();
         }
         std::set<std::string> topics;
         for (const auto& [workload, consumer] : found_.consumers) {
             restart_later(*workload);
-            if (consumer.lag != nullptr) expect_scaling(*workload);
+            if (consumer.lag != nullptr) expect_scaling(*workload, burst_begins);
             if (!consumer.group.empty())
                 line("checks", "- kafka_lag: {{group: {}, topic: {}, max: 30s, drains_within: 60s}}",
                      scalar(consumer.group), scalar(consumer.topic));
@@ -133,30 +199,62 @@ public:
             line("load", "  kafka: {{topic: {}, bytes: 300}}{}", scalar(consumer.topic),
                  todo("give a `value` if the consumer parses its messages"));
             line("load", "  rate: [{{hold: 20/s, until: faults_done}}]");
-            line("load", "  bursts: [{{at: 20s, messages: 2000, over: 5s}}]");
+            line("load", "  bursts: [{{at: {}s, messages: 2000, over: 5s}}]", burst_begins);
         }
     }
 
-    void add_rollout() {
-        if (restarted_.empty()) return;
-        const auto* first = found_.entry_points.empty() ? nullptr : &busiest();
-        const bool scales = first != nullptr && !first->autoscalers.empty();
-        line("faults", "- {{rolling_deploy: {{workloads: [{}]}}, {}}}", fmt::join(restarted_, ", "),
-             scales ? fmt::format("when: {{replicas: {{{}: max}}}}", scalar(first->name())) : "at: 45s");
+    void add_redis() {
+        std::map<std::string, std::int64_t> databases;  // Of each Redis that is watched.
+        std::set<std::string> queues;
+        for (const auto& queue : found_.task_queues | std::views::take(most_loads)) {
+            restart_later(*queue.worker);
+            const bool is_throwaway = replaced_.find(ServerKind::redis, queue.host) != nullptr;
+            const auto name = is_throwaway ? queue.host : "broker";
+            const bool is_reachable = !queue.host.empty() && !found_.entry_points.empty();
+            const bool is_new = is_reachable && databases.emplace(name, queue.database).second;
+            if (!is_reachable || databases.at(name) != queue.database) {
+                line("checks", "{}add a queue_backlog for {}, and load that queues its tasks", todo_mark,
+                     comment_text(queue.worker->name()));
+                continue;
+            }
+            if (is_new && !is_throwaway) add_broker_login(name, queue);
+            if (queues.insert(queue.name).second) add_task_queue(name, queue);
+        }
+        for (const auto& server : replaced_.servers) {
+            if (server.kind != ServerKind::redis) continue;
+            const auto number = databases[server.name];
+            line("redis", "{}: {{throwaway: {{}}{}}}{}", scalar(server.name),
+                 number == 0 ? "" : fmt::format(", database: {}", number), in_place_of(server));
+        }
+    }
+
+    // One at a time, so that the checks can tell which fault did what.
+    void add_faults() {
+        if (!restarted_.empty()) {
+            const bool scales = !found_.entry_points.empty() && can_scale(busiest());
+            line("faults", "- {{rolling_deploy: {{workloads: [{}]}}, at: {}s{}}}", fmt::join(restarted_, ", "),
+                 rollout_at_, scales ? fmt::format(", when: {{replicas: {{{}: max}}}}", scalar(busiest().name())) : "");
+        }
+        if (found_.dependencies.empty()) return;
+        line("faults",
+             "- {{throttle: {{service: {}, rate: {:.0f}/s}}, {}, for: 15s}}  # its callers must degrade, not fail",
+             scalar(found_.dependencies.front().name), std::ceil(peak_rate(busiest()) / 4),
+             restarted_.empty() ? fmt::format("at: {}s", rollout_at_) : "after: rolling_deploy");
     }
 
     void add_databases() {
+        for (const auto& server : replaced_.servers) {
+            const auto used = std::ranges::find(found_.databases, server.name, &SurveyedDatabase::name);
+            if (server.kind == ServerKind::postgres)
+                add_throwaway(server, used != found_.databases.end() ? used->budget : nullptr);
+        }
         for (const auto& database : found_.databases) {
-            line("databases", "{}:", scalar(database.name));
-            if (replaced_.databases.contains(database.name)) {
-                add_throwaway(*database.budget);
-            } else {
-                add_logins(database);
-            }
-            if (database.server != nullptr) line("databases", "  server: {}", scalar(database.server->name()));
-            if (const auto& reserved = database.budget->reserved; reserved.origin == audit::Origin::given)
-                line("databases", "  reserved: {}", *reserved.value);
-            line("checks", "- db_connections: {{database: {}, headroom: 5%}}", scalar(database.name));
+            if (replaced_.find(ServerKind::postgres, database.name) == nullptr) add_real_database(database);
+            const auto stays = [&](const audit::BudgetRow& row) {
+                return !manifest::one_of(model_.workloads[row.workload_index].object->kind, {"Job", "CronJob"});
+            };
+            if (std::ranges::any_of(database.budget->rows, stays))
+                line("checks", "- db_connections: {{database: {}, headroom: 5%}}", scalar(database.name));
         }
     }
 
@@ -170,13 +268,13 @@ public:
             text += "# With no `deploy`, a run attaches to what is there: pass --context.\n";
         if (const auto* workload = hides_a_database())
             text += fmt::format("{}add `databases` if {} uses one: the manifests do not show all its variables\n",
-                                todo_mark, scalar(workload->name()));
+                                todo_mark, comment_text(workload->name()));
         for (const auto* section :
-             {"params", "deploy", "images", "databases", "kafka", "patches", "load", "faults", "checks"}) {
+             {"params", "deploy", "images", "databases", "redis", "kafka", "patches", "load", "faults", "checks"}) {
             if (sections_.contains(section)) text += fmt::format("\n{}:\n{}", section, sections_.at(section));
         }
         // With no fault to wait for, the load needs a length of its own.
-        if (!sections_.contains("faults")) boost::replace_all(text, "until: faults_done", "for: 2m");
+        if (!sections_.contains("faults")) boost::replace_all(text, "until: faults_done", "for: 150s");
         return text;
     }
 
@@ -206,39 +304,81 @@ private:
             restarted_.push_back(scalar(workload.name()));
     }
 
-    void expect_scaling(const Workload& workload) {
-        if (!workload.autoscalers.empty() && scaled_.insert(&workload).second)
-            line("checks", "- scales_out: {{workload: {}, within: 2m}}", scalar(workload.name()));
+    void expect_scaling(const Workload& workload, int load_rises) {
+        if (!can_scale(workload) || !scaled_.insert(&workload).second) return;
+        line("checks", "- scales_out: {{workload: {}, within: {}s}}", scalar(workload.name()), seconds_to_scale);
+        rollout_at_ = std::max(rollout_at_, load_rises + seconds_to_scale + seconds_to_spread);
+    }
+
+    /// The one whose annotations and probe say what to ask at an entry point.
+    static const HttpService& described_by(const HttpService& service) {
+        return service.workload->object->annotation("load-path").given() ? service : servers_of(service).front();
+    }
+
+    /// The keys that every load on an entry point has.
+    static std::string request_to(const HttpService& service) {
+        const auto& described = described_by(service);
+        const auto path = described.workload->object->annotation("load-path");
+        const auto url = fmt::format("http://{}{}{}", service.name, service.port == "80" ? "" : ":" + service.port,
+                                     path.given() ? without_credentials(path.text()) : described.path);
+        const auto& host = described.host_header;
+        return fmt::format("url: {}{}, connection_lifetime: 10s", scalar(url),
+                           host.empty() ? "" : fmt::format(", headers: {{Host: {}}}", scalar(host)));
+    }
+
+    // A load of its own, since the one whose requests are also sent straight to pods must be a GET.
+    void add_task_queue(const std::string& redis, const TaskQueue& queue) {
+        const auto name = scalar("tasks-for-" + queue.name);
+        line("load", "{}:", name);
+        line("load", "  http: {{{}}}{}", request_to(found_.entry_points.front()),
+             todo("a request that queues a task, with its `method` and `body`"));
+        line("load", "  rate: [{{hold: 10/s, until: faults_done}}]");
+        expect_answers(name);
+        line("checks", "- queue_backlog: {{backlog: {{redis: {}, redis_list: {}}}, max: 600, drains_within: 60s}}",
+             scalar(redis), scalar(queue.name));
+    }
+
+    void add_broker_login(const std::string& name, const TaskQueue& queue) {
+        auto url = scalar(
+            fmt::format("redis://{}:{}/{}", queue.host, queue.port.empty() ? "6379" : queue.port, queue.database));
+        if (queue.needs_password) url = from_environment("broker-url");
+        if (!queue.secret.empty()) url = from_secret(queue.secret);
+        line("redis", "{}: {{url: {}}}{}", name, url,
+             todo("a login to watch with, and its host in allow_hosts if that is outside the namespace",
+                  queue.host.contains('.') || (queue.needs_password && queue.secret.empty())));
+    }
+
+    void expect_answers(const std::string& load) {
+        line("checks", "- http_slo: {{load: {}, p99: 500ms, errors: 1%, window: 10s}}", load);
     }
 
     void add_entry_point(const HttpService& service) {
-        const auto& described =
-            service.workload->object->annotation("load-path").given() ? service : servers_of(service).front();
-        const auto& workload = *described.workload;
+        const auto& workload = *described_by(service).workload;
         const auto path = workload.object->annotation("load-path");
         const auto header = workload.object->annotation("pod-header");
-        const auto url = fmt::format("http://{}{}{}", service.name, service.port == "80" ? "" : ":" + service.port,
-                                     path.given() ? without_credentials(path.text()) : described.path);
         const auto peak = peak_rate(workload);
         const auto name = scalar(service.name);
         line("load", "{}:", name);
-        line("load", "  http: {{url: {}, connection_lifetime: 10s{}}}{}", scalar(url),
-             header.given() ? ", pod_header: " + scalar(header.text()) : "",
-             todo(service.is_declared ? "a request that does real work"
-                                      : "the manifests hold no Service: give the real URL",
-                  !path.given()));
-        line("load",
-             "  rate: [{{hold: {:.0f}/s, for: 5s}}, {{ramp_to: {}/s, for: 10s}}, {{hold: {}/s, until: faults_done}}]{}",
-             std::ceil(peak / 12), peak, peak, todo("your peak", !workload.object->annotation("peak-rate").given()));
-        line("checks", "- http_slo: {{load: {}, p99: 500ms, errors: 1%, window: 10s}}", name);
+        line(
+            "load", "  http: {{{}{}}}{}", request_to(service),
+            header.given() ? ", pod_header: " + scalar(header.text()) : "",
+            todo(service.is_declared ? "a GET that does real work" : "the manifests hold no Service: give the real URL",
+                 !path.given()));
+        line(
+            "load",
+            "  rate: [{{hold: {:.0f}/s, for: {}s}}, {{ramp_to: {}/s, for: 10s}}, {{hold: {}/s, until: faults_done}}]{}",
+            std::ceil(peak / 12), ramp_begins, peak, peak,
+            todo("your peak", !workload.object->annotation("peak-rate").given()));
+        expect_answers(name);
         for (const auto& server : servers_of(service)) {
             // Of several backends, a request reaches only one.
             if (server.is_declared && servers_of(service).size() == 1)
                 line("checks", "- probes_gate_traffic: {{service: {}{}}}", scalar(server.name),
                      service.backends.empty() ? "" : ", load: " + name);
-            expect_scaling(*server.workload);
+            expect_scaling(*server.workload, ramp_begins);
             restart_later(*server.workload);
-            if (server.is_declared && server.workload->stops_abruptly() && can_restart(*server.workload))
+            if (server.is_declared && can_restart(*server.workload) &&
+                (servers_of(service).size() == 1 || server.workload->stops_abruptly()))
                 line("checks", "- drains_cleanly: {{service: {}, load: {}}}", scalar(server.name), name);
         }
     }
@@ -251,24 +391,50 @@ private:
                   !is_known || brokers.contains('.')));
     }
 
-    void add_throwaway_topics() {
-        std::map<std::string, std::int64_t> partitions;
-        for (const auto& [workload, consumer] : found_.consumers) {
-            auto& count = partitions[consumer.topic];
-            count = std::max({count, workload->max_replicas.value.value_or(1), std::int64_t{1}});
+    void add_throwaway_topics(const ThrowawayServer& broker) {
+        for (const auto& workload : model_.workloads) {
+            for (const auto& container : workload.containers) {
+                for (const auto& [name, variable] : container.env) {
+                    if (manifest::Name(name).has_word({"topic"}) && !variable.is_secret() &&
+                        manifest::Name(name).ends_with({"topic", "name"}) && is_topic_name(variable.value.value_or("")))
+                        topics_.try_emplace(*variable.value, 1);
+                }
+            }
         }
-        line("kafka", "throwaway:");
-        for (const auto& [topic, guess] : partitions) {
+        line("kafka", "throwaway:{}", in_place_of(broker));
+        if (topics_.empty()) line("kafka", "  events: 1{}", todo("the topics that it uses, and their partitions"));
+        for (const auto& [topic, guess] : topics_) {
             const auto stated = model_.partitions.contains(topic) ? model_.partitions.at(topic) : std::nullopt;
             line("kafka", "  {}: {}{}", scalar(topic), stated.value_or(guess), todo("its partitions", !stated));
         }
     }
 
-    void add_throwaway(const audit::Budget& budget) {
-        const auto limit = budget.max_connections.value;
+    /// `budget` is null for a server that only init containers use.
+    void add_throwaway(const ThrowawayServer& server, const audit::Budget* budget) {
+        const auto limit = budget != nullptr ? budget->max_connections.value : std::nullopt;
+        line("databases", "{}:{}", scalar(server.name), in_place_of(server));
         line("databases", "  throwaway:");
-        line("databases", "    max_connections: {}{}", limit.value_or(100), todo("production's limit", !limit));
-        line("databases", "    init: \"\"{}", todo("{file: schema.sql}, unless the application makes its own tables"));
+        line("databases", "    max_connections: {}{}", limit ? std::to_string(*limit) : "unknown",
+             todo("production's limit", !limit));
+        std::string more_databases;
+        for (std::size_t index = 1; index < server.databases.size(); ++index)
+            more_databases +=
+                fmt::format("create database {} owner {};", ThrowawayServer::database_name(index), throwaway_user);
+        if (!server.has_migration || !more_databases.empty())
+            line("databases", "    init: {}{}", scalar(more_databases),
+                 todo("{file: schema.sql}, unless the application makes its own tables", !server.has_migration));
+        if (budget != nullptr) add_reserve(*budget);
+    }
+
+    void add_real_database(const SurveyedDatabase& database) {
+        line("databases", "{}:", scalar(database.name));
+        add_logins(database);
+        if (database.server != nullptr) line("databases", "  server: {}", scalar(database.server->name()));
+        add_reserve(*database.budget);
+    }
+
+    void add_reserve(const audit::Budget& budget) {
+        if (budget.reserved.origin == audit::Origin::given) line("databases", "  reserved: {}", *budget.reserved.value);
     }
 
     void add_logins(const SurveyedDatabase& database) {
@@ -294,6 +460,8 @@ private:
     std::map<std::string, std::string> sections_;
     std::set<const Workload*> scaled_;
     std::vector<std::string> restarted_;
+    std::map<std::string, std::int64_t> topics_;  ///< With a guess at the partitions of each.
+    int rollout_at_ = earliest_rollout;
 };
 
 }  // namespace
@@ -310,7 +478,6 @@ std::string first_scenario(std::vector<yaml::Node> objects, const std::vector<De
 
     const audit::Model model(objects, {.name_space = name_space});
     if (model.workloads.empty()) throw BadInput("there is no workload to write a scenario for");
-    const auto budgets = audit::work_out_budgets(model);
     // A lab cluster has no operators, and fills in no templates.
     const auto needs_operator = [](const Workload& one) {
         return one.is("Application") || one.is("Rollout") || one.is("Pooler");
@@ -318,19 +485,31 @@ std::string first_scenario(std::vector<yaml::Node> objects, const std::vector<De
     const bool can_deploy = !deploy.empty() && std::ranges::none_of(model.workloads, needs_operator) &&
                             std::ranges::none_of(objects, has_template);
 
-    Draft draft(model, survey(model, budgets));
+    const auto home = name_space.empty() ? home_namespace(objects, model) : name_space;
+    const auto replaced = can_deploy ? replace_outside_servers(objects, model, home) : Replacements();
+
+    // The rest is drafted from the objects as the run will have them.
+    const auto patched = replaced.applied_to(objects);
+    audit::Options options{.name_space = name_space};
+    for (const auto& server : replaced.servers) {
+        if (server.kind == ServerKind::postgres) options.databases[server.name].host = server.name;
+    }
+    const audit::Model rehearsed(patched, options);
+    const auto budgets = audit::work_out_budgets(rehearsed);
+    Draft draft(rehearsed, survey(patched, rehearsed, budgets), replaced);
     if (can_deploy) {
         draft.add_params(params);
         draft.add_deploy(deploy);
         draft.add_images();
-        draft.replace_servers();
+        draft.add_loose_ends(patched, home);
+        draft.add_patches();
     }
     draft.add_http();
     draft.add_kafka();
-    draft.add_rollout();
+    draft.add_redis();
+    draft.add_faults();
     draft.add_databases();
-    const auto stated = model.workloads.front().object->root.at("metadata.namespace");
-    return draft.text(name_space.empty() && !stated.unknown() ? stated.text() : name_space);
+    return draft.text(home);
 }
 
 }  // namespace peakproof

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "checks/audit/data_sources.hpp"
+#include "checks/audit/processes.hpp"
 #include "harness/scenario/deployment.hpp"
+#include "manifests/nais.hpp"
 #include "manifests/names.hpp"
 #include "model/scenario/placeholders.hpp"
 #include "support/text.hpp"
@@ -14,36 +16,110 @@ namespace {
 using audit::Workload;
 
 // A probe's query may hold a token.
-std::string probed_path(const Workload& workload, std::string port) {
+HttpService probed(HttpService service, std::string port) {
+    const auto& workload = *service.workload;
     for (const auto& container : workload.pod["containers"].items()) port = manifest::port_number(port, container);
     for (const auto& container : workload.containers) {
         const auto& probe = container.readiness;
-        if (probe && probe->handler == "httpGet" && probe->port == port && !manifest::is_placeholder(probe->target))
-            return probe->target.substr(0, probe->target.find('?'));
+        if (!probe || probe->handler != "httpGet" || probe->port != port || manifest::is_placeholder(probe->target))
+            continue;
+        service.path = probe->target.substr(0, probe->target.find('?'));
+        if (!service.path.starts_with('/')) service.path.insert(0, "/");
+        if (!manifest::is_placeholder(probe->host_header)) service.host_header = probe->host_header;
+        break;
     }
-    return "/";
+    return service;
 }
 
-std::optional<HttpService> http_service_of(const Workload& workload) {
-    if (workload.is_data_store() || workload.containers.empty() || workload.max_replicas.value == 0) return {};
-    if (workload.is("Application") && (workload.takes_traffic() || !audit::consumer_in(workload)))
-        return HttpService{&workload, workload.name(), "80",
-                           probed_path(workload, workload.object->spec()["port"].text_or("8080"))};
+void gather_backends(const yaml::Node& node, std::set<std::string>& names) {
+    if (manifest::one_of(node.key, {"service", "to"})) names.insert(node["name"].text);
+    if (node.key == "serviceName") names.insert(node.text);
+    if (node.key == "destination") names.insert(node["host"].text.substr(0, node["host"].text.find('.')));
+    for (const auto& child : node.children) {
+        if (manifest::one_of(node.key, {"backendRefs", "services"})) names.insert(child["name"].text);
+        gather_backends(child, names);
+    }
+}
+
+std::set<std::string> front_doors(const std::vector<yaml::Node>& objects) {
+    std::set<std::string> names;
+    for (const auto& object : objects) {
+        const auto& kind = object["kind"].text;
+        const auto& spec = object["spec"];
+        if (manifest::one_of(kind, {"Ingress", "HTTPRoute", "Route", "IngressRoute", "HTTPProxy"}) ||
+            (kind == "VirtualService" && spec["gateways"]))
+            gather_backends(spec, names);
+        if (kind == "Service" && manifest::one_of(spec["type"].text, {"LoadBalancer", "NodePort"}))
+            names.insert(object["metadata"]["name"].text);
+    }
+    return names;
+}
+
+// A Service sends nothing to a pod that lacks the port it names, whatever its labels.
+bool has_port(const Workload& workload, const std::string& target) {
+    return manifest::whole_number(target) || manifest::is_placeholder(target) ||
+           std::ranges::any_of(workload.pod["containers"].items(), [&](const manifest::Field& container) {
+               return manifest::port_number(target, container) != target;
+           });
+}
+
+bool could_serve(const Workload& workload) {
+    return !workload.is_data_store() && !workload.containers.empty() && workload.max_replicas.value != 0 &&
+           !workload.is("Job") && !workload.is("CronJob") && !audit::is_celery_worker(workload.containers.front());
+}
+
+std::optional<HttpService> http_service_of(const Workload& workload, const std::set<std::string>& doors) {
+    if (!could_serve(workload)) return {};
+    if (workload.is("Application") && (workload.takes_traffic() || !audit::consumer_in(workload))) {
+        const manifest::NaisApplication application(workload.object->root);
+        return probed({.workload = &workload,
+                       .name = workload.name(),
+                       .port = application.service_port(),
+                       .is_front_door = workload.object->spec()["ingresses"].given()},
+                      application.port());
+    }
     const auto asks_by_http = [](const manifest::Container& container) {
         return container.readiness && container.readiness->handler == "httpGet";
     };
-    for (const auto* service : workload.services) {
+    auto services = workload.services;
+    std::ranges::stable_partition(services, [&](const auto* service) { return doors.contains(service->name); });
+    for (const auto* service : services) {
         if (service->spec()["clusterIP"].text() == "None") continue;
         const auto ports = service->spec()["ports"].items();
         for (const auto& port : ports) {
-            if (manifest::one_of(port["name"].text(), {"http", "web"}) ||
-                manifest::one_of(port["port"].text(), {"80", "8080"}) ||
-                (ports.size() == 1 && std::ranges::any_of(workload.containers, asks_by_http)))
-                return HttpService{&workload, service->name, port["port"].text(),
-                                   probed_path(workload, port["targetPort"].text_or(port["port"].text()))};
+            const auto target = port["targetPort"].text_or(port["port"].text());
+            const bool is_http = manifest::one_of(port["name"].text(), {"http", "web"}) ||
+                                 manifest::one_of(port["port"].text(), {"80", "8080", "8000", "3000"}) ||
+                                 (ports.size() == 1 && std::ranges::any_of(workload.containers, asks_by_http));
+            if (is_http && has_port(workload, target))
+                return probed({.workload = &workload,
+                               .name = service->name,
+                               .port = port["port"].text(),
+                               .is_front_door = doors.contains(service->name)},
+                              target);
         }
     }
     return {};
+}
+
+/// One for each Service. Of several workloads behind one, it takes that which is probed and has most pods.
+std::vector<HttpService> http_services(const std::vector<yaml::Node>& objects, const audit::Model& model) {
+    const auto doors = front_doors(objects);
+    const auto weight = [](const HttpService& one) {
+        return std::pair(one.workload->has_readiness_probe(), one.workload->max_replicas.value);
+    };
+    std::vector<HttpService> services;
+    for (const auto& workload : model.workloads) {
+        auto service = http_service_of(workload, doors);
+        if (!service) continue;
+        const auto same = std::ranges::find(services, service->name, &HttpService::name);
+        if (same == services.end()) {
+            services.push_back(std::move(*service));
+        } else if (weight(*service) > weight(*same)) {
+            *same = std::move(*service);
+        }
+    }
+    return services;
 }
 
 std::set<std::string> services_called(const audit::Model& model) {
@@ -127,21 +203,25 @@ void gather_params(const yaml::Node& node, std::map<std::string, std::optional<s
 
 }  // namespace
 
-Survey survey(const audit::Model& model, const std::vector<audit::Budget>& budgets) {
+Survey survey(const std::vector<yaml::Node>& objects, const audit::Model& model,
+              const std::vector<audit::Budget>& budgets) {
     Survey found;
     const auto called = services_called(model);
+    for (const auto& service : http_services(objects, model)) {
+        const bool is_entry = service.is_front_door || !called.contains(service.name) ||
+                              service.workload->object->annotation("load-path").given();
+        (is_entry ? found.entry_points : found.dependencies).push_back(service);
+    }
     for (const auto& workload : model.workloads) {
-        if (const auto service = http_service_of(workload)) {
-            const bool is_entry = !called.contains(service->name) || workload.object->annotation("load-path").given();
-            (is_entry ? found.entry_points : found.dependencies).push_back(*service);
-        }
+        if (auto queue = task_queue_of(workload)) found.task_queues.push_back(std::move(*queue));
         const auto consumer = audit::consumer_in(workload);
         if (consumer && (found.consumers.empty() || found.consumers.front().second.brokers == consumer->brokers))
             found.consumers.emplace_back(&workload, *consumer);
     }
     if (found.entry_points.empty()) std::swap(found.entry_points, found.dependencies);
-    std::ranges::stable_partition(found.entry_points,
-                                  [](const HttpService& one) { return !one.workload->autoscalers.empty(); });
+    std::ranges::stable_sort(found.entry_points, {}, [](const HttpService& one) {
+        return std::pair(!one.is_front_door, one.workload->autoscalers.empty());
+    });
     move_behind_proxies(found.entry_points);
     if (found.entry_points.empty() && found.consumers.empty()) {
         const auto& busiest =

@@ -18,6 +18,7 @@ void ThrowawayPostgres::describe(Fields& fields) {
     fields.optional("init", init, "SQL to run once, as the superuser.");
     const auto read = [&](const yaml::Node& node, Findings& findings) {
         max_connections.reset();
+        findings.typed.try_emplace(&node);
         if (node.text != "unknown") Fields::read_value(node, findings, max_connections);
     };
     fields.custom(

@@ -180,9 +180,12 @@ TEST_CASE_METHOD(Folder, "init writes a valid scenario with no secret in it, and
           "workloads: [orchestrator, worker]", "db_connections", "scales_out", "reserved: 30"})
         CHECK_THAT(for_shop, ContainsSubstring(part));
     CHECK_THAT(for_shop, !ContainsSubstring("-secret"));
-    CHECK_THAT(draft(write("api.yaml", api), "plain.yaml"), ContainsSubstring("${secret:login/url}") &&
+    CHECK_THAT(draft(write("api.yaml", api), "plain.yaml"), ContainsSubstring("object: Secret/login") &&
                                                                 ContainsSubstring("# TODO") &&
                                                                 !ContainsSubstring("hunter2"));
+    const auto attached =
+        run_program({.arguments = {lab::peakproof_program(), "init", "-", "--output", "-"}, .input = api});
+    CHECK_THAT(attached.output, ContainsSubstring("${secret:login/url}") && !ContainsSubstring("hunter2"));
 
     const auto unread = api.substr(0, api.find("env:")) + "envFrom: [{secretRef: {name: all}}]";
     CHECK_THAT(draft(write("unread.yaml", unread), "open.yaml"), ContainsSubstring("TODO add `databases` if api"));
@@ -201,32 +204,22 @@ TEST_CASE("init sends load through a proxy, and judges the pods behind it") {
     CHECK_THAT(draft, !ContainsSubstring("http://orders") && !ContainsSubstring("throttle"));
 }
 
-TEST_CASE_METHOD(Folder, "init replaces an outside database only where a patch leads every client away from it") {
-    const auto client = api.substr(0, api.find("{name: DATABASE_URL")) +
-                        "{name: DATABASE_URL, value: 'postgres://me:hunter2@pg.example.com/shop"
-                        "?sslmode=require&connection_limit=7&password=hunter2'}\n";
-    const auto draft = [&](const std::string& manifests) {
-        return peakproof({"init", write("api.yaml", manifests), "--output", "-"}).output;
+TEST_CASE_METHOD(Folder, "init leads a chart's hook, API and worker away from production") {
+    REQUIRE(peakproof({"init", PEAKPROOF_SOURCE_DIR "/examples/python/chart", "--release", "orders", "--output",
+                       path("scenario.yaml")})
+                .exit_code == 0);
+    const auto draft = read_file(path("scenario.yaml"));
+    for (const auto* part : {"postgresql+psycopg://app:throwaway@postgres/app", "redis://redis:6379/1", "database: 1",
+                             "redis_list: celery", "http://orders/", "workloads: [orders, orders-worker]"})
+        CHECK_THAT(draft, ContainsSubstring(part));
+    CHECK_THAT(draft, !ContainsSubstring("change-me") && !ContainsSubstring("prod.example.com"));
+    const auto audit = [&](const std::string& pool, int exit_code) {
+        return budget_in(audit_json(
+            {root.path(), "--max-connections", "100", "--pool", "orders-migrate=1", "--pool", "orders=" + pool},
+            exit_code));
     };
-    CHECK_THAT(draft(client), ContainsSubstring("\"postgres://app:throwaway@pg/app?connection_limit=7\"") &&
-                                  !ContainsSubstring("hunter2"));
-    const auto sidecar = "        - {name: side, image: s, env: [{name: DB_HOST, value: pg.example.com}]}\n";
-    CHECK_THAT(draft(client + sidecar), ContainsSubstring("${env:PG_URL}") && !ContainsSubstring("throwaway"));
-}
-
-TEST_CASE_METHOD(Folder, "init names each variable that still leads outside") {
-    const auto manifests = api.substr(0, api.find("{name: DATABASE_URL")) +
-                           "{name: DATABASE_URL, value: 'postgres://me:hunter2@pg.example.com/shop'}\n"
-                           "            - {name: BROKERS, value: 'api.prod.example.com:9092,b:9092'}\n"
-                           "            - {name: REDIS_URL, value: 'redis://:hunter2@cache.example.com'}\n"
-                           "            - {name: SELF, value: 'http://api.shop.svc/'}\n"
-                           "            - {name: OPENS, value: '10:30'}\n" +
-                           api.substr(api.rfind("---"));
-    const auto draft = peakproof({"init", write("api.yaml", manifests), "--output", "-"}).output;
-    CHECK_THAT(draft, ContainsSubstring("TODO BROKERS still leads api to api.prod.example.com") &&
-                          ContainsSubstring("TODO REDIS_URL still leads api to cache.example.com"));
-    for (const auto* absent : {"hunter2", "SELF", "OPENS", "TODO DATABASE_URL"})
-        CHECK_THAT(draft, !ContainsSubstring(absent));
+    CHECK_THAT(audit("5", 0), ContainsSubstring("\"terminating\":66"));
+    CHECK_THAT(audit("20", 1), ContainsSubstring("\"peak\":123"));
 }
 
 TEST_CASE_METHOD(Folder, "an audit of a draft rests on no guess, and overlooks no manifest beside it") {
@@ -235,7 +228,11 @@ TEST_CASE_METHOD(Folder, "an audit of a draft rests on no guess, and overlooks n
                               "{name: DATABASE_URL, value: 'postgres://me:hunter2@pg.example.com/shop'}\n");
     const auto top = manifests.parent_path();
     REQUIRE(peakproof({"init", manifests, "--output", top / "scenario.yaml"}).exit_code == 0);
-    CHECK_THAT(peakproof({"audit", top}).errors, ContainsSubstring("this limit is a guess"));
+    const auto asked = audit_json({top}, 2);
+    CHECK(text_at(asked, "/findings/0/rule") == "unknown-limit");
+    CHECK(text_at(asked, "/findings/0/file") == top / "scenario.yaml");
+    CHECK(budget_in(audit_json({top, "--config", write("facts.txt", "databases: {pg: {max_connections: 43}}")}, 1))
+              .starts_with("40 "));
     CHECK(peakproof({"audit", top, "--max-connections", "100"}).exit_code == 0);
     CHECK(peakproof({"audit", top, "--max-connections", "100", "--values", "any.yaml"}).exit_code == 3);
     write("later.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: later}}");

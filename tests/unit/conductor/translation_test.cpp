@@ -107,6 +107,19 @@ TEST_CASE("a redis trigger reads the database that it names") {
     CHECK_THROWS_WITH(url_with("one"), ContainsSubstring("a Redis database is a number"));
 }
 
+TEST_CASE("a translation reads nais and a container's variables as the audit does") {
+    const Translated fixed(application + "  replicas: {min: 3, max: 0}\n  liveness: {path: alive}");
+    CHECK(fixed.at("Deployment", "/spec/replicas") == 3);
+    CHECK(fixed.at("HorizontalPodAutoscaler", "").is_null());
+    CHECK(fixed.at("Deployment", "/spec/template/spec/containers/0/livenessProbe/httpGet/path") == "/alive");
+
+    auto manifests =
+        with_trigger(R"({type: postgresql, metadata: {connectionFromEnv: URL, query: q, targetQueryValue: "1"}})");
+    boost::replace_first(manifests, "key: url}}}", "key: url}}}, {name: URL, value: '$(DB)?application_name=$$(DB)'}");
+    CHECK(Translated(manifests).scaler().triggers.at(0).gauge->url ==
+          "postgres://app:MARKED@db/app?application_name=$(DB)");
+}
+
 TEST_CASE("a paused ScaledObject does not become a live HPA") {
     const auto paused =
         boost::replace_last_copy(with_trigger(R"({type: cpu, metadata: {value: "50"}})"), "metadata: {name: api",

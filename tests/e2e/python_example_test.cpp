@@ -1,0 +1,72 @@
+// Takes examples/python from `init` to a verdict, as its team would: the draft is edited only where it asks to be.
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "tests/e2e/rehearsal.hpp"
+#include "tests/integration/lab/lab_fixture.hpp"
+
+namespace peakproof::e2e {
+namespace {
+
+struct PythonTeam : test::PrivateState {
+    PythonTeam() {
+        fs::copy(source_folder / "examples/python", example, fs::copy_options::recursive);
+        output_of({{cache_directory() / "python/bin/python", source_folder / "tests/e2e/pack_python_image.py", example,
+                    "--tag", "registry.example.com/shop/orders:1.0.0", "--output", example / "orders.tar"},
+                   {{"PATH", lab::tool_search_path()}}});
+    }
+
+    /// Drafts a scenario, names the image and answers each TODO.
+    std::string scenario(const Words& chart_values = {}) const {
+        Words command{"init", example / "chart", "--release", "orders", "--output", example / "scenario.yaml"};
+        for (const auto& value : chart_values) command.append_range(Words{"--set", value});
+        REQUIRE(test::peakproof(command).exit_code == 0);
+        auto text = read_file(example / "scenario.yaml");
+        CHECK_FALSE(text.contains("change-me"));
+        const auto answer = [&](const std::string& asked, const std::string& given) {
+            INFO(asked << " is not in\n" << text);
+            REQUIRE(text.contains(asked));
+            boost::replace_first(text, asked, given);
+        };
+        answer("# images: ", "images: ");
+        answer("{program: PATH}", "{archive: orders.tar}");
+        answer("unknown  # TODO production's limit", "100");
+        answer(R"(/healthz", connection_lifetime: 10s}  # TODO a GET that does real work)",
+               R"(/orders?limit=100", connection_lifetime: 10s})");
+        answer(
+            R"(/healthz", connection_lifetime: 10s}  # TODO a request that queues a task, with its `method` and `body`)",
+            R"(/orders", connection_lifetime: 10s, method: POST, headers: {Content-Type: application/json},)"
+            R"( body: '{"sku": "tea", "quantity": 2}'})");
+        answer("100/s, for: 10s}, {hold: 100/s, until: faults_done}]  # TODO your peak",
+               "150/s, for: 10s}, {hold: 150/s, until: faults_done}]");
+        INFO(text);
+        CHECK_FALSE(text.contains("TODO"));
+        write_file(example / "scenario.yaml", text);
+        return example / "scenario.yaml";
+    }
+
+    fs::path example = folder.path() / "python";
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(PythonTeam, "the Python example goes from init to GO", "[python][slow]") {
+    Rehearsal run({scenario(), "--cluster", "embedded"});
+    run.expect_exit(0);
+    for (const auto* name : {"http_slo", "http_slo-2", "db_connections", "probes_gate_traffic", "drains_cleanly",
+                             "scales_out", "queue_backlog"})
+        CHECK(text_at(run.check(name), "/status") == "pass");
+    CHECK_FALSE(run.everything().contains("change-me"));
+}
+
+TEST_CASE_METHOD(PythonTeam, "the Python example stops before any load if its migration fails", "[python][slow]") {
+    Rehearsal run(
+        {scenario({"migrations.command[0]=alembic", "migrations.command[1]=upgrade", "migrations.command[2]=0002"}),
+         "--cluster", "embedded"});
+    run.expect_exit(4);
+    INFO(run.output());
+    CHECK(run.output().contains("orders-migrate"));
+    CHECK(run.output().contains("Can't locate revision"));
+}
+
+}  // namespace peakproof::e2e
