@@ -1,3 +1,3 @@
 peakproof_library(checks LINKS manifests)
-file(GLOB facts CONFIGURE_DEPENDS facts/*.cpp)
-target_sources(checks PRIVATE ${facts})
+file(GLOB evidence CONFIGURE_DEPENDS evidence/*.cpp)
+target_sources(checks PRIVATE ${evidence})

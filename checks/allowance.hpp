@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/facts/timeline.hpp"
+#include "checks/evidence/evidence.hpp"
 #include "support/fields.hpp"
 
 namespace peakproof {
@@ -42,10 +42,10 @@ public:
         return longest;
     }
 
-    std::vector<InForce> in_force(const History& history) const {
+    std::vector<InForce> in_force(const Evidence& evidence) const {
         std::vector<InForce> found;
         for (const auto& [fault, allowance] : by_fault_) {
-            if (const auto span = fault_span(history, fault)) {
+            if (const auto span = evidence.fault(fault)) {
                 found.push_back({fault, span->widened(0s, allowance.recovers_within), allowance.limits});
             }
         }

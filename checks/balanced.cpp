@@ -1,8 +1,9 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/load.hpp"
-#include "checks/facts/workloads.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "checks/requirements.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -25,65 +26,69 @@ public:
             throw BadInput(fmt::format("the load '{}' needs a pod_header", load_));
     }
 
-    CheckResult judge(const Run& run) const override {
-        return answering("Do all pods share the work?", {}, examine(run.history));
-    }
+    std::string question() const override { return "Do all pods share the work?"; }
 
-private:
-    static constexpr double fewest_per_pod = 20;
-    static constexpr std::size_t most_pods_listed = 12;
-
-    CheckResult examine(const History& history) const {
-        const Span load = load_span(history, {load_}).value_or(Span{});
-        const Span span{std::max(load.from, load.to - window_), load.to};
-        const auto workloads = workloads_of(history);
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto load = evidence.load_span({load_});
+        if (!load) return load.error();
+        const Span span{std::max(load->from, load->to - window_), load->to};
+        evidence.narrow_to(span);
+        const auto behind = evidence.pods_behind(service_);
+        if (!behind) return behind.error();
         std::vector<std::pair<double, std::string>> taken;
         double all = 0;
         std::int64_t too_new = 0;
-        for (const auto* pod : pods_behind(history, workloads, service_)) {
+        for (const auto* pod : *behind) {
             too_new += pod->ready && span.contains(*pod->ready) && !pod->terminating ? 1 : 0;
             if (pod->ready.value_or(Duration::max()) > span.from || pod->terminating.value_or(span.to) < span.to)
                 continue;
-            all += taken.emplace_back(pod->answers(span, false).total(), pod->name()).first;
+            all += taken.emplace_back(pod->answers(span, false, load_).total(), pod->name()).first;
         }
         const auto pods = static_cast<double>(taken.size());
-        if (pods < 2 || all < fewest_per_pod * pods)
-            return {
-                .cause = "nothing_to_judge",
-                .summary = fmt::format("too few pods of {} were Ready, or too few answers named one, in the last {}.",
-                                       service_, format_duration(window_)),
-                .fix = "Hold the peak for longer, and see that the header holds the pod's name."};
+        const Exposure exposure{std::llround(all), fewest_per_pod * std::ssize(taken), "answer", "that named a pod"};
+        if (pods < 2 || exposure.tried < exposure.needed)
+            return Doubt{"nothing_to_judge",
+                         fmt::format("too few pods of {} were Ready, or too few answers named one, in the last {}.",
+                                     service_, format_duration(window_)),
+                         "Hold the peak for longer, and see that the header holds the pod's name."};
         std::ranges::sort(taken, std::ranges::greater());
         const double busiest = taken.front().first / all;
-        const auto idle =
-            std::ranges::count_if(taken, [&](const auto& pod) { return pod.first / all * pods < 1 / (2 * limit_); });
-        CheckResult result{
-            .status = Status::pass,
-            .summary = fmt::format(
-                "the busiest of {} took {} of requests, {:.1f} times its share (limit {:g}), and {} took next to none",
-                counted(std::ssize(taken), "pod"), format_share(busiest), busiest * pods, limit_, idle)};
+        const double next_to_none = all / pods / (2 * limit_);
+        const auto idle = std::ranges::count_if(taken, [&](const auto& pod) { return pod.first < next_to_none; });
+        const auto summary = fmt::format(
+            "the busiest of {} took {} of requests, {:.1f} times its share (limit {:g}), and {} took next to none",
+            counted(std::ssize(taken), "pod"), format_share(busiest), busiest * pods, limit_, idle);
         std::vector<std::string> shares;
-        auto& by_pod = result.evidence["share_by_pod"].emplace_object();
+        auto& by_pod = figures.evidence["share_by_pod"].emplace_object();
         for (const auto& [requests, pod] : taken) {
             by_pod[pod] = requests / all;
             if (shares.size() < most_pods_listed) shares.push_back(format_share(requests / all));
         }
-        result.details = {fmt::format("Share by pod: {}.", fmt::join(shares, ", "))};
-        const bool even = busiest * pods <= limit_ && idle == 0;
-        if (even && too_new == 0) return result;
-        if (even)
-            return {.cause = "load_too_short",
-                    .summary = fmt::format("{} became Ready in the last {}, too late to be judged.",
-                                           counted(too_new, "pod"), format_duration(window_)),
-                    .fix = "Hold the peak until scaling has ended, and then for as long again as `over_last`."};
-        result.status = Status::fail;
-        result.cause = "load_unbalanced";
-        result.summary += '.';
-        result.fix = "A Service balances connections, not requests. Give its callers' connections a lifetime.";
-        result.when = span;
-        result.condition = "load stayed on a few pods of " + service_;
-        return result;
+        const std::vector details{fmt::format("Share by pod: {}.", fmt::join(shares, ", "))};
+        if (busiest * pods > limit_ || idle > 0)
+            return Broken{
+                .cause = "load_unbalanced",
+                .summary = summary + '.',
+                .fixes =
+                    {{.advice =
+                          "A Service balances connections, not requests. Give its callers' connections a lifetime."}},
+                .details = details,
+                .when = span,
+                .condition = "load stayed on a few pods of " + service_,
+                .by_absence = true};
+        if (too_new > 0)
+            return Doubt{"load_too_short",
+                         fmt::format("{} became Ready in the last {}, too late to be judged.", counted(too_new, "pod"),
+                                     format_duration(window_)),
+                         "Hold the peak until scaling has ended, and then for as long again as `over_last`."};
+        if (limit_ >= pods && next_to_none < 1)
+            return cannot_break(fmt::format("`max` is {:g}, among {:g} pods", limit_, pods));
+        return Held{.summary = summary, .exposure = exposure, .details = details};
     }
+
+private:
+    static constexpr std::int64_t fewest_per_pod = 20;  ///< With fewer, chance alone may double a pod's share.
+    static constexpr std::size_t most_pods_listed = 12;
 
     std::string service_;
     std::string load_;

@@ -26,12 +26,9 @@ public:
 
     void declare(const Scenario& scenario, Needs& needs) const override { check_->declare(scenario, needs); }
 
-    CheckResult judge(const Run& run) const override {
-        auto result = check_->judge(run);
-        result.waiver = waiver_;
-        result.waived = waiver_ && result.status == Status::fail && waiver_->in_force(run.history.header);
-        return result;
-    }
+    std::string question() const override { return check_->question(); }
+    Outcome judge(Evidence& evidence, Figures& figures) const override { return check_->judge(evidence, figures); }
+    const Waiver* waiver() const override { return waiver_ ? &*waiver_ : nullptr; }
 
 private:
     std::unique_ptr<Check> check_;

@@ -1,8 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/load.hpp"
-#include "model/history/observer_names.hpp"
-#include "support/text.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 
 namespace peakproof {
 namespace {
@@ -18,58 +17,59 @@ public:
 
     void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.transactions.insert(database_); }
 
-    CheckResult judge(const Run& run) const override {
-        return answering("Do requests give their connections back quickly?", {observer_name::transactions(database_)},
-                         examine(run.history));
-    }
+    std::string question() const override { return "Do requests give their connections back quickly?"; }
 
-private:
     // Little's law, over the whole run: time spent busy, for each request served.
-    CheckResult examine(const History& history) const {
-        const Span whole = timeline(history);
-        const auto seconds = without_idle(load_seconds(history, load_));
-        const auto served = sum_of(seconds, &LoadWindow::ok);
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const Span whole = evidence.timeline();
+        const auto seconds = evidence.load(load_);
+        if (!seconds) return seconds.error();
+        const auto served = sum_of(*seconds, &LoadWindow::ok);
         Transactions total{};
         Duration last = whole.from;
-        for (const auto& second : history.all<Transactions>()) {
-            if (second.database != database_ || !whole.contains(second.at)) continue;
-            const double length = to_seconds(second.at - std::exchange(last, second.at));
-            total.busy += second.busy * length;
-            total.idle += second.idle * length;
-            total.longest = std::max(total.longest, second.longest);
+        for (const auto* second : evidence.transactions(database_).value_or(Samples<Transactions>())) {
+            const double length = to_seconds(second->at - std::exchange(last, second->at));
+            total.busy += second->busy * length;
+            total.idle += second->idle * length;
+            total.longest = std::max(total.longest, second->longest);
         }
         if (served == 0 || total.busy == 0)
-            return {.cause = "no_transactions_seen",
-                    .summary = fmt::format("no request of {} was seen to use {}.", load_, database_),
-                    .fix = "See that the load reaches this database. Very short queries need more load to be seen."};
+            return Doubt{"no_transactions_seen", fmt::format("no request of {} was seen to use {}.", load_, database_),
+                         "See that the load reaches this database. Very short queries need more load to be seen."};
         const auto hold = from_seconds(total.busy / static_cast<double>(served));
-        const double rate = ratio(sum_of(seconds, &LoadWindow::scheduled), std::ssize(seconds));
+        const double rate = ratio(sum_of(*seconds, &LoadWindow::scheduled), std::ssize(*seconds)).value();
         const auto law = [&](Duration each) {
             return fmt::format("{:.0f}/s × {} = {:.3g}", rate, format_duration(each), rate * to_seconds(each));
         };
-        CheckResult result{.status = Status::pass,
-                           .summary = fmt::format("a request keeps a connection for {} (limit {}): {} connections",
-                                                  format_duration(hold), format_duration(limit_), law(hold)),
-                           .evidence = {{"hold_s", seconds_json(hold)},
-                                        {"rate_per_s", rate},
-                                        {"idle_share", total.idle / total.busy},
-                                        {"longest_s", seconds_json(total.longest)}},
-                           .measures = {{"connection hold time", to_seconds(hold), Measure::Unit::seconds, 0.05}}};
-        if (hold <= limit_ && total.longest <= longest_.value_or(Duration::max())) return result;
+        figures.evidence = {{"hold_s", seconds_json(hold)},
+                            {"rate_per_s", rate},
+                            {"idle_share", total.idle / total.busy},
+                            {"longest_s", seconds_json(total.longest)}};
+        figures.measures = {{"connection hold time", to_seconds(hold), Measure::Unit::seconds, 0.05}};
+        const auto summary = fmt::format("a request keeps a connection for {} (limit {}): {} connections",
+                                         format_duration(hold), format_duration(limit_), law(hold));
+        if (hold <= limit_ && total.longest <= longest_.value_or(Duration::max())) {
+            if (std::min(limit_, longest_.value_or(limit_)) >= whole.length())
+                return cannot_break("it is longer than the run");
+            return Held{summary, {served, fewest_requests, "request", "served", "Send more load."}};
+        }
         const bool idle = total.idle > total.busy / 2;
-        result.status = Status::fail;
-        result.cause = idle ? "idle_in_transaction" : "connections_held_long";
-        result.summary += fmt::format(", against {} at the limit.", law(limit_));
-        result.details = {fmt::format("{} of that time was idle in a transaction. The longest stayed open for {}.",
-                                      format_share(total.idle / total.busy), format_duration(total.longest))};
-        result.fix = idle ? "End the transaction before calling another service: read, release, call, then write."
-                          : "Find the slow queries, or the locks that they wait for.";
-        result.when = Span{seconds.front().start, seconds.back().span().to};
-        result.condition = "requests held their connections";
-        if (const auto strain = strain_during(history, *result.when); strain.saturated && !idle) excuse(result, strain);
-        return result;
+        const Span when{seconds->front().start, seconds->back().span().to};
+        const auto strain = evidence.strain(when);
+        return Broken{
+            .cause = idle ? "idle_in_transaction" : "connections_held_long",
+            .summary = fmt::format("{}, against {} at the limit.", summary, law(limit_)),
+            .fixes = {{.advice =
+                           idle ? "End the transaction before calling another service: read, release, call, then write."
+                                : "Find the slow queries, or the locks that they wait for."}},
+            .details = {fmt::format("{} of that time was idle in a transaction. The longest stayed open for {}.",
+                                    format_share(total.idle / total.busy), format_duration(total.longest))},
+            .when = when,
+            .condition = "requests held their connections",
+            .excuse = strain.only_if(strain.saturated && !idle)};
     }
 
+private:
     std::string database_;
     std::string load_;
     Duration limit_{};

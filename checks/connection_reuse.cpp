@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/calls.hpp"
-#include "checks/facts/load.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -23,51 +23,69 @@ public:
         if (!credentials_.empty()) needs.count_calls_to(credentials_);
     }
 
-    CheckResult judge(const Run& run) const override {
-        return answering("Are connections and credentials reused?", {}, examine(run.history));
+    std::string question() const override { return "Are connections and credentials reused?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const Span whole = evidence.timeline();
+        // A token is fetched over a kept connection, so one from before the gateway would hide every fetch.
+        const auto counted_from =
+            credentials_.empty() ? whole.from : evidence.all_calls_cross_from(credentials_, service_);
+        const Span span{std::min(counted_from.value_or(whole.from), whole.to), whole.to};
+        const auto calls = evidence.calls(service_, span);
+        if (!calls) return calls.error();
+        const Exposure exposure{calls->requests, std::llround(fewest_connections_allowed * least_), "call",
+                                "through the gateway"};
+        if (exposure.tried < exposure.needed)
+            return Doubt{
+                "too_few_calls",
+                fmt::format("only {} crossed the gateway in front of {}.", counted(calls->requests, "call"), service_),
+                "See that the load makes the application call it, or send more."};
+        const auto tokens = credentials_.empty() ? Calls{} : evidence.calls(credentials_, span);
+        const double connections = ratio(calls->connections, calls->requests).value();
+        const double fetches = ratio(tokens.value_or(Calls{}).requests, calls->requests).value();
+        const bool fetches_known = !credentials_.empty() && tokens && (counted_from || fetches > 0);
+        figures.evidence = {{"connections_per_call", connections},
+                            {"fetches_per_call", fetches_known ? json::value(fetches) : json::value()}};
+        const auto summary = fmt::format(
+            "for each of {} to {}: new connections {:.2g}{} (limit {:.2g})", counted(calls->requests, "call"), service_,
+            connections, fetches_known ? fmt::format(", credential fetches {:.2g}", fetches) : "", 1 / least_);
+        if (std::max(connections, fetches) > 1 / least_) {
+            Broken broken{
+                .cause = "credentials_per_request",
+                .summary = summary + '.',
+                .fixes = {{.advice =
+                               "Make one client for the process, and let it keep its connections and its token."}},
+                .when = calls->when,
+                .condition = "calls to " + service_ + " were not sharing a client"};
+            if (connections > 1 / least_) {
+                broken.cause = "connection_per_request";
+                broken.details = {port_exhaustion(calls->most_connections_per_client, figures)};
+            }
+            return broken;
+        }
+        if (!counted_from) return counted_from.error();
+        if (!tokens) return tokens.error();
+        if (!credentials_.empty() && evidence.calls(credentials_, {0s, whole.to})->requests == 0)
+            return Doubt{"too_few_calls", fmt::format("{} was never seen to be asked for a token.", credentials_),
+                         "See that `credentials` names the Service that hands them out, or add a rolling_deploy of its "
+                         "callers."};
+        return Held{summary, exposure, evidence.most_calls_cross(service_)};
     }
 
 private:
-    CheckResult examine(const History& history) const {
-        const Span whole = timeline(history);
-        const auto calls = calls_to(history, service_, whole);
-        if (static_cast<double>(calls.requests) < 10 * least_)
-            return {.cause = "too_few_calls",
-                    .summary = fmt::format("only {} crossed the gateway in front of {}.",
-                                           counted(calls.requests, "call"), service_),
-                    .fix = "See that the load makes the application call it, or send more."};
-        const double connections = ratio(calls.connections, calls.requests);
-        const double fetches =
-            credentials_.empty() ? 0 : ratio(calls_to(history, credentials_, whole).requests, calls.requests);
-        CheckResult result{
-            .status = Status::pass,
-            .summary = fmt::format("for each of {} to {}: new connections {:.2g}{} (limit {:.2g})",
-                                   counted(calls.requests, "call"), service_, connections,
-                                   credentials_.empty() ? "" : fmt::format(", credential fetches {:.2g}", fetches),
-                                   1 / least_),
-            .evidence = {{"connections_per_call", connections}, {"fetches_per_call", fetches}}};
-        if (std::max(connections, fetches) <= 1 / least_) return result;
-        result.status = Status::fail;
-        result.cause = connections > 1 / least_ ? "connection_per_request" : "credentials_per_request";
-        result.summary += '.';
-        result.fix = "Make one client for the process, and let it keep its connections and its token.";
-        result.when = calls.when;
-        result.condition = "calls to " + service_ + " were not sharing a client";
-        if (connections > 1 / least_) add_port_exhaustion(result, calls.most_connections_per_client);
-        return result;
-    }
+    /// So many calls that the limit allows this many connections, which a few pods' first ones do not use up.
+    static constexpr double fewest_connections_allowed = 10;
 
     // Linux's default range, and how long it keeps a closed connection's port.
-    static void add_port_exhaustion(CheckResult& result, double rate) {
+    static std::string port_exhaustion(double rate, Figures& figures) {
         constexpr double ports = 28'232;
         constexpr double time_wait = 60;
         const bool runs_out = rate * time_wait > ports;
-        result.evidence["port_exhaustion_s"] = runs_out ? json::value(ports / rate) : json::value();
-        result.details.push_back(
-            fmt::format("At {:.0f} connections a second, a pod ", rate) +
-            (runs_out ? fmt::format("runs out of ports in {}.", format_duration(from_seconds(ports / rate)))
-                      : fmt::format("keeps {:.0f} of its 28,232 ports waiting; it runs out above {:.0f} a second.",
-                                    rate * time_wait, ports / time_wait)));
+        figures.evidence["port_exhaustion_s"] = runs_out ? json::value(ports / rate) : json::value();
+        return fmt::format("At {:.0f} connections a second, a pod ", rate) +
+               (runs_out ? fmt::format("runs out of ports in {}.", format_duration(from_seconds(ports / rate)))
+                         : fmt::format("keeps {:.0f} of its 28,232 ports waiting; it runs out above {:.0f} a second.",
+                                       rate * time_wait, ports / time_wait));
     }
 
     std::string service_;

@@ -1,45 +1,21 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "checks/facts/budget.hpp"
-#include "checks/facts/coverage.hpp"
-#include "model/history/observer_names.hpp"
+#include "checks/evidence/budget.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 namespace {
 
-struct Refusals {
-    std::string evidence;  ///< Empty where nothing could have shown one.
-    std::int64_t count = 0;
-    std::optional<Span> when;
-    std::string message;
+/// Sessions that nothing ties to a pod pass for the application's only if one role holds this many in its database.
+/// A provider's agent, an exporter or someone's shell holds one or two.
+constexpr std::int64_t fewest_untraced = 3;
 
-    std::string words() const {
-        if (evidence.empty()) return "refused logins unknown (no server log or canary)";
-        const std::string noun = evidence == "canary" ? "canary login" : "login";
-        return (count == 0 ? "no " + noun : counted(count, noun)) + " refused";
-    }
-};
-
-Refusals refusals_of(const History& history, const std::string& database) {
-    Refusals refusals;
-    std::map<RefusalEvidence, std::int64_t> counts;
-    for (const auto& refused : history.all<LoginsRefused>()) {
-        if (refused.database != database || refused.count == 0 || !timeline(history).contains(refused.at)) continue;
-        counts[refused.evidence] += refused.count;
-        extend(refusals.when, {refused.at, refused.at});
-        if (refusals.message.empty()) refusals.message = refused.message;
-    }
-    // The log holds the canary's refusals too, so the two are not added.
-    const auto logged = counts[RefusalEvidence::server_log];
-    const auto canaries = counts[RefusalEvidence::canary];
-    refusals.count = std::max(logged, canaries);
-    if (logged >= canaries && (logged > 0 || last_look(history, observer_name::server_log(database)))) {
-        refusals.evidence = "server_log";
-    } else if (canaries > 0 || last_look(history, observer_name::canary(database))) {
-        refusals.evidence = "canary";
-    }
-    return refusals;
+std::string refusal_words(const Refusals& refusals) {
+    if (!refusals.evidence) return "";
+    const std::string noun = refusals.evidence == RefusalEvidence::canary ? "canary login" : "login";
+    return fmt::format("; {} refused", refusals.count == 0 ? "no " + noun : counted(refusals.count, noun));
 }
 
 /// How close one usage came to its limit.
@@ -60,7 +36,7 @@ Pressure pressure_on(const LimitUsage& usage, Share headroom) {
         const auto& count = usage.counts[index];
         const auto* period = usage.period_at(count.at);
         if (period == nullptr) continue;
-        const double share = ratio(count.used, std::max<std::int64_t>(1, period->usable));
+        const double share = ratio(count.used, std::max<std::int64_t>(1, period->usable)).value();
         if (share > pressure.share) {
             pressure.share = share;
             pressure.tightest = &count;
@@ -77,7 +53,8 @@ Pressure pressure_on(const LimitUsage& usage, Share headroom) {
 // What had just changed.
 std::string occasion(const LimitUsage& usage, Duration at, Duration start) {
     const auto* period = usage.period_at(at);
-    if (period != nullptr && period->imposed && at - period->span.from < 2s) {
+    constexpr Duration just_after = 2s;  // Limits are read once a second.
+    if (period != nullptr && period->imposed && at - period->span.from < just_after) {
         return fmt::format(", when {} fell to {}", usage.limit_name, period->limit);
     }
     for (const auto& owner : usage.owners) {
@@ -110,14 +87,28 @@ json::array owners_json(const LimitUsage& usage, const Demand& demand) {
     return owners;
 }
 
-json::object budget_json(const LimitUsage& usage) {
+void show_budget(const std::string& database, const LimitUsage& usage, Figures& figures) {
     const auto demand = greatest_demand(usage);
-    return {{"peak", usage.fullest().used},
-            {"usable", usage.period_at(usage.fullest().at)->usable},
-            {"held_by_terminating", usage.most(&ConnectionCount::terminating)},
-            {"wanted", demand.wanted()},
-            {"usable_when_wanted", demand.period->usable},
-            {"clients", owners_json(usage, demand)}};
+    ConnectionBudget budget{database,
+                            {},
+                            usage.fullest().used,
+                            usage.period_at(usage.fullest().at)->usable,
+                            demand.wanted(),
+                            demand.period->usable};
+    for (const auto& owner : usage.owners) {
+        auto& client = budget.clients.emplace_back(owner.name, owner.peak);
+        const auto term = std::ranges::find(demand.terms, &owner, &Demand::Term::owner);
+        if (term == demand.terms.end()) continue;
+        client.pods = term->pods.total();
+        client.pool = owner.pool;
+    }
+    figures.evidence["peak"] = budget.peak;
+    figures.evidence["usable"] = budget.usable;
+    figures.evidence["held_by_terminating"] = usage.most(&ConnectionCount::terminating);
+    figures.evidence["wanted"] = budget.wanted;
+    figures.evidence["usable_when_wanted"] = budget.usable_when_wanted;
+    figures.evidence["clients"] = owners_json(usage, demand);
+    figures.exhibit = std::move(budget);
 }
 
 class DbConnections : public Check {
@@ -128,46 +119,41 @@ public:
         fields.demand(headroom_.fraction < 1, "headroom", "must be less than 100%");
     }
 
-    CheckResult judge(const Run& run) const override {
-        const auto workloads = workloads_of(run.history);
-        const auto usages = usages_of(run, workloads, database_);
-        const auto refusals = refusals_of(run.history, database_);
+    std::string question() const override { return "Does the database have connections to spare?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto usages = evidence.connections(database_);
+        const auto refusals = evidence.refusals(database_);
+        figures.evidence = {{"database", database_},
+                            {"refused_logins", refusals.evidence ? json::value(refusals.count) : json::value()},
+                            {"refusal_evidence", to_json(refusals.evidence)}};
+        if (refusals.count > 0) figures.evidence["refusal_message"] = refusals.message;
         // A session that has yet to name its role may be the canary's.
         const auto named = [](const ConnectionOwner& owner) { return owner.name != logging_in; };
-        auto result = usages.empty() || std::ranges::none_of(usages.front().owners, named)
-                          ? unseen(run.history, refusals)
-                          : weigh(run.history, workloads, usages, refusals);
-        result.observers = {observer_name::postgres(database_)};
-        result.question = "Does the database have connections to spare?";
-        result.evidence["database"] = database_;
-        result.evidence["refused_logins"] = refusals.evidence.empty() ? json::value() : json::value(refusals.count);
-        result.evidence["refusal_evidence"] =
-            refusals.evidence.empty() ? json::value() : json::value(refusals.evidence);
-        if (refusals.count > 0) result.evidence["refusal_message"] = refusals.message;
-        return result;
+        if (usages && std::ranges::any_of(usages->front().owners, named))
+            return weigh(evidence, *usages, refusals, figures);
+        if (refusals.when) return ran_out(evidence, *refusals.when, "", refusals);
+        return unseen("no session but peakproof's own");
     }
 
 private:
-    CheckResult ran_out(const History& history, Span when, const std::string& occasion,
-                        const Refusals& refusals) const {
-        return {.status = Status::fail,
-                .cause = "connections_exhausted",
-                .summary = fmt::format("{} ran out at {}{}; {}.", database_, moment(history, when.from), occasion,
-                                       refusals.words()),
-                .fix = "Smaller pools, a higher limit, or PgBouncer in front.",
+    Doubt unseen(std::string_view what) const {
+        return {"no_connections_seen", fmt::format("{} was seen on {}.", what, database_),
+                "See that the URL names the server and the database that the application uses, or give its sessions "
+                "their workload's name as their application_name."};
+    }
+
+    Broken ran_out(const Evidence& evidence, Span when, const std::string& occasion, const Refusals& refusals) const {
+        return {.cause = "connections_exhausted",
+                .summary = fmt::format("{} ran out at {}{}{}.", database_, evidence.moment(when.from), occasion,
+                                       refusal_words(refusals)),
+                .fixes = {{.advice = "Smaller pools, a higher limit, or PgBouncer in front."}},
                 .when = when,
                 .condition = database_ + " was out of connections"};
     }
 
-    CheckResult unseen(const History& history, const Refusals& refusals) const {
-        if (refusals.when) return ran_out(history, *refusals.when, "", refusals);
-        return {.cause = "no_connections_seen",
-                .summary = fmt::format("no session but peakproof's own was seen on {}.", database_),
-                .fix = "See that the URL works, and that it names the server that the application uses."};
-    }
-
-    CheckResult weigh(const History& history, const Workloads& workloads, const std::vector<LimitUsage>& usages,
-                      const Refusals& refusals) const {
+    Outcome weigh(Evidence& evidence, const std::vector<LimitUsage>& usages, const Refusals& refusals,
+                  Figures& figures) const {
         std::vector<Pressure> pressures;
         pressures.reserve(usages.size());
         for (const auto& usage : usages) pressures.push_back(pressure_on(usage, headroom_));
@@ -175,90 +161,114 @@ private:
         const auto& worst = *std::ranges::max_element(pressures, {}, [](const Pressure& each) {
             return std::tuple(each.gravity(), each.exhausted ? -each.exhausted->from : Duration{}, each.share);
         });
-        auto result = worst.gravity() > 0 || refusals.when ? failure(history, worst, refusals)
-                                                           : success(history, workloads, usages, worst, refusals);
+        auto outcome = worst.gravity() > 0 || refusals.when ? failure(evidence, worst, refusals)
+                                                            : success(evidence, usages, worst, refusals);
         // The budget is for the whole run, which a limit that a fault imposed does not span.
-        result.evidence = budget_json(worst.usage->periods.front().imposed ? usages.front() : *worst.usage);
-        result.evidence["tightest"] = {{"limit", worst.usage->limit_name},
-                                       {"at_s", offset_json(history, worst.tightest->at)},
-                                       {"held", worst.tightest->used},
-                                       {"usable", worst.usable()}};
-        result.evidence["headroom"] = 1 - worst.share;
-        result.evidence["workload"] = nullptr;
-        result.evidence["safe_pool"] = nullptr;
-        result.measures = {{"share of usable connections", worst.share, Measure::Unit::share, 0.05}};
-        if (const auto* owner = largest_owner(*worst.usage))
-            advise(result, *owner, safe_pool(usages, *owner->workload, headroom_));
-        return result;
+        show_budget(database_, worst.usage->periods.front().imposed ? usages.front() : *worst.usage, figures);
+        figures.evidence["tightest"] = {{"limit", worst.usage->limit_name},
+                                        {"at_s", evidence.offset_json(worst.tightest->at)},
+                                        {"held", worst.tightest->used},
+                                        {"usable", worst.usable()}};
+        figures.evidence["headroom"] = 1 - worst.share;
+        figures.evidence["workload"] = nullptr;
+        figures.evidence["safe_pool"] = nullptr;
+        figures.measures = {{"share of usable connections", worst.share, Measure::Unit::share, 0.05}};
+        if (const auto* owner = largest_owner(*worst.usage)) {
+            const auto safe = safe_pool(usages, *owner->workload, headroom_);
+            figures.evidence["workload"] = owner->name;
+            if (safe > 0) figures.evidence["safe_pool"] = safe;
+            if (safe < owner->pool) advise(outcome, evidence.object_of(owner->name), *owner, safe);
+        }
+        return outcome;
     }
 
-    CheckResult failure(const History& history, const Pressure& worst, const Refusals& refusals) const {
+    Outcome failure(const Evidence& evidence, const Pressure& worst, const Refusals& refusals) const {
         const auto demand = greatest_demand(*worst.usage);
-        const Duration start = timeline(history).from;
         auto out = worst.exhausted;
         if (refusals.when) extend(out, *refusals.when);
         const Span when = out ? *out : *worst.short_of_headroom;
-        auto result = ran_out(history, when, occasion(*worst.usage, when.from, start), refusals);
+        const auto changed = occasion(*worst.usage, when.from, evidence.timeline().from);
+        auto broken = ran_out(evidence, when, changed, refusals);
         if (!out) {
-            result.cause = "headroom_lost";
-            result.condition = database_ + " was short of connections";
-            result.summary = fmt::format("{} had less than {} headroom from {}{}: {} of {} usable at the peak; {}.",
-                                         database_, format_share(headroom_.fraction), moment(history, when.from),
-                                         occasion(*worst.usage, when.from, start), worst.tightest->used, worst.usable(),
-                                         refusals.words());
+            broken.cause = "headroom_lost";
+            broken.condition = database_ + " was short of connections";
+            broken.summary = fmt::format("{} had less than {} headroom from {}{}: {} of {} usable at the peak{}.",
+                                         database_, format_share(headroom_.fraction), evidence.moment(when.from),
+                                         changed, worst.tightest->used, worst.usable(), refusal_words(refusals));
         }
-        result.details.push_back(
+        broken.details.push_back(
             fmt::format("{}: {}.", demand.rolling ? "In the deploy" : "At the peak", demand.arithmetic()));
         if (const auto held = worst.usage->most(&ConnectionCount::terminating); held > 0) {
-            result.details.push_back(fmt::format("Terminating pods held up to {}.", counted(held, "connection")));
+            broken.details.push_back(fmt::format("Terminating pods held up to {}.", counted(held, "connection")));
         }
-        if (worst.gravity() == 0) result.details.push_back("PostgreSQL said: " + refusals.message);
-        return result;
+        if (worst.gravity() == 0) broken.details.push_back("PostgreSQL said: " + refusals.message);
+        return broken;
     }
 
-    CheckResult success(const History& history, const Workloads& workloads, const std::vector<LimitUsage>& usages,
-                        const Pressure& worst, const Refusals& refusals) const {
+    Outcome success(Evidence& evidence, const std::vector<LimitUsage>& usages, const Pressure& worst,
+                    const Refusals& refusals) const {
         const auto& server = usages.front();
+        std::int64_t traced = 0;
+        std::int64_t untraced = 0;
+        for (const auto& owner : server.owners) {
+            if (owner.workload == nullptr && owner.in_our_database && owner.name != logging_in)
+                untraced = std::max(untraced, owner.peak);
+            if (owner.workload != nullptr && owner.name != evidence.scenario().databases.at(database_).server)
+                traced += owner.peak;
+        }
+        if (traced == 0 && untraced < fewest_untraced) return unseen("no session that could be the application's");
+
         const auto& peak = server.fullest();
         auto seen = fmt::format("{} peaked at {} of {} usable connections", database_, peak.used,
                                 server.period_at(peak.at)->usable);
         if (worst.tightest != &peak) {
             seen += fmt::format(", and at {} of {} under a lower limit at {}", worst.tightest->used, worst.usable(),
-                                moment(history, worst.tightest->at));
+                                evidence.moment(worst.tightest->at));
         }
         for (const auto& usage : usages) {
-            const auto projected = demand_at_maximum(usage, workloads);
+            const auto projected = demand_at_maximum(usage, evidence.workloads());
             if (!projected || projected->wanted() <= room_in(usage, *projected->period, headroom_)) continue;
-            return {.cause = "maximum_untested",
-                    .summary = fmt::format(
-                        "{}, but the {} stayed below maximum replicas, where they would not keep {} headroom.", seen,
-                        projected->rolling ? "deploy" : "run", format_share(headroom_.fraction)),
-                    .fix = "Raise the load until the autoscaler reaches its maximum, or lower that maximum.",
-                    .details = {fmt::format("At the maximum: {}.", projected->arithmetic())}};
+            return Doubt{
+                "maximum_untested",
+                fmt::format("{}, but the {} stayed below maximum replicas, where they would not keep {} headroom.",
+                            seen, projected->rolling ? "deploy" : "run", format_share(headroom_.fraction)),
+                "Raise the load until the autoscaler reaches its maximum, or lower that maximum.",
+                {fmt::format("At the maximum: {}.", projected->arithmetic())}};
         }
-        return {.status = Status::pass,
-                .summary = fmt::format("{} ({} free, {} required); {}", seen, format_share(1 - worst.share),
-                                       format_share(headroom_.fraction), refusals.words())};
+        Held held{fmt::format("{} ({} free, {} required){}", seen, format_share(1 - worst.share),
+                              format_share(headroom_.fraction), refusal_words(refusals)),
+                  {traced > 0 ? traced : untraced, 1, "session", "of the application's"}};
+        if (!refusals.evidence)
+            held.not_shown.push_back(
+                {"refusals_unseen", "whether a login was refused, as there is no server log or canary"});
+        if (traced == 0)
+            held.not_shown.push_back(
+                {"sessions_untraced", "whose the sessions were, as none could be traced to a workload"});
+        return held;
     }
 
-    static void advise(CheckResult& result, const ConnectionOwner& owner, std::int64_t safe) {
-        result.evidence["workload"] = owner.name;
-        if (safe > 0) result.evidence["safe_pool"] = safe;
-        if (safe >= owner.pool) return;
-        if (result.status == Status::pass) {
-            result.details.push_back(fmt::format(
-                "A rollout of {} at maximum replicas whose old pods linger would not fit with its pool of {}{}.",
-                owner.name, owner.pool, safe > 0 ? fmt::format("; {} would", safe) : ""));
+    static void advise(Outcome& outcome, const ObjectRef& workload, const ConnectionOwner& owner, std::int64_t safe) {
+        if (auto* held = std::get_if<Held>(&outcome)) {
+            held->not_shown.push_back(
+                {"slow_rollout_would_not_fit",
+                 fmt::format("a rollout of {} at maximum replicas whose old pods linger, which would not fit with its "
+                             "pool of {}{}",
+                             owner.name, owner.pool, safe > 0 ? fmt::format("; {} would", safe) : "")});
             return;
         }
-        result.fix =
-            safe > 0
-                ? fmt::format("Cut {}'s pool from {} to at most {}, or put PgBouncer in front.", owner.name, owner.pool,
-                              safe)
-                : fmt::format(
-                      "No pool for {} is small enough: put PgBouncer in front, raise the limit, or cut other pools.",
-                      owner.name);
-        if (owner.busiest > 0) result.fix += fmt::format(" The busiest pod used {} at once.", owner.busiest);
+        Fix fix{workload, Setting::pool_size, owner.pool};
+        std::vector<std::string> sentences;
+        if (safe > 0) {
+            fix = {workload, Setting::pool_size, owner.pool, safe, Bound::at_most, "put PgBouncer in front"};
+        } else {
+            sentences.push_back(fmt::format(
+                "No pool for {} is small enough: put PgBouncer in front, raise the limit, or cut other pools.",
+                owner.name));
+        }
+        if (owner.busiest > 0) sentences.push_back(fmt::format("The busiest pod used {} at once.", owner.busiest));
+        fix.advice = fmt::to_string(fmt::join(sentences, " "));
+        if (auto* broken = std::get_if<Broken>(&outcome)) broken->fixes = {fix};
+        if (auto* doubt = std::get_if<Doubt>(&outcome)) doubt->remedy = fix.words();
     }
 
     std::string database_;

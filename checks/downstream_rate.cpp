@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/work.hpp"
-#include "checks/facts/workloads.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -20,70 +20,87 @@ public:
 
     void declare(const Scenario& scenario, Needs& needs) const override { source_.declare(scenario, needs); }
 
-    CheckResult judge(const Run& run) const override {
-        return answering("Do the workers stay within what the next system can take?", source_.observers(),
-                         examine(run.history));
+    std::string question() const override { return "Do the workers stay within what the next system can take?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto work = evidence.work(source_);
+        if (!work) return work.error();
+        const auto workload = evidence.workload(workload_);
+        if (!workload) return workload.error();
+        const auto ready = evidence.ready(workload_);
+        const auto desired = evidence.desired(workload_);
+        if (!ready || !desired) return (ready ? desired : ready).error();
+        const Span whole = evidence.timeline();
+        const auto pace = pace_of(*work, *ready, whole);
+        if (pace.peak == 0)
+            return Doubt{"no_work_seen",
+                         fmt::format("{} was not seen to work for a whole {}.", workload_, format_duration(window_)),
+                         "Send a backlog that lasts longer than the window."};
+
+        const auto safe = static_cast<std::int64_t>(limit_.per_second / pace.per_worker);
+        const auto maximum = (*workload)->max_replicas();
+        const auto most = std::min(maximum, work->partitions.value_or(maximum));
+        figures.evidence = {{"peak_per_s", pace.peak}, {"per_worker_per_s", pace.per_worker}, {"safe_workers", safe}};
+        const auto summary =
+            fmt::format("{} completed up to {:.0f}/s (limit {:g}/s); at {:.3g}/s each, {} are safe", workload_,
+                        pace.peak, limit_.per_second, pace.per_worker, counted(safe, "worker"));
+        std::vector details{
+            fmt::format("Workers at that rate: {:.0f} desired, {} running, {:.0f} Ready, {:.1f} effective.",
+                        desired->highest(pace.busiest).value, (*workload)->census(pace.busiest.to).total(),
+                        ready->highest(pace.busiest).value, pace.peak / pace.per_worker)};
+        const auto fix = cap(evidence.autoscaler_of(workload_), maximum, safe);
+        if (pace.peak > limit_.per_second)
+            return Broken{"ceiling_exceeded",
+                          summary + '.',
+                          {fix},
+                          details,
+                          pace.busiest,
+                          workload_ + " outran what it writes to"};
+        if (pace.pressed == 0)
+            return Doubt{"no_backlog_seen",
+                         fmt::format("{} never had a backlog for a whole {}, so how fast it can go is unknown.",
+                                     workload_, format_duration(window_)),
+                         "Send more than the workers can do."};
+        if (most > safe) {
+            details.push_back(fmt::format("It may scale to {}, and the run did not keep that many busy.", most));
+            return Doubt{"maximum_untested", summary + '.', fix.words(), details};
+        }
+        const double offered = work->done.at(whole.to) - work->done.at(whole.from) + work->waiting.highest(whole).value;
+        if (limit_.per_second * to_seconds(window_) > out_of_reach * offered)
+            return cannot_break(
+                fmt::format("it is {:g}/s, and the run had {:.0f} items of work", limit_.per_second, offered));
+        return Held{.summary = summary, .exposure = {pace.pressed, 1, "window", "under a backlog"}, .details = details};
     }
 
 private:
-    CheckResult examine(const History& history) const {
-        const auto work = work_of(history, source_);
-        const auto ready = ready_series(history, workload_);
+    struct Pace {
         Span busiest;
         double peak = 0;
         double per_worker = 0;
-        bool pressed = false;
-        // Between changes of the total, so that where a window's edges fall does not count.
-        const auto points = work.done.within(timeline(history));
+        std::int64_t pressed = 0;  ///< Windows in which the workers had more than they could do.
+    };
+
+    // Between changes of the total, so that where a window's edges fall does not count.
+    Pace pace_of(const Work& work, const Series& ready, Span whole) const {
+        Pace pace;
+        const auto points = work.done.within(whole);
         for (auto first = points.begin(), last = first; first != points.end(); ++first) {
             last = std::ranges::find_if(last, points.end(),
                                         [&](const auto& point) { return point.at >= first->at + window_; });
             if (last == points.end()) break;
             const Span span{first->at, last->at};
             const double rate = work.rate(span);
-            if (rate > peak) std::tie(peak, busiest) = std::pair(rate, span);
-            pressed = pressed || work.pressed(span);
-            per_worker = std::max(per_worker, rate / std::max(1.0, ready.highest(span).value));
+            if (rate > pace.peak) std::tie(pace.peak, pace.busiest) = std::pair(rate, span);
+            pace.pressed += work.pressed(span) ? 1 : 0;
+            pace.per_worker = std::max(pace.per_worker, rate / std::max(1.0, ready.highest(span).value));
         }
-        const auto workloads = workloads_of(history);
-        if (peak == 0 || !workloads.contains(workload_))
-            return {
-                .cause = "no_work_seen",
-                .summary = fmt::format("{} was not seen to work for a whole {}.", workload_, format_duration(window_)),
-                .fix = "Send a backlog that lasts longer than the window."};
+        return pace;
+    }
 
-        const auto& workload = workloads.at(workload_);
-        const auto safe = static_cast<std::int64_t>(limit_.per_second / per_worker);
-        const auto most = std::min(workload.max_replicas(), work.partitions.value_or(workload.max_replicas()));
-        CheckResult result{
-            .status = Status::pass,
-            .summary = fmt::format("{} completed up to {:.0f}/s (limit {:g}/s); at {:.3g}/s each, {} are safe",
-                                   workload_, peak, limit_.per_second, per_worker, counted(safe, "worker")),
-            .details = {fmt::format("Workers at that rate: {:.0f} desired, {} running, {:.0f} Ready, {:.1f} effective.",
-                                    desired_series(history, workload_).highest(busiest).value,
-                                    workload.census(busiest.to).total(), ready.highest(busiest).value,
-                                    peak / per_worker)},
-            .evidence = {{"peak_per_s", peak}, {"per_worker_per_s", per_worker}, {"safe_workers", safe}}};
-        if (peak <= limit_.per_second && !pressed)
-            return {.cause = "no_backlog_seen",
-                    .summary = fmt::format("{} never had a backlog for a whole {}, so how fast it can go is unknown.",
-                                           workload_, format_duration(window_)),
-                    .fix = "Send more than the workers can do."};
-        if (peak <= limit_.per_second && most <= safe) return result;
-        result.summary += '.';
-        result.fix =
-            fmt::format("Cap the autoscaler at {}, or limit the workers' rate together.", counted(safe, "replica"));
-        if (peak <= limit_.per_second) {
-            result.status = Status::inconclusive;
-            result.cause = "maximum_untested";
-            result.details.push_back(fmt::format("It may scale to {}, and the run did not keep that many busy.", most));
-            return result;
-        }
-        result.status = Status::fail;
-        result.cause = "ceiling_exceeded";
-        result.when = busiest;
-        result.condition = workload_ + " outran what it writes to";
-        return result;
+    static Fix cap(const std::optional<ObjectRef>& autoscaler, std::int64_t maximum, std::int64_t safe) {
+        const std::string together = "limit the workers' rate together";
+        if (autoscaler && safe > 0) return {autoscaler, Setting::max_replicas, maximum, safe, Bound::at_most, together};
+        return {.advice = fmt::format("Run at most {}, or {}.", counted(safe, "replica"), together)};
     }
 
     std::string workload_;

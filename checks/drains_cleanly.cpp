@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/terminations.hpp"
+#include "checks/draining.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "checks/requirements.hpp"
 #include "support/text.hpp"
 
@@ -17,45 +19,45 @@ public:
 
     void declare(const Scenario& scenario, Needs& /*needs*/) const override { require_http(scenario, load_); }
 
-    CheckResult judge(const Run& run) const override {
-        return answering("Do pods leave without dropping requests?", {}, examine(run.history));
-    }
+    std::string question() const override { return "Do pods leave without dropping requests?"; }
 
-private:
-    CheckResult examine(const History& history) const {
-        const auto workloads = workloads_of(history);
-        const auto seconds = without_idle(load_seconds(history, load_));
-        const auto found = terminations_of(pods_behind(history, workloads, service_), seconds);
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto pods = evidence.pods_behind(service_);
+        if (!pods) return pods.error();
+        const auto seconds = evidence.load(load_);
+        if (!seconds) return seconds.error();
+        const auto found = terminations_of(*pods, *seconds);
         if (found.pods.empty())
-            return {.cause = "no_termination",
-                    .summary = fmt::format("no pod of {} left under load.", service_),
-                    .fix = "Add a rolling_deploy or evict_pods, or let it scale in."};
+            return Doubt{"no_termination", fmt::format("no pod of {} left under load.", service_),
+                         "Add a rolling_deploy or evict_pods, or let it scale in."};
         const auto tally = fmt::format("{} of {} failed while {} left", format_count(found.failed),
                                        counted(found.requests, "request"), counted(std::ssize(found.pods), "pod"));
-        const json::object evidence{{"failed", found.failed}, {"usual_share", found.usual_share}};
-        if (found.failed <= allowed_) return {.status = Status::pass, .summary = tally, .evidence = evidence};
+        figures.evidence = {{"failed", found.failed}, {"usual_share", found.usual_share}};
+        if (found.failed <= allowed_) {
+            const auto reach = evidence.reach(load_, found);
+            if (!reach) return reach.error();
+            return Held{tally, exposure_of(*reach, allowed_), left_open_by(*reach)};
+        }
         const auto summary = fmt::format("{}, against {} at other times.", tally, format_share(found.usual_share));
         if (!found.lossy(allowed_))
-            return {.cause = "errors_throughout",
-                    .summary = summary,
-                    .fix = "Mend the other errors first: they hide any that draining causes.",
-                    .evidence = evidence};
-        auto result = found.failure(summary);
-        result.evidence = evidence;
+            return Doubt{"errors_throughout", summary,
+                         "Mend the other errors first: they hide any that draining causes."};
+        auto broken = errors_while_draining(evidence, found, summary);
         std::vector<std::string> parts;
-        auto& by_pod = result.evidence["by_pod"].emplace_object();
+        auto& by_pod = figures.evidence["by_pod"].emplace_object();
         for (const auto& leaving : found.pods) {
             if (leaving.failed == 0) continue;
             by_pod[leaving.pod->name()] = leaving.failed;
             if (parts.size() < most_pods_named)
                 parts.push_back(fmt::format("{} as {} left at {}", leaving.failed, leaving.pod->name(),
-                                            moment(history, *leaving.pod->terminating)));
+                                            evidence.moment(*leaving.pod->terminating)));
         }
-        result.details = {fmt::format("{}.", fmt::join(parts, "; ")),
+        broken.details = {fmt::format("{}.", fmt::join(parts, "; ")),
                           fmt::format("By class: {}.", errors_in_words(found.errors))};
-        return result;
+        return broken;
     }
 
+private:
     static constexpr std::size_t most_pods_named = 5;
 
     std::string service_;

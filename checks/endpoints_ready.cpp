@@ -1,8 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/load.hpp"
-#include "checks/facts/series.hpp"
-#include "checks/facts/workloads.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -18,74 +17,83 @@ public:
         fields.demand(least_ >= 1, "at_least", "must be at least 1");
     }
 
-    CheckResult judge(const Run& run) const override {
-        return answering("Is there always capacity to answer?", {}, examine(run));
-    }
+    std::string question() const override { return "Is there always capacity to answer?"; }
 
-private:
-    CheckResult examine(const Run& run) const {
-        const auto ready = endpoint_series(run.history, service_);
-        const Span whole = timeline(run.history);
-        const Span judged{whole.from + from_, load_span(run.history).value_or(whole).to};
-        if (ready.empty() || judged.length() <= 0s)
-            return {.cause = "nothing_to_judge",
-                    .summary = fmt::format("{} had no endpoint, or the load had ended by then.", service_),
-                    .fix = "See that the Service's name and `from` are right."};
-        const auto lowest = std::llround(ready.lowest(judged).value);
-        const auto usual = std::llround(ready.highest(judged).value);
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto ready = evidence.ready_endpoints(service_);
+        if (!ready) return ready.error();
+        const auto load = evidence.load_span();
+        if (!load) return load.error();
+        const Span judged{evidence.timeline().from + from_, load->to};
+        if (judged.length() <= 0s)
+            return Doubt{"nothing_to_judge", "the load had ended by `from`.", "Give an earlier `from`."};
+        evidence.narrow_to(judged);
+        const auto lowest = std::llround(ready->lowest(judged).value);
+        const auto usual = std::llround(ready->highest(judged).value);
         const auto shortages =
-            ready.spans_where(judged, [&](double count) { return count < static_cast<double>(least_); });
-        const json::object evidence{{"lowest", lowest}, {"highest", usual}};
+            ready->spans_where(judged, [&](double count) { return count < static_cast<double>(least_); });
+        figures.evidence = {{"lowest", lowest}, {"highest", usual}};
         if (shortages.empty())
-            return {.status = Status::pass,
-                    .summary = fmt::format("{} kept at least {} of {} ready (limit {})", service_, lowest,
-                                           counted(usual, "endpoint"), least_),
-                    .evidence = evidence};
+            return Held{fmt::format("{} kept at least {} of {} ready (limit {})", service_, lowest,
+                                    counted(usual, "endpoint"), least_),
+                        {judged.length() / 1s, fewest_seconds, "second", "under load",
+                         "Hold the load for longer after `from`."}};
 
         Duration short_for{};
         for (const Span span : shortages) short_for += span.length();
-        auto result = blame(run.history, shortages.front(), judged, lowest);
-        result.status = Status::fail;
-        result.summary =
+        figures.evidence["short_s"] = seconds_json(short_for);
+        auto broken = blame(evidence, shortages.front(), judged, lowest);
+        broken.summary =
             fmt::format("{} was short of ready endpoints for {} from {}: {} of {} were left (limit {}).", service_,
-                        format_duration(short_for), moment(run.history, shortages.front().from), lowest, usual, least_);
-        result.when = Span{shortages.front().from, shortages.back().to};
-        result.condition = service_ + " was short of endpoints";
-        result.evidence = evidence;
-        result.evidence["short_s"] = seconds_json(short_for);
-        for (const auto& [name, load] : run.scenario.load) {
-            if (!load.http) continue;
-            const auto seconds = load_seconds(run.history, name);
-            const auto meanwhile = merged(seconds_within(seconds, *result.when));
-            result.details.push_back(fmt::format(
+                        format_duration(short_for), evidence.moment(shortages.front().from), lowest, usual, least_);
+        broken.when = Span{shortages.front().from, shortages.back().to};
+        broken.condition = service_ + " was short of endpoints";
+        for (const auto& [name, settings] : evidence.scenario().load) {
+            const auto seconds = evidence.load(name);
+            if (!settings.http || !seconds) continue;
+            const auto meanwhile = merged(seconds_within(*seconds, *broken.when));
+            broken.details.push_back(fmt::format(
                 "Meanwhile {} of {} of {} failed, and p99 was {}.", format_count(meanwhile.failed),
                 counted(meanwhile.scheduled, "request"), name, format_duration(meanwhile.latency.percentile(99))));
         }
-        // A starved host makes pods late and probes time out, but takes no pod away.
-        const bool by_slowness = result.cause == "capacity_late" || result.cause == "pods_unready";
-        if (const auto strain = strain_during(run.history, result.when->widened(5s, 0s));
-            by_slowness && strain.saturated)
-            excuse(result, strain);
-        return result;
+        return broken;
     }
 
-    CheckResult blame(const History& history, Span shortage, Span judged, std::int64_t lowest) const {
+private:
+    static constexpr std::int64_t fewest_seconds = 3;  ///< For a probe to fail as often as it usually must.
+    static constexpr Duration time_to_fail_probes = 5s;
+    static constexpr Duration time_to_lose_endpoint = 3s;  ///< From a pod's deletion, with the watch's own lag.
+
+    Broken blame(Evidence& evidence, Span shortage, Span judged, std::int64_t lowest) const {
+        const auto pods = evidence.pods_behind(service_).value_or(std::vector<const Pod*>());
+        const auto workload =
+            pods.empty() ? std::nullopt : std::optional(evidence.object_of(pods.back()->last->workload));
+        // A starved host makes pods late and probes time out, but takes no pod away.
+        const auto strain = evidence.strain(shortage.widened(time_to_fail_probes, 0s));
         if (shortage.from == judged.from)
-            return {
-                .cause = "capacity_late",
-                .fix = "Scale ahead of the peak, on a schedule or by a higher minimum, or shorten the pods' start-up."};
-        const auto workloads = workloads_of(history);
+            return {.cause = "capacity_late",
+                    .fixes = {{.object = workload ? evidence.autoscaler_of(workload->name) : std::nullopt,
+                               .setting = Setting::min_replicas,
+                               .advice = "Scale ahead of the peak, on a schedule or by a higher minimum, or shorten "
+                                         "the pods' start-up."}},
+                    .by_absence = true,
+                    .excuse = strain.only_if(strain.saturated)};
         const auto left_then = [&](const Pod* pod) {
             const auto left = pod->terminating ? pod->terminating : pod->gone;
-            return left && Span{shortage.from, shortage.from}.widened(3s, 1s).contains(*left);
+            return left && Span{shortage.from, shortage.from}.widened(time_to_lose_endpoint, 1s).contains(*left);
         };
-        if (std::ranges::none_of(pods_behind(history, workloads, service_), left_then))
+        if (std::ranges::none_of(pods, left_then))
             return {.cause = "pods_unready",
-                    .fix =
-                        "The pods stayed but failed readiness. Keep what they share out of that probe, and degrade "
-                        "instead."};
-        return {.cause = lowest == 0 ? "endpoints_empty" : "capacity_lost",
-                .fix = "Spread the pods over nodes and zones, with enough that the rest carry the load."};
+                    .fixes = {{.object = workload,
+                               .setting = Setting::readiness_probe,
+                               .advice = "The pods stayed but failed readiness. Keep what they share out of that "
+                                         "probe, and degrade instead."}},
+                    .excuse = strain.only_if(strain.saturated)};
+        return {
+            .cause = lowest == 0 ? "endpoints_empty" : "capacity_lost",
+            .fixes = {{.object = workload,
+                       .setting = Setting::topology_spread,
+                       .advice = "Spread the pods over nodes and zones, with enough that the rest carry the load."}}};
     }
 
     std::string service_;

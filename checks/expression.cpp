@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/series.hpp"
-#include "checks/verdict.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 
 namespace peakproof {
 namespace {
@@ -21,39 +21,36 @@ public:
         if (at_end_) needs.drain = std::max<Duration>(needs.drain, 1s);
     }
 
-    CheckResult judge(const Run& run) const override {
-        return answering("Does your own figure stay within its bounds?", {gauge_.observer()}, examine(run.history));
+    std::string question() const override { return "Does your own figure stay within its bounds?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto series = evidence.gauge(gauge_);
+        if (!series) return series.error();
+        Span span = evidence.timeline();
+        if (at_end_) span.from = span.to;
+        const double lowest = series->lowest(span).value;
+        const double highest = series->highest(span).value;
+        const auto outside = series->spans_where(
+            span, [&](double value) { return value < least_.value_or(value) || value > most_.value_or(value); });
+        figures.evidence = {{"lowest", lowest}, {"highest", highest}};
+        const auto summary = fmt::format(
+            "{} was {} (limit{}{})", gauge_.query(),
+            lowest == highest ? fmt::format("{:g}", lowest) : fmt::format("from {:g} to {:g}", lowest, highest),
+            least_ ? fmt::format(" at least {:g}", *least_) : "", most_ ? fmt::format(" at most {:g}", *most_) : "");
+        if (outside.empty()) {
+            Held held{summary, {evidence.timeline().length() / 1s, 1, "second", "watched"}};
+            if (series->within(evidence.timeline()).size() == 1)
+                held.not_shown = {{"figure_never_moved", "that the load can move this figure, which never changed"}};
+            return held;
+        }
+        return Broken{
+            .cause = "out_of_bounds",
+            .summary = fmt::format("{}, and out of bounds from {}.", summary, evidence.moment(outside.front().from)),
+            .fixes = {{.advice = "Find what changed at that moment on the report's timeline."}},
+            .when = Span{outside.front().from, outside.back().to}};
     }
 
 private:
-    CheckResult examine(const History& history) const {
-        const auto series = gauge_series(history, gauge_.observer());
-        Span span = timeline(history);
-        if (at_end_) span.from = span.to;
-        if (series.within(span).empty())
-            return {.cause = "observer_blind",
-                    .summary = "it never gave a value.",
-                    .fix = "See that the query gives one number."};
-        const double lowest = series.lowest(span).value;
-        const double highest = series.highest(span).value;
-        const auto outside = series.spans_where(
-            span, [&](double value) { return value < least_.value_or(value) || value > most_.value_or(value); });
-        CheckResult result{.status = Status::pass,
-                           .summary = fmt::format("{} was {} (limit{}{})", gauge_.query(),
-                                                  lowest == highest ? fmt::format("{:g}", lowest)
-                                                                    : fmt::format("from {:g} to {:g}", lowest, highest),
-                                                  least_ ? fmt::format(" at least {:g}", *least_) : "",
-                                                  most_ ? fmt::format(" at most {:g}", *most_) : ""),
-                           .evidence = {{"lowest", lowest}, {"highest", highest}}};
-        if (outside.empty()) return result;
-        result.status = Status::fail;
-        result.cause = "out_of_bounds";
-        result.summary += fmt::format(", and out of bounds from {}.", moment(history, outside.front().from));
-        result.fix = "Find what changed at that moment on the report's timeline.";
-        result.when = Span{outside.front().from, outside.back().to};
-        return result;
-    }
-
     Gauge gauge_;
     std::optional<double> least_, most_;
     bool at_end_ = false;

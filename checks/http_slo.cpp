@@ -2,11 +2,14 @@
 
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
 #include "checks/allowance.hpp"
-#include "checks/facts/load.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/evidence/pressure.hpp"
+#include "checks/outcome.hpp"
 #include "checks/requirements.hpp"
 #include "support/text.hpp"
 
@@ -20,7 +23,8 @@ struct Percentile {
 
 constexpr std::array<Percentile, 5> percentiles{{{"p50", 50}, {"p90", 90}, {"p95", 95}, {"p99", 99}, {"max", 100}}};
 constexpr double default_errors = 0.01;
-constexpr Duration queueing = 1s;
+constexpr Duration queueing = 1s;         ///< An answer that took longer has waited in some queue.
+constexpr Duration at_the_deadline = 2s;  ///< A breach that begins so soon after an allowance has outlasted it.
 
 struct Limits {
     std::array<std::optional<Duration>, percentiles.size()> latency;
@@ -57,6 +61,8 @@ struct Objective {
     bool broken_by(std::int64_t bad_requests, std::int64_t requests) const {
         return static_cast<double>(bad_requests) > allowed * static_cast<double>(requests) + 1e-6;
     }
+    /// No request outlasts its timeout: it is an error by then.
+    bool can_break(Duration timeout) const { return latency ? *latency < timeout : allowed < 1; }
     Duration measure(const Histogram& histogram) const { return histogram.percentile(100 * (1 - allowed)); }
     std::string limit() const { return latency ? format_duration(*latency) : format_share(allowed); }
 };
@@ -93,6 +99,7 @@ struct Finding {
     std::string faults;
     double worst_share = 0;
     std::span<const LoadSecond> worst;
+    std::int64_t requests = 0;
     std::optional<Span> breach;
     std::optional<Strain> excuse;  ///< Set only if strain could explain every window in breach.
 
@@ -122,34 +129,28 @@ public:
     const std::string& load() const override { return load_; }
     std::optional<Duration> latency_limit() const override { return std::ranges::max(limits_.latency); }
 
-    CheckResult judge(const Run& run, const std::optional<std::string>& tag) const override {
-        const auto seconds = without_idle(load_seconds(run.history, load_, tag));
-        if (seconds.empty()) {
-            return {.cause = "no_requests",
-                    .summary = fmt::format("{} made no request{}.", load_, tag ? " tagged " + *tag : ""),
-                    .fix = "See that the load runs, and that the tag is one of its own."};
-        }
-        const auto allowances = during_.in_force(run.history);
-        const auto regimes = regimes_of(seconds, allowances);
+    Outcome judge(Evidence& evidence, const std::optional<std::string>& tag, Figures& figures) const override {
+        const auto seconds = evidence.load(load_, tag);
+        if (!seconds) return seconds.error();
+        const auto allowances = during_.in_force(evidence);
+        const auto regimes = regimes_of(*seconds, allowances);
         std::vector<Finding> findings;
         for (const auto& [faults, regime] : regimes) {
             for (const auto& objective : objectives_of(regime.limits)) {
-                findings.push_back(slide(run, objective, faults, regime.seconds));
+                findings.push_back(slide(evidence, objective, faults, regime.seconds));
             }
         }
-        const auto& gravest = *std::ranges::max_element(findings, {}, &Finding::severity);
-        auto result =
-            gravest.breach ? breached(run, gravest, findings, allowances) : held(run, seconds, findings, allowances);
-        result.question = "Do users get quick, correct answers throughout?";
-        result.evidence["load"] = load_;
-        result.evidence["requests"] = sum_of(seconds, &LoadWindow::scheduled);
-        for (std::size_t index = 0; index < percentiles.size(); ++index) {
-            if (const auto limit = limits_.latency[index])
-                result.evidence[fmt::format("{}_limit_s", percentiles[index].key)] = seconds_json(limit);
+        figures.evidence["load"] = load_;
+        figures.evidence["requests"] = sum_of(*seconds, &LoadWindow::scheduled);
+        for (const auto& [percentile, limit] : std::views::zip(percentiles, limits_.latency)) {
+            if (limit) figures.evidence[fmt::format("{}_limit_s", percentile.key)] = seconds_json(limit);
+            if (limit && percentile.percent == 99) figures.exhibit = LatencyLimit{load_, *limit};
         }
-        result.evidence["window_s"] = seconds_json(window_);
-        result.evidence["objectives"] = evidence_of(run.history, findings);
-        return result;
+        figures.evidence["window_s"] = seconds_json(window_);
+        figures.evidence["objectives"] = objectives_json(evidence, findings);
+        const auto& gravest = *std::ranges::max_element(findings, {}, &Finding::severity);
+        if (gravest.breach) return breached(evidence, gravest, findings, allowances, figures);
+        return held(evidence, *seconds, findings, allowances);
     }
 
 private:
@@ -170,7 +171,7 @@ private:
         return regimes;
     }
 
-    Finding slide(const Run& run, const Objective& objective, const std::string& faults,
+    Finding slide(const Evidence& evidence, const Objective& objective, const std::string& faults,
                   std::span<const LoadSecond> seconds) const {
         std::vector<std::int64_t> bad{0};
         std::vector<std::int64_t> all{0};
@@ -182,10 +183,10 @@ private:
             return objective.broken_by(bad[to] - bad[from], all[to] - all[from]);
         };
         const auto length = std::min(static_cast<std::size_t>(window_ / 1s), seconds.size());
-        Finding finding{objective, faults};
+        Finding finding{.objective = objective, .faults = faults, .requests = all.back()};
         for (std::size_t from = 0, to = length; to <= seconds.size(); ++from, ++to) {
             const auto window = seconds.subspan(from, length);
-            const double share = ratio(bad[to] - bad[from], all[to] - all[from]);
+            const double share = ratio(bad[to] - bad[from], all[to] - all[from]).value();
             if (from == 0 || share > finding.worst_share) {
                 finding.worst_share = share;
                 finding.worst = window;
@@ -195,25 +196,25 @@ private:
             std::size_t last = to - 1;
             while (first < last && !broken(first, first + 1)) ++first;
             while (first < last && !broken(last, last + 1)) --last;
-            if (finding.severity() < 2) finding.excuse = excuse_for(run, objective, window);
+            if (finding.severity() < 2) finding.excuse = excuse_for(evidence, objective, window);
             finding.breach = {finding.breach ? finding.breach->from : seconds[first].start, seconds[last].span().to};
         }
         return finding;
     }
 
     // Would the window have held without the delay that the rehearsal added?
-    std::optional<Strain> excuse_for(const Run& run, const Objective& objective,
+    std::optional<Strain> excuse_for(const Evidence& evidence, const Objective& objective,
                                      std::span<const LoadSecond> window) const {
-        const Duration timeout = run.scenario.load.at(load_).http->timeout;
+        const Duration timeout = evidence.scenario().load.at(load_).http->timeout;
         const Span span{window.front().start, window.back().span().to};
         const Duration patience = objective.latency.value_or(timeout);
-        auto strain = strain_during(run.history, span.widened(1s, patience), window);
+        auto strain = evidence.strain(span.widened(1s, patience), window);
         bool saturated = false;
         std::int64_t bad = 0;
         for (const auto& second : window) {
             auto own = objective.bad(second);
             if (own == 0) continue;
-            strain.saturated = strain_during(run.history, second.span().widened(0s, patience)).saturated;
+            strain.saturated = evidence.strain(second.span().widened(0s, patience)).saturated;
             saturated = saturated || strain.saturated;
             // Starved pods queue, and then answer with errors of their own: they shed, or time out on what they call.
             if (strain.saturated && (objective.latency || second.count_above(&LoadWindow::latency, queueing) > 0))
@@ -229,67 +230,56 @@ private:
         return objective.broken_by(bad, sum_of(window, &LoadWindow::scheduled)) ? std::nullopt : std::optional(strain);
     }
 
-    static std::string breach_words(const History& history, const Finding& finding) {
+    static std::string breach_words(const Evidence& evidence, const Finding& finding) {
         const auto& objective = finding.objective;
         const auto reached = objective.latency ? format_duration(objective.measure(merged(finding.worst).latency))
                                                : format_share(finding.worst_share);
         return fmt::format("{} reached {} (limit {}{}) from {}.", objective.key, reached, objective.limit(),
                            finding.faults.empty() ? "" : " during " + finding.faults,
-                           moment(history, finding.breach->from));
+                           evidence.moment(finding.breach->from));
     }
 
-    static CheckResult breached(const Run& run, const Finding& gravest, const std::vector<Finding>& findings,
-                                const InForce& allowances) {
+    static Broken breached(const Evidence& evidence, const Finding& gravest, const std::vector<Finding>& findings,
+                           const InForce& allowances, Figures& figures) {
         const bool slow = gravest.objective.latency.has_value();
-        CheckResult result{
-            .status = Status::fail,
+        Broken broken{
             .cause = slow ? "latency_above_slo" : fmt::format("{}_above_slo", gravest.objective.key),
-            .summary = breach_words(run.history, gravest),
-            .fix = "Find what changed at that moment on the report's timeline: pods, connections or a fault.",
-            .when = gravest.breach};
+            .summary = breach_words(evidence, gravest),
+            .fixes = {{.advice =
+                           "Find what changed at that moment on the report's timeline: pods, connections or a fault."}},
+            .when = gravest.breach,
+            .excuse = gravest.excuse};
         for (const auto& other : findings) {
-            if (other.breach && &other != &gravest)
-                result.details.push_back("Also, " + breach_words(run.history, other));
+            if (other.breach && &other != &gravest) broken.details.push_back("Also, " + breach_words(evidence, other));
         }
         const auto errors = merged(gravest.worst).errors;
         if (!slow) {
             if (!errors.empty())
-                result.details.push_back(fmt::format("In the worst window: {}.", errors_in_words(errors)));
-            result.evidence["errors"] = to_json(errors);
+                broken.details.push_back(fmt::format("In the worst window: {}.", errors_in_words(errors)));
+            figures.evidence["errors"] = to_json(errors);
         }
         for (const auto& allowance : allowances) {
             if (!gravest.faults.empty() ||
-                !Span{allowance.span.to, allowance.span.to + 2s}.contains(gravest.breach->from))
+                !Span{allowance.span.to, allowance.span.to + at_the_deadline}.contains(gravest.breach->from))
                 continue;
-            result.cause = "slow_recovery";
-            result.details.push_back(fmt::format("That was the deadline for recovering from {}.", allowance.fault));
-            result.fix = "Look for retries, queues or broken connections that outlast the fault.";
+            broken.cause = "slow_recovery";
+            broken.details.push_back(fmt::format("That was the deadline for recovering from {}.", allowance.fault));
+            broken.fixes = {{.advice = "Look for retries, queues or broken connections that outlast the fault."}};
         }
-        if (gravest.excuse) excuse(result, *gravest.excuse);
-        return result;
+        return broken;
     }
 
-    CheckResult held(const Run& run, const std::vector<LoadSecond>& seconds, const std::vector<Finding>& findings,
-                     const InForce& allowances) const {
-        for (const auto& fault : run.scenario.faults) {
-            const auto span = fault_span(run.history, fault.name);
-            const auto meets = [&](const LoadSecond& second) {
-                return second.sum(&LoadWindow::scheduled) > 0 && span->overlaps(second.span());
-            };
-            if (!span || std::ranges::any_of(seconds, meets)) continue;
-            return {.cause = "fault_without_load",
-                    .summary = fmt::format("this load sent nothing while {} was in force.", fault.name),
-                    .fix = "End the load's last stage with 'until: faults_done'."};
-        }
+    Outcome held(const Evidence& evidence, const std::vector<LoadSecond>& seconds, const std::vector<Finding>& findings,
+                 const InForce& allowances) const {
+        if (auto idle = evidence.idle_in_a_fault(busy_spans(seconds), "this load sent little or nothing")) return *idle;
         for (const auto& allowance : allowances) {
             if (seconds.back().start >= allowance.span.to) continue;
-            return {
-                .cause = "recovery_not_seen",
-                .summary = fmt::format("the load ended before the deadline for recovering from {}.", allowance.fault),
-                .fix = "End the load's last stage with 'until: faults_done'."};
+            return Doubt{"recovery_not_seen",
+                         fmt::format("the load ended before the deadline for recovering from {}.", allowance.fault),
+                         hold_through_faults};
         }
         const auto total = merged(seconds);
-        CheckResult result{.status = Status::pass};
+        Held held;
         std::vector<std::string> parts;
         for (const auto& finding : findings) {
             const auto& objective = finding.objective;
@@ -302,15 +292,36 @@ private:
             if (finding.faults.empty()) {
                 parts.push_back(words);
             } else {
-                result.details.push_back(fmt::format("During {}: {}.", finding.faults, words));
+                held.details.push_back(fmt::format("During {}: {}.", finding.faults, words));
             }
         }
-        result.summary = fmt::format("held in every {} of {}: {}", format_duration(window_),
-                                     counted(total.scheduled, "request"), fmt::join(parts, ", "));
-        return result;
+        held.summary = fmt::format("held in every {} of {}: {}", format_duration(window_),
+                                   counted(total.scheduled, "request"), fmt::join(parts, ", "));
+        expose(held, findings, evidence.scenario().load.at(load_).http->timeout);
+        if (held.exposure.tried == 0)
+            return cannot_break("any share may fail, and no latency limit is below the timeout");
+        return held;
     }
 
-    static json::array evidence_of(const History& history, const std::vector<Finding>& findings) {
+    /// Counts the requests that were under some limit that they could have broken.
+    static void expose(Held& held, const std::vector<Finding>& findings, Duration timeout) {
+        std::map<std::string, std::int64_t> by_regime;
+        for (const auto& finding : findings) {
+            const auto& objective = finding.objective;
+            if (objective.can_break(timeout)) {
+                by_regime[finding.faults] = finding.requests;
+            } else if (finding.faults.empty()) {
+                held.not_shown.push_back(
+                    {"limit_cannot_break",
+                     fmt::format("anything by the limit of {} on {}, which no request could break{}", objective.limit(),
+                                 objective.key, objective.latency ? " before its timeout" : "")});
+            }
+        }
+        held.exposure = {std::ranges::fold_left(std::views::values(by_regime), std::int64_t{0}, std::plus()),
+                         fewest_requests, "request", "", "Send more load."};
+    }
+
+    static json::array objectives_json(const Evidence& evidence, const std::vector<Finding>& findings) {
         json::array items;
         for (const auto& finding : findings) {
             const auto& objective = finding.objective;
@@ -320,7 +331,7 @@ private:
                 {"limit_s", seconds_json(objective.latency)},
                 {"allowed_share", objective.allowed},
                 {"worst_share", finding.worst_share},
-                {"broken_at_s", offset_json(history, finding.breach.transform([](Span span) { return span.from; }))}});
+                {"broken_at_s", evidence.offset_json(finding.breach.transform([](Span span) { return span.from; }))}});
         }
         return items;
     }
@@ -336,8 +347,12 @@ class HttpSlo : public Check {
         slo_.describe(fields);
         fields.optional("tag", tag_, "Judge only the requests with this tag.");
     }
-    void declare(const Scenario& scenario, Needs& needs) const override { slo_.declare(scenario, needs); }
-    CheckResult judge(const Run& run) const override { return slo_.judge(run, tag_); }
+    void declare(const Scenario& scenario, Needs& needs) const override {
+        slo_.declare(scenario, needs);
+        needs.judged_loads.insert({slo_.load(), tag_.value_or("")});
+    }
+    std::string question() const override { return "Do users get quick, correct answers throughout?"; }
+    Outcome judge(Evidence& evidence, Figures& figures) const override { return slo_.judge(evidence, tag_, figures); }
 
     WindowJudge slo_;
     std::optional<std::string> tag_;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "checks/verdict.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 
 namespace peakproof {
 
@@ -10,7 +11,7 @@ public:
     virtual const std::string& load() const = 0;
     virtual std::optional<Duration> latency_limit() const = 0;
     /// With no tag, all of the load.
-    virtual CheckResult judge(const Run& run, const std::optional<std::string>& tag) const = 0;
+    virtual Outcome judge(Evidence& evidence, const std::optional<std::string>& tag, Figures& figures) const = 0;
 };
 
 std::unique_ptr<SloJudge> make_slo_judge();

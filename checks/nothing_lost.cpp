@@ -2,17 +2,17 @@
 
 #include <fmt/ranges.h>
 
-#include "checks/facts/backlog.hpp"
-#include "checks/facts/coverage.hpp"
-#include "checks/facts/load.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "checks/requirements.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 namespace {
 
-constexpr Duration time_to_read = 15s;
-constexpr Duration time_to_surface = 2s;
+constexpr Duration time_to_read = 15s;    ///< Two reads of a query, at their slowest.
+constexpr Duration time_to_surface = 2s;  ///< An output may trail its commit.
 
 /// Every agent's last word on an output, added up. Its times are those of the agent that waited least.
 struct Total : Reconciled {
@@ -35,13 +35,11 @@ struct Total : Reconciled {
     }
 };
 
-Total total_of(const History& history, const std::string& output) {
+Total total_of(const Samples<Reconciled>& tallies) {
     std::map<std::int64_t, const Reconciled*> by_agent;
-    for (const auto& tally : history.all<Reconciled>()) {
-        if (tally.output == output) by_agent[tally.agent] = &tally;
-    }
+    for (const auto* tally : tallies) by_agent[tally->agent] = tally;
     Total total;
-    total.output = output;
+    total.output = tallies.front()->output;
     for (const auto* tally : std::views::values(by_agent)) total.add(*tally);
     return total;
 }
@@ -71,19 +69,42 @@ public:
         if (load->topic == topic_)
             throw BadInput("'topic' is the load's own; name the one that the application writes");
         const auto wanted = output_in(scenario);
-        auto& output = needs.outputs.try_emplace(wanted.name(), wanted).first->second;
+        auto& output = needs.outputs.try_emplace(wanted.source(), wanted).first->second;
         output.timed = output.timed || wanted.timed;
         output.within = std::max(output.within, within_);
         observe_lag(scenario, needs, group_, load->topic);
         needs.drain = std::max(needs.drain, within_ + time_to_read);
     }
 
-    CheckResult judge(const Run& run) const override {
-        const auto total = total_of(run.history, output_in(run.scenario).name());
-        auto result = total.agents < run.scenario.agents ? unread(run.history, total) : weigh(run, total);
-        result.question = "Does every message come out, once?";
-        result.observers = {total.output};
-        return result;
+    std::string question() const override { return "Does every message come out, once?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto source = output_in(evidence.scenario()).source();
+        const auto total = evidence.output(source).transform(total_of);
+        if (!total || total->agents < evidence.scenario().agents) {
+            Doubt unread{"output_unread", fmt::format("{} could not be read to the end after the load.", place()),
+                         "See that every agent may read it, and quickly, and let the run finish."};
+            if (const auto blind = evidence.blindness(source)) unread.details = {blind->summary};
+            return unread;
+        }
+        const auto p99 = total->delay.count() > 0 ? std::optional(total->delay.percentile(99)) : std::nullopt;
+        if (p99) figures.measures = {{"p99 delay", to_seconds(*p99), Measure::Unit::seconds, 1}};
+        figures.evidence = {{"acknowledged", total->acknowledged},
+                            {"missing", total->missing},
+                            {"missing_ids", to_json(total->missing_ids)},
+                            {"perhaps", total->perhaps},
+                            {"duplicates", total->duplicates},
+                            {"unexpected", total->unexpected},
+                            {"p99_s", seconds_json(p99)}};
+        if (auto problem = problem_with(evidence, *total)) {
+            problem->details().push_back(fmt::format("In all, {}.", measurements(*total)));
+            return *problem;
+        }
+        Held held{measurements(*total), {total->acknowledged, 1, "numbered message"}};
+        if (total->perhaps > 0)
+            held.not_shown = {{"unacknowledged", fmt::format("what became of {} more that went unacknowledged",
+                                                             format_count(total->perhaps))}};
+        return held;
     }
 
 private:
@@ -94,37 +115,16 @@ private:
 
     std::string place() const { return query_.empty() ? "the topic " + topic_ : "the query's rows"; }
 
-    CheckResult unread(const History& history, const Total& total) const {
-        CheckResult result{.cause = "output_unread",
-                           .summary = fmt::format("{} could not be read to the end after the load.", place()),
-                           .fix = "See that every agent may read it, and quickly, and let the run finish."};
-        for (const auto& coverage : history.all<Coverage>()) {
-            if (coverage.observer == total.output && !coverage.error.empty()) result.details = {coverage.error};
-        }
-        return result;
-    }
-
-    CheckResult weigh(const Run& run, const Total& total) const {
-        const auto doubt = doubt_about(run, total);
-        auto result = doubt.value_or(CheckResult{.status = Status::pass, .summary = measurements(total)});
-        if (!doubt && total.missing > 0) {
-            result = lost(run.history, total);
-        } else if (ratio(total.duplicates, total.acknowledged) > duplicates_.fraction) {
-            result = duplicated(total);
-        } else if (!doubt && p99_) {
-            result = too_slow(run.history, total).value_or(result);
-        }
-        if (result.status != Status::pass) result.details.push_back(fmt::format("In all, {}.", measurements(total)));
-        const auto p99 = total.delay.count() > 0 ? std::optional(total.delay.percentile(99)) : std::nullopt;
-        if (p99) result.measures = {{"p99 delay", to_seconds(*p99), Measure::Unit::seconds, 1}};
-        result.evidence["acknowledged"] = total.acknowledged;
-        result.evidence["missing"] = total.missing;
-        result.evidence["missing_ids"] = to_json(total.missing_ids);
-        result.evidence["perhaps"] = total.perhaps;
-        result.evidence["duplicates"] = total.duplicates;
-        result.evidence["unexpected"] = total.unexpected;
-        result.evidence["p99_s"] = seconds_json(p99);
-        return result;
+    std::optional<Outcome> problem_with(Evidence& evidence, const Total& total) const {
+        const auto& input = evidence.scenario().load.at(load_).kafka->topic;
+        const auto backlog = evidence.backlog(group_, input);
+        const auto doubt = doubt_about(evidence, total, backlog ? evidence.drain(*backlog, input).done : std::nullopt);
+        if (!doubt && total.missing > 0) return lost(evidence, total);
+        if (ratio(total.duplicates, total.acknowledged).value_or(0) > duplicates_.fraction) return duplicated(total);
+        if (doubt) return *doubt;
+        if (auto slow = p99_ ? too_slow(evidence, total) : std::nullopt) return slow;
+        return evidence.idle_in_a_fault(evidence.busy_spans(*backlog, input),
+                                        group_ + " had little or nothing to read");
     }
 
     std::string measurements(const Total& total) const {
@@ -132,94 +132,83 @@ private:
             fmt::format("{} of {} found in {}, with {}", format_count(total.acknowledged - total.missing),
                         counted(total.acknowledged, "message"), place(), counted(total.duplicates, "duplicate"));
         if (total.delay.count() > 0) words += "; p99 delay " + format_duration(total.delay.percentile(99));
-        if (total.perhaps > 0)
-            words +=
-                fmt::format("; {} more went unacknowledged, so may or may not be there", format_count(total.perhaps));
         if (total.unexpected > 0) words += fmt::format("; {} never sent", counted(total.unexpected, "id"));
         return words;
     }
 
     /// Why the counts are not yet the whole truth.
-    std::optional<CheckResult> doubt_about(const Run& run, const Total& total) const {
-        const auto delivered = sum_of(load_seconds(run.history, load_), &LoadWindow::ok);
+    std::optional<Doubt> doubt_about(Evidence& evidence, const Total& total, std::optional<Duration> drained) const {
+        const auto delivered = sum_of(evidence.load(load_).value_or(std::vector<LoadSecond>()), &LoadWindow::ok);
         if (delivered == 0 || delivered != total.acknowledged) {
-            return CheckResult{
-                .cause = "no_messages",
-                .summary = fmt::format("{} delivered {}, and {} had an id that could be followed.", load_,
-                                       counted(delivered, "message"), format_count(total.acknowledged)),
-                .fix = "See that the load reaches the broker, and that no digit touches {{message_id}}."};
+            return Doubt{.cause = "no_messages",
+                         .summary = fmt::format("{} delivered {}, and {} had an id that could be followed.", load_,
+                                                counted(delivered, "message"), format_count(total.acknowledged)),
+                         .remedy = "See that the load reaches the broker, and that no digit touches {{message_id}}."};
         }
-        const auto& input = run.scenario.load.at(load_).kafka->topic;
-        const auto backlog = backlog_of(run.history, group_, input);
-        const auto drained = backlog.lags.empty() ? std::nullopt : drain_of(run, backlog, input).done;
         if (!drained) {
-            return CheckResult{
-                .cause = "backlog_not_drained",
-                .summary = fmt::format("{} was not seen to work through {}, so more may yet come out.", group_, input),
-                .fix = "See that the group's name is right and that it commits, or lengthen 'within'."};
+            return Doubt{.cause = "backlog_not_drained",
+                         .summary = fmt::format("{} was not seen to work through {}, so more may yet come out.", group_,
+                                                evidence.scenario().load.at(load_).kafka->topic),
+                         .remedy = "See that the group's name is right and that it commits, or lengthen 'within'."};
         }
         if (total.read_at < *drained + (total.missing > 0 ? time_to_surface : 0s) || total.waited < within_) {
-            return CheckResult{
+            return Doubt{
                 .cause = "read_too_early",
                 .summary = fmt::format("the last read of {} came before the work could be called finished.", place()),
-                .fix = "Run again, to the end; 'within' sets how long to wait."};
+                .remedy = "Run again, to the end; 'within' sets how long to wait."};
         }
         if (total.missing < total.acknowledged) return std::nullopt;
-        return CheckResult{
+        return Doubt{
             .cause = "nothing_found",
             .summary =
                 fmt::format("no id at all was found in {}: either all were lost, or it does not hold them.", place()),
-            .fix =
+            .remedy =
                 "Put {{message_id}} in a part of the message that the application copies, as text or a whole number."};
     }
 
-    CheckResult lost(const History& history, const Total& total) const {
+    Broken lost(const Evidence& evidence, const Total& total) const {
         const Span when{*total.first_missing_due, *total.last_missing_due};
         return {
-            .status = Status::fail,
             .cause = "messages_lost",
             .summary = fmt::format("{} of {} never reached {}, though {} committed them.", format_count(total.missing),
                                    counted(total.acknowledged, "message"), place(), group_),
-            .fix = "Commit a message only after its output is stored, and on SIGTERM finish what was polled.",
-            .details = {fmt::format("They were sent from {} to {}. Look for these ids: {}.", moment(history, when.from),
-                                    moment(history, when.to), fmt::join(total.missing_ids, ", "))},
+            .fixes = {{.advice =
+                           "Commit a message only after its output is stored, and on SIGTERM finish what was polled."}},
+            .details = {fmt::format("They were sent from {} to {}. Look for these ids: {}.", evidence.moment(when.from),
+                                    evidence.moment(when.to), fmt::join(total.missing_ids, ", "))},
             .when = when,
             .condition = group_ + " was losing messages"};
     }
 
-    CheckResult duplicated(const Total& total) const {
-        return {.status = Status::fail,
-                .cause = "messages_duplicated",
-                .summary = fmt::format("{} among {} in {}: {} (limit {}).", counted(total.duplicates, "duplicate"),
-                                       counted(total.acknowledged, "message"), place(),
-                                       format_share(ratio(total.duplicates, total.acknowledged)),
-                                       format_share(duplicates_.fraction)),
-                .fix = "Make the write idempotent, and commit before giving up a partition; or allow 'duplicates'."};
+    Broken duplicated(const Total& total) const {
+        return {
+            .cause = "messages_duplicated",
+            .summary = fmt::format("{} among {} in {}: {} (limit {}).", counted(total.duplicates, "duplicate"),
+                                   counted(total.acknowledged, "message"), place(),
+                                   format_share(ratio(total.duplicates, total.acknowledged).value()),
+                                   format_share(duplicates_.fraction)),
+            .fixes = {
+                {.advice =
+                     "Make the write idempotent, and commit before giving up a partition; or allow 'duplicates'."}}};
     }
 
-    std::optional<CheckResult> too_slow(const History& history, const Total& total) const {
+    std::optional<Outcome> too_slow(Evidence& evidence, const Total& total) const {
         if (total.delay.count() < total.acknowledged) {
-            return CheckResult{
-                .cause = "delay_unknown",
-                .summary = fmt::format("only {} of {} had a time later than the message itself.",
-                                       format_count(total.delay.count()), counted(total.acknowledged, "row")),
-                .fix = "Make the query's second column the timestamptz at which the row was written."};
+            return Doubt{"delay_unknown",
+                         fmt::format("only {} of {} had a time later than the message itself.",
+                                     format_count(total.delay.count()), counted(total.acknowledged, "row")),
+                         "Make the query's second column the timestamptz at which the row was written."};
         }
         const auto p99 = total.delay.percentile(99);
         if (p99 <= *p99_) return std::nullopt;
-        CheckResult result{.status = Status::fail,
-                           .cause = "delay_above_limit",
-                           .summary = fmt::format("the p99 delay from a message to {} was {} (limit {}).", place(),
-                                                  format_duration(p99), format_duration(*p99_)),
-                           .fix = "Add consumers sooner, or shorten the rebalances of a rollout."};
-        const auto strain = strain_during(history, timeline(history), load_seconds(history, load_));
-        if (strain.explains(p99, *p99_)) excuse(result, strain);
-        // A record is timed as it is read, so a reader that stalled adds delay of its own.
-        if (query_.empty() && blind_spot(history, total.output)) {
-            result.status = Status::inconclusive;
-            result.cause = "observer_blind";
-        }
-        return result;
+        const auto strain = evidence.strain(evidence.timeline(), evidence.load(load_).value());
+        return Broken{.cause = "delay_above_limit",
+                      .summary = fmt::format("the p99 delay from a message to {} was {} (limit {}).", place(),
+                                             format_duration(p99), format_duration(*p99_)),
+                      .fixes = {{.advice = "Add consumers sooner, or shorten the rebalances of a rollout."}},
+                      // A record is timed as it is read, so a reader that stalled adds delay of its own.
+                      .by_absence = query_.empty(),
+                      .excuse = strain.only_if(strain.explains(p99, *p99_))};
     }
 
     std::string load_;

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "checks/facts/openings.hpp"
-#include "model/history/observer_names.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/evidence/openings.hpp"
+#include "checks/outcome.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -11,20 +13,20 @@ namespace {
 
 using Kind = Opening::Kind;
 
-constexpr Duration watch_lag = 2s;
-constexpr Duration time_to_leave = 5s;  ///< For every kube-proxy to drop an endpoint, on a busy node.
+constexpr Duration watch_lag = 2s;         ///< By which the CLI may learn of Ready later than kube-proxy does.
+constexpr Duration longest_opening = 30s;  ///< A pod that has not answered by then is getting no traffic.
+constexpr Duration time_to_leave = 5s;     ///< For every kube-proxy to drop an endpoint, on a busy node.
 
 /// When each pod was a ready endpoint of a Service.
 class Endpoints {
 public:
-    Endpoints(const History& history, const std::string& service) {
-        for (const auto& state : history.all<EndpointState>()) {
-            if (state.service != service) continue;
-            auto& spans = ready_[state.pod];
+    explicit Endpoints(const Samples<EndpointState>& states) {
+        for (const auto* state : states) {
+            auto& spans = ready_[state->pod];
             const bool open = !spans.empty() && spans.back().to == forever;
-            const bool ready = state.ready && !state.gone;
-            if (ready && !open) spans.push_back({state.at, forever});
-            if (!ready && open) spans.back().to = state.at;
+            const bool ready = state->ready && !state->gone;
+            if (ready && !open) spans.push_back({state->at, forever});
+            if (!ready && open) spans.back().to = state->at;
         }
     }
 
@@ -61,20 +63,14 @@ struct Strays {
     }
 };
 
-std::string probe_of(const Workloads& workloads, const Pod& pod) {
-    const auto workload = workloads.find(pod.last->workload);
-    if (workload == workloads.end() || workload->second.states.empty()) return "";
-    return workload->second.states.back()->readiness_probe;
-}
-
-json::array pods_json(const History& history, const std::vector<Opening>& openings) {
+json::array pods_json(const Evidence& evidence, const std::vector<Opening>& openings) {
     static constexpr std::array names{"untested", "failed_like_others", "served", "failed"};
     json::array pods;
     for (const auto& opening : openings) {
         pods.push_back(json::object{{"pod", opening.pod->name()},
                                     {"result", names.at(static_cast<std::size_t>(opening.kind))},
-                                    {"ready_at_s", offset_json(history, opening.pod->ready)},
-                                    {"first_ok_at_s", offset_json(history, opening.pod->first_ok())},
+                                    {"ready_at_s", evidence.offset_json(opening.pod->ready)},
+                                    {"first_ok_at_s", evidence.offset_json(opening.pod->first_ok())},
                                     {"failed_for_s", seconds_json(opening.failing.length())},
                                     {"failures", std::llround(opening.failures)}});
     }
@@ -102,40 +98,47 @@ public:
         needs.sampled_services.insert({service_, name});
     }
 
-    CheckResult judge(const Run& run) const override {
-        const auto& history = run.history;
-        const auto& [name, load] = load_for(run.scenario);
-        const auto seconds = load_seconds(history, name);
-        const auto workloads = workloads_of(history);
-        const auto pods = pods_behind(history, workloads, service_);
+    std::string question() const override { return "Are new copies of the service ready when they say so?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto& [name, load] = load_for(evidence.scenario());
         const bool header = !load.http->pod_header.empty();
+        figures.evidence = {{"service", service_},
+                            {"source", !header   ? "samples"
+                                       : sample_ ? "header_and_samples"
+                                                 : "header"},
+                            {"new_pods", json::array()}};
+        if (samples(*load.http)) evidence.use_pod_samples(service_);
+        const auto seconds = evidence.load(name);
+        if (!seconds) return seconds.error();
+        const auto pods = evidence.pods_behind(service_);
+        if (!pods) return pods.error();
 
         std::vector<Opening> openings;
-        for (const auto* pod : pods) {
-            if (!pod->ready || *pod->ready <= timeline(history).from) continue;
+        for (const auto* pod : *pods) {
+            if (!pod->ready || *pod->ready <= evidence.timeline().from) continue;
             openings.push_back(
-                std::max(opening_of(*pod, false, pods, seconds), opening_of(*pod, true, pods, seconds),
+                std::max(opening_of(*pod, false, *pods, *seconds), opening_of(*pod, true, *pods, *seconds),
                          [](const Opening& one, const Opening& other) { return one.kind < other.kind; }));
         }
-        auto result = judge_openings(history, workloads, openings, *load.http, seconds);
-        judge_connections(history, pods, result);
+        figures.evidence["new_pods"] = pods_json(evidence, openings);
+        auto outcome = std::ranges::contains(openings, Kind::failed, &Opening::kind)
+                           ? not_serving(evidence, openings, *load.http, *seconds, figures)
+                           : none_failed(openings, *pods, *load.http, *seconds);
+        judge_connections(evidence, *pods, outcome, figures);
 
         const auto source =
             !header ? "sample requests sent straight to each pod"
                     : fmt::format("the {} header{}", load.http->pod_header, sample_ ? " and sample requests" : "");
-        if (result.status == Status::pass) {
-            result.summary += header ? "; none got connections before Ready or after leaving"
-                                     : "; when connections arrived is unknown";
-            result.summary += fmt::format(" (by {})", source);
-        } else if (result.status == Status::fail) {
-            result.details.push_back(fmt::format("Seen by {}.", source));
+        if (auto* held = std::get_if<Held>(&outcome)) {
+            held->summary +=
+                fmt::format("{} (by {})", header ? "; none got connections before Ready or after leaving" : "", source);
+            if (!header)
+                held->not_shown.push_back(
+                    {"pods_unnamed", "when pods got their connections, as no answer named its pod"});
         }
-        if (samples(*load.http)) result.observers = {observer_name::pods(service_)};
-        result.question = "Are new copies of the service ready when they say so?";
-        result.evidence["service"] = service_;
-        result.evidence["source"] = !header ? "samples" : sample_ ? "header_and_samples" : "header";
-        result.evidence["new_pods"] = pods_json(history, openings);
-        return result;
+        if (auto* broken = std::get_if<Broken>(&outcome)) broken->details.push_back(fmt::format("Seen by {}.", source));
+        return outcome;
     }
 
 private:
@@ -156,67 +159,80 @@ private:
         return *best;
     }
 
-    CheckResult judge_openings(const History& history, const Workloads& workloads, const std::vector<Opening>& openings,
-                               const HttpLoad& load, std::span<const LoadSecond> seconds) const {
-        const auto count = [&](Kind kind) { return std::ranges::count(openings, kind, &Opening::kind); };
+    Outcome none_failed(const std::vector<Opening>& openings, const std::vector<const Pod*>& pods, const HttpLoad& load,
+                        std::span<const LoadSecond> seconds) const {
         if (openings.empty()) {
-            return {.cause = "no_new_pod",
-                    .summary = fmt::format("no pod behind {} became Ready during the run, so its probe was not tested.",
-                                           service_),
-                    .fix = "Add a rolling_deploy fault, or enough load to scale out."};
+            return Doubt{
+                "no_new_pod",
+                fmt::format("no pod behind {} became Ready during the run, so its probe was not tested.", service_),
+                "Add a rolling_deploy fault, or enough load to scale out."};
         }
-        if (count(Kind::failed) > 0) return not_serving(history, workloads, openings, load, seconds);
+        const auto served = std::ranges::count(openings, Kind::served, &Opening::kind);
         const auto new_pods = counted(std::ssize(openings), "new pod");
-        if (count(Kind::served) == 0 && count(Kind::shared) > 0) {
-            return {.cause = "errors_on_all_pods",
-                    .summary =
-                        "new pods failed requests once Ready, but so did the old ones, so the probe cannot be judged.",
-                    .fix = "Mend what fails on every pod, and run again."};
+        if (served == 0 && std::ranges::contains(openings, Kind::shared, &Opening::kind)) {
+            return Doubt{"errors_on_all_pods",
+                         "new pods failed requests once Ready, but so did the old ones, so the probe cannot be judged.",
+                         "Mend what fails on every pod, and run again."};
         }
-        if (count(Kind::served) == 0) {
-            return {.cause = "new_pods_untested",
-                    .summary = fmt::format("of {}, none was seen to answer within 2 s of reporting Ready.", new_pods),
-                    .fix = samples(load) ? "See that the agent can reach pods directly."
-                                         : fmt::format("See that {} holds the pod's name, and shorten "
-                                                       "connection_lifetime; or set 'sample: true'.",
-                                                       load.pod_header)};
+        if (served == 0) {
+            return Doubt{"new_pods_untested",
+                         fmt::format("of {}, none was seen to answer within 2 s of reporting Ready.", new_pods),
+                         samples(load) ? "See that the agent can reach pods directly."
+                                       : fmt::format("See that {} holds the pod's name, and shorten "
+                                                     "connection_lifetime; or set 'sample: true'.",
+                                                     load.pod_header)};
         }
-        if (const auto refused = samples(load) ? 0 : refused_as_pods_joined(openings, seconds); refused > 0) {
-            return {
-                .cause = "errors_name_no_pod",
-                .summary = fmt::format("{} refused while a Ready pod had yet to answer, and a refusal names no pod.",
-                                       counted(refused, "connection")),
-                .fix = "Set 'sample: true', to ask each new pod directly."};
+        if (const auto unnamed = samples(load) ? 0 : unnamed_as_pods_joined(openings, pods, seconds); unnamed > 0) {
+            return Doubt{"errors_name_no_pod",
+                         fmt::format("{} failed just as new pods became Ready, with no answer that names a pod.",
+                                     counted(unnamed, "request")),
+                         "Set 'sample: true', to ask each new pod directly."};
         }
-        CheckResult result{.status = Status::pass,
-                           .summary = fmt::format("{} of {} served as soon as Ready", count(Kind::served), new_pods)};
-        if (const auto rest = std::ssize(openings) - count(Kind::served); rest > 0) {
-            result.summary += fmt::format(", and {} could not be tested", rest);
-            if (!samples(load) && rest > count(Kind::served))
-                result.details.emplace_back("'sample: true' would test every pod.");
+        Held held{fmt::format("{} of {} served as soon as Ready", served, new_pods),
+                  {served, 1, "new pod", "asked once Ready"}};
+        if (const auto rest = std::ssize(openings) - served; rest > 0) {
+            held.not_shown = {
+                {"new_pods_untested", fmt::format("whether the other {} did{}", rest,
+                                                  samples(load) ? "" : "; 'sample: true' would test every pod")}};
         }
-        return result;
+        return held;
     }
 
-    // A pod that is Ready before it listens sends no header.
-    static std::int64_t refused_as_pods_joined(const std::vector<Opening>& openings,
+    // A pod that refuses, resets or hangs sends no header, and nor does a proxy that gives 502 in its place.
+    static std::int64_t unnamed_as_pods_joined(const std::vector<Opening>& openings,
+                                               const std::vector<const Pod*>& pods,
                                                std::span<const LoadSecond> seconds) {
+        struct Tally {
+            std::int64_t sent = 0;
+            double unnamed = 0;
+        };
+        Tally joining;
+        Tally otherwise;
         std::int64_t refused = 0;
         for (const auto& second : seconds) {
-            const auto errors = second.errors("refused");
-            const auto silent = [&](const Opening& opening) {
+            const bool joins = std::ranges::any_of(openings, [&](const Opening& opening) {
                 const Duration ready = *opening.pod->ready;
+                const Duration answered = opening.pod->first_ok().value_or(Duration::max());
                 return second.span().overlaps(
-                    {ready, std::min(ready + 30s, opening.pod->first_ok().value_or(Duration::max()))});
-            };
-            if (errors > 0 && std::ranges::any_of(openings, silent)) refused += errors;
+                    {ready, std::clamp(answered, ready + watch_lag, ready + longest_opening)});
+            });
+            auto& part = joins ? joining : otherwise;
+            part.sent += second.sum(&LoadWindow::sent);
+            refused += joins ? second.errors("refused") : 0;
+            auto unnamed =
+                static_cast<double>(second.sum(&LoadWindow::failed) - second.unsent() - second.errors("interrupted"));
+            if (unnamed <= 0) continue;
+            for (const auto* pod : pods) unnamed -= pod->answers(second.span(), false).failed;
+            part.unnamed += std::max(0.0, unnamed);
         }
-        return refused;
+        const double expected = otherwise.unnamed * ratio(joining.sent, otherwise.sent).value_or(0);
+        // As in blaming a pod, one failed request is never enough.
+        const bool stands_out = joining.unnamed > 1 && beyond_chance(joining.unnamed, expected);
+        return stands_out ? std::llround(joining.unnamed) : refused;
     }
 
-    static CheckResult not_serving(const History& history, const Workloads& workloads,
-                                   const std::vector<Opening>& openings, const HttpLoad& load,
-                                   std::span<const LoadSecond> seconds) {
+    static Outcome not_serving(const Evidence& evidence, const std::vector<Opening>& openings, const HttpLoad& load,
+                               std::span<const LoadSecond> seconds, Figures& figures) {
         std::vector<Opening> failed;
         std::ranges::copy_if(openings, std::back_inserter(failed),
                              [](const Opening& each) { return each.kind == Kind::failed; });
@@ -225,44 +241,51 @@ private:
         for (const auto& each : failed) extend(when, each.failing);
         const Duration median = failed[failed.size() / 2].failing.length();
         const Duration longest = failed.back().failing.length();
-        const auto probe = probe_of(workloads, *failed.front().pod);
-        CheckResult result{
-            .status = Status::fail,
-            .cause = "ready_before_serving",
-            .summary = fmt::format(
-                "{} of {} failed requests for {} after reporting Ready{}.", failed.size(),
-                counted(std::ssize(openings), "new pod"), format_duration(median),
-                longest > median + 1s ? fmt::format(" (the longest for {})", format_duration(longest)) : ""),
-            .fix = probe.empty() ? "Add a readiness probe that passes only once the pod can serve."
-                                 : fmt::format("The readiness probe ({}) passes before the pod can serve; make it wait "
-                                               "for pools, clients and caches.",
-                                               probe),
-            .evidence = {{"readiness_probe", probe.empty() ? json::value() : json::value(probe)}},
-            .when = when,
-            .condition = "new pods were Ready but not serving"};
+        const auto& workload = failed.front().pod->last->workload;
+        const auto* settings = evidence.settings_of(workload);
+        const auto probe = settings != nullptr ? settings->readiness_probe : "";
+        figures.evidence["readiness_probe"] = probe.empty() ? json::value() : json::value(probe);
+        Fix fix{.object = evidence.object_of(workload),
+                .setting = Setting::readiness_probe,
+                .advice = "Add a readiness probe that passes only once the pod can serve."};
+        if (!probe.empty()) {
+            fix.from = probe;
+            fix.advice = fmt::format(
+                "The readiness probe ({}) passes before the pod can serve; make it wait for pools, clients and caches.",
+                probe);
+        }
+        Broken broken{.cause = "ready_before_serving",
+                      .summary = fmt::format(
+                          "{} of {} failed requests for {} after reporting Ready{}.", failed.size(),
+                          counted(std::ssize(openings), "new pod"), format_duration(median),
+                          longest > median + 1s ? fmt::format(" (the longest for {})", format_duration(longest)) : ""),
+                      .fixes = {fix},
+                      .when = when,
+                      .condition = "new pods were Ready but not serving"};
         const auto only_timeouts = [&](const Opening& each) {
             const auto had = [&](std::string_view errors) {
                 return std::ranges::any_of(seconds_within(seconds, each.failing),
                                            [&](const auto& second) { return second.errors(errors) > 0; });
             };
-            auto strain = strain_during(history, each.failing, seconds);
+            auto strain = evidence.strain(each.failing, seconds);
             // Any rollout may saturate a small machine.
             strain.saturated = strain.saturated && had("timeout");
             return strain.explains_timeouts(load.timeout) && !had("status_");
         };
-        if (std::ranges::all_of(failed, only_timeouts)) excuse(result, strain_during(history, *when, seconds));
-        return result;
+        if (std::ranges::all_of(failed, only_timeouts)) broken.excuse = evidence.strain(*when, seconds);
+        return broken;
     }
 
-    void judge_connections(const History& history, const std::vector<const Pod*>& pods, CheckResult& result) const {
-        const Endpoints endpoints(history, service_);
+    void judge_connections(Evidence& evidence, const std::vector<const Pod*>& pods, Outcome& outcome,
+                           Figures& figures) const {
+        const Endpoints endpoints(evidence.endpoints(service_).value());
         Strays early;
         Strays late;
         const auto beyond = [&](Span span, Duration allowed) {
-            return span.length() > allowed && span.length() > allowed + strain_during(history, span).stall;
+            return span.length() > allowed && span.length() > allowed + evidence.strain(span).stall;
         };
         for (const auto* pod : pods) {
-            const Duration ready = pod->ready.value_or(pod->gone.value_or(timeline(history).to));
+            const Duration ready = pod->ready.value_or(pod->gone.value_or(evidence.timeline().to));
             for (const auto* record : pod->traffic) {
                 if (record->sampled || !record->first_connection || !record->last_connection) continue;
                 const Duration first = *record->first_connection;
@@ -272,25 +295,28 @@ private:
                 if (left && beyond({*left, last}, time_to_leave)) late.add(*pod, last, last - *left);
             }
         }
-        report(early, "traffic_before_ready", "before reporting Ready", result);
-        report(late, "traffic_after_removal", "after leaving the endpoints", result);
+        report(early, "traffic_before_ready", "before reporting Ready", outcome, figures);
+        report(late, "traffic_after_removal", "after leaving the endpoints", outcome, figures);
     }
 
-    static void report(const Strays& strays, const std::string& cause, std::string_view how, CheckResult& result) {
+    static void report(const Strays& strays, const std::string& cause, std::string_view how, Outcome& outcome,
+                       Figures& figures) {
         if (strays.pods.empty()) return;
         const auto words = fmt::format("{} got new connections up to {} {}.", counted(std::ssize(strays.pods), "pod"),
                                        format_duration(strays.furthest), how);
-        if (result.status == Status::fail) {
-            result.details.push_back("Also, " + words);
-        } else {
-            result = {.status = Status::fail,
-                      .cause = cause,
-                      .summary = words,
-                      .fix = "Look for publishNotReadyAddresses, or a proxy or client that keeps its own list of pods.",
-                      .when = strays.when,
-                      .condition = "traffic reached pods that were not Ready"};
+        figures.evidence[cause] = to_json(strays.pods);
+        if (auto* broken = std::get_if<Broken>(&outcome); broken != nullptr && !broken->excuse) {
+            broken->details.push_back("Also, " + words);
+            return;
         }
-        result.evidence[cause] = to_json(strays.pods);
+        outcome = Broken{
+            .cause = cause,
+            .summary = words,
+            .fixes = {{.advice =
+                           "Look for publishNotReadyAddresses, or a proxy or client that keeps its own list of pods."}},
+            .when = strays.when,
+            .condition = "traffic reached pods that were not Ready",
+            .by_absence = true};
     }
 
     std::string service_;

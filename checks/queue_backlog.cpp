@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/load.hpp"
-#include "checks/facts/series.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 
 namespace peakproof {
 namespace {
@@ -29,73 +29,95 @@ public:
         needs.drain = std::max({needs.drain, Duration(1s), drains_within_.value_or(0s), longest_.value_or(0s)});
     }
 
-    CheckResult judge(const Run& run) const override {
-        auto result = answering("Is queued work finished in time?", {backlog_.observer()}, examine(run.history));
-        if (oldest_) result.observers.push_back(oldest_->observer());
-        return result;
+    std::string question() const override { return "Is queued work finished in time?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const Span whole = evidence.timeline();
+        const auto backlog = evidence.gauge(backlog_);
+        if (!backlog) return backlog.error();
+        const auto load = evidence.load_span();
+        if (!load) return load.error();
+        const auto waiting = backlog->spans_where(whole, [](double items) { return items > 0; });
+        if (waiting.empty())
+            return Doubt{"no_backlog_seen", "nothing was ever seen to wait.",
+                         "See that the query is right, or send more work."};
+        Tally tally{whole, figures.evidence};
+        tally.weigh("the backlog", "peak", *backlog, most_, "backlog_above_limit");
+        if (most_per_worker_) {
+            const auto ready = evidence.ready(workload_);
+            if (!ready) return ready.error();
+            Series each;
+            for (const auto& point : backlog->within(whole))
+                each.add(point.at, point.value / std::max(1.0, ready->at(point.at)));
+            tally.weigh("for each worker it", "peak_per_worker", each, most_per_worker_, "backlog_above_limit");
+        }
+        if (oldest_) {
+            const auto age = evidence.gauge(*oldest_);
+            if (!age) return age.error();
+            if (tally.weigh("the oldest item's seconds", "peak_age_s", *age, to_seconds(*longest_),
+                            "lag_above_limit") <= 0)
+                tally.doubt = {"age_not_seen", "",
+                               "Work waited and yet had no age: see that `oldest` reads the same queue."};
+        }
+        if (drains_within_)
+            time_the_drain(tally, {load->to, std::max(load->to, waiting.back().to)}, backlog->at(whole.to) == 0);
+        return conclusion(evidence, tally, backlog->highest(whole).value);
     }
 
 private:
-    Series per_worker(const History& history, const Series& backlog) const {
-        const auto ready = ready_series(history, workload_);
-        Series series;
-        for (const auto& point : backlog.within(timeline(history)))
-            series.add(point.at, point.value / std::max(1.0, ready.at(point.at)));
-        return series;
-    }
-
-    CheckResult examine(const History& history) const {
-        const Span whole = timeline(history);
-        const auto backlog = gauge_series(history, backlog_.observer());
-        const auto waiting = backlog.spans_where(whole, [](double items) { return items > 0; });
-        if (waiting.empty())
-            return {.cause = "no_backlog_seen",
-                    .summary = "nothing was ever seen to wait.",
-                    .fix = "See that the query is right, or send more work."};
-        CheckResult result{.status = Status::pass};
+    struct Tally {
+        Span whole;
+        json::object& peaks;
         std::vector<std::string> parts;
-        const auto fail = [&](const char* cause, Span when) {
-            if (result.status == Status::pass)
-                result = {.status = Status::fail,
-                          .cause = cause,
-                          .fix = "Add workers, or let them scale sooner.",
-                          .evidence = result.evidence,
-                          .when = when};
-        };
-        const auto weigh = [&](const char* what, const char* key, const Series& series, std::optional<double> limit,
-                               const char* cause) {
+        std::optional<Broken> broken;  ///< The first.
+        std::optional<Doubt> doubt;
+
+        void fail(const char* cause, Span when) {
+            if (!broken)
+                broken = {
+                    .cause = cause, .fixes = {{.advice = "Add workers, or let them scale sooner."}}, .when = when};
+        }
+
+        /// Returns its peak.
+        double weigh(const char* what, const char* key, const Series& series, std::optional<double> limit,
+                     const char* cause) {
             const double peak = series.highest(whole).value;
-            result.evidence[key] = peak;
+            peaks[key] = peak;
             parts.push_back(
                 fmt::format("{} peaked at {:.4g}{}", what, peak, limit ? fmt::format(" (limit {:g})", *limit) : ""));
             const auto above = series.spans_where(whole, [&](double value) { return value > limit.value_or(value); });
             if (!above.empty()) fail(cause, {above.front().from, above.back().to});
-        };
-        weigh("the backlog", "peak", backlog, most_, "backlog_above_limit");
-        if (most_per_worker_)
-            weigh("for each worker it", "peak_per_worker", per_worker(history, backlog), most_per_worker_,
-                  "backlog_above_limit");
-        if (oldest_)
-            weigh("the oldest item's seconds", "peak_age_s", gauge_series(history, oldest_->observer()),
-                  to_seconds(*longest_), "lag_above_limit");
-        if (drains_within_) {
-            const auto ended = load_span(history).value_or(whole).to;
-            const auto took = std::max(Duration{}, waiting.back().to - ended);
-            const bool empty = backlog.at(whole.to) == 0;
-            parts.push_back(fmt::format("it {} {} (limit {})", empty ? "drained in" : "had not drained after",
-                                        format_duration(took), format_duration(*drains_within_)));
-            if (took > *drains_within_) fail("slow_drain", {ended, ended + took});
-            if (!empty && result.status == Status::pass)
-                result = {.cause = "drain_not_seen", .fix = "Run again, to the end."};
+            return peak;
         }
-        if (result.status == Status::pass && oldest_ && result.evidence.at("peak_age_s").to_number<double>() <= 0)
-            result = {.cause = "age_not_seen",
-                      .fix = "Work waited and yet had no age: see that `oldest` reads the same queue."};
-        result.summary = fmt::format("{}{}", fmt::join(parts, "; "), result.status == Status::pass ? "" : ".");
-        if (result.when) {
-            if (const auto strain = strain_during(history, *result.when); strain.saturated) excuse(result, strain);
+    };
+
+    void time_the_drain(Tally& tally, Span draining, bool empty) const {
+        tally.parts.push_back(fmt::format("it {} {} (limit {})", empty ? "drained in" : "had not drained after",
+                                          format_duration(draining.length()), format_duration(*drains_within_)));
+        if (draining.length() > *drains_within_) tally.fail("slow_drain", draining);
+        if (!empty) tally.doubt = {"drain_not_seen", "", "Run again, to the end."};
+    }
+
+    Outcome conclusion(Evidence& evidence, Tally& tally, double peak) const {
+        const auto summary = fmt::to_string(fmt::join(tally.parts, "; "));
+        if (auto& broken = tally.broken) {
+            const auto strain = evidence.strain(*broken->when);
+            broken->summary = summary + '.';
+            broken->excuse = strain.only_if(strain.saturated);
+            return *broken;
         }
-        return result;
+        if (tally.doubt) return Doubt{tally.doubt->cause, summary + '.', tally.doubt->remedy};
+        Held held{summary, {std::llround(std::ceil(peak)), 1, "item", "waiting at once"}};
+        double offered = peak;
+        for (const auto& name : std::views::keys(evidence.scenario().load)) {
+            if (const auto seconds = evidence.load(name))
+                offered += static_cast<double>(sum_of(*seconds, &LoadWindow::sent));
+        }
+        const auto bites = [&](std::optional<double> limit) { return limit && *limit <= out_of_reach * offered; };
+        if (bites(most_) || bites(most_per_worker_)) return held;
+        if (!longest_ && !drains_within_) return cannot_break(fmt::format("the load came to {:.0f} items", offered));
+        held.time_limit = std::min(longest_.value_or(Duration::max()), drains_within_.value_or(Duration::max()));
+        return held;
     }
 
     Gauge backlog_;

@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/load.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/evidence/pressure.hpp"
+#include "checks/outcome.hpp"
 #include "checks/requirements.hpp"
 
 namespace peakproof {
@@ -21,52 +23,69 @@ public:
         needs.after_faults = std::max(needs.after_faults, within_ + steady + 1s);
     }
 
-    CheckResult judge(const Run& run) const override {
-        return answering("Does service come back once the fault is over?", {}, examine(run));
+    std::string question() const override { return "Does service come back once the fault is over?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        const auto seconds = evidence.load(load_);
+        if (!seconds) return seconds.error();
+        const Doubt unseen{"recovery_not_seen",
+                           fmt::format("the load did not run undisturbed for long enough after {}.", fault_),
+                           "End the load's last stage with 'until: faults_done', and start the next fault later."};
+        const auto fault = evidence.fault(fault_);
+        if (!fault) return unseen;
+        Span after{fault->to, seconds->back().span().to};
+        for (const auto& other : evidence.scenario().faults) {
+            const auto span = evidence.fault(other.name);
+            if (span && other.name != fault_ && span->to > after.from) after.to = std::min(after.to, span->from);
+        }
+        const auto aftermath = seconds_within(*seconds, after.widened(0s, -1s));
+        const Duration healthy = unhealthy_until(aftermath).value_or(after.from);
+        const auto took = healthy - after.from;
+        if (took <= within_ && after.to < healthy + steady) return unseen;
+        figures.evidence = {{"recovery_s", seconds_json(took)}};
+        figures.measures = {{"time to recover", to_seconds(took), Measure::Unit::seconds, 2}};
+        if (took > within_) {
+            const Span when{after.from, healthy};
+            const auto strain = evidence.strain(when, *seconds);
+            return Broken{
+                .cause = "slow_recovery",
+                .summary = fmt::format("{} was still unhealthy {} after {} (limit {}).", load_, format_duration(took),
+                                       fault_, format_duration(within_)),
+                .fixes = {{.advice = "Look for retries, queues or broken connections that outlast the fault."}},
+                .when = when,
+                .excuse = strain.only_if(strain.explains(took, within_))};
+        }
+        if (errors_.fraction >= 1) return cannot_break("every request may be bad");
+        if (idle_during(*fault, busy_spans(*seconds)))
+            return Doubt{"fault_without_load", fmt::format("{} sent little or nothing during {}.", load_, fault_),
+                         hold_through_faults};
+        Held held{
+            .summary = fmt::format("{} was healthy {} after {} (limit {})", load_, format_duration(took), fault_,
+                                   format_duration(within_)),
+            .exposure = {sum_of(seconds_within(aftermath, {healthy, after.to}), &LoadWindow::sent), fewest_after,
+                         "request", "once it was healthy", "Send more load, and hold it for longer after the fault."},
+            .time_limit = within_};
+        if (!unhealthy_until(seconds_within(*seconds, {fault->from, after.to})))
+            held.not_shown = {{"never_unhealthy", fmt::format("a recovery, as {} did this load no harm", fault_)}};
+        return held;
     }
 
 private:
-    static constexpr Duration steady = 3s;
+    static constexpr Duration steady = 3s;            ///< A lull between waves of retries is shorter.
+    static constexpr std::int64_t fewest_after = 10;  ///< A service that still failed half would not pass so many.
 
-    CheckResult examine(const Run& run) const {
-        const auto& history = run.history;
-        const auto fault = fault_span(history, fault_);
-        const auto seconds = without_idle(load_seconds(history, load_));
-        Span after{fault.value_or(Span{}).to, seconds.empty() ? 0s : seconds.back().span().to};
-        for (const auto& other : run.scenario.faults) {
-            const auto span = fault_span(history, other.name);
-            if (span && other.name != fault_ && span->to > after.from) after.to = std::min(after.to, span->from);
-        }
-        Duration unhealthy_until = after.from;
+    std::optional<Duration> unhealthy_until(std::span<const LoadSecond> seconds) const {
+        std::optional<Duration> until;
         std::int64_t bad_before = 0;
-        for (const auto& second : seconds_within(seconds, after.widened(0s, -1s))) {
+        for (const auto& second : seconds) {
             const auto failed = second.sum(&LoadWindow::failed) - second.errors("interrupted");
             const auto bad = std::max(failed, slow_ ? second.count_above(&LoadWindow::latency, *slow_) : 0);
             // At a low rate one stray error is over any share.
             const bool stray = bad + std::exchange(bad_before, bad) < 2;
-            if (!stray && ratio(bad, second.sum(&LoadWindow::scheduled)) > errors_.fraction)
-                unhealthy_until = second.span().to;
+            if (!stray && ratio(bad, second.sum(&LoadWindow::scheduled)).value() > errors_.fraction)
+                until = second.span().to;
         }
-        const auto took = unhealthy_until - after.from;
-        if (!fault || (took <= within_ && after.to < unhealthy_until + steady))
-            return {.cause = "recovery_not_seen",
-                    .summary = fmt::format("the load did not run undisturbed for long enough after {}.", fault_),
-                    .fix = "End the load's last stage with 'until: faults_done', and start the next fault later."};
-        CheckResult result{.status = Status::pass,
-                           .summary = fmt::format("{} was healthy {} after {} (limit {})", load_, format_duration(took),
-                                                  fault_, format_duration(within_)),
-                           .evidence = {{"recovery_s", seconds_json(took)}},
-                           .measures = {{"time to recover", to_seconds(took), Measure::Unit::seconds, 2}}};
-        if (took <= within_) return result;
-        result.status = Status::fail;
-        result.cause = "slow_recovery";
-        result.summary = fmt::format("{} was still unhealthy {} after {} (limit {}).", load_, format_duration(took),
-                                     fault_, format_duration(within_));
-        result.fix = "Look for retries, queues or broken connections that outlast the fault.";
-        result.when = Span{after.from, unhealthy_until};
-        if (const auto strain = strain_during(history, *result.when, seconds); strain.explains(took, within_))
-            excuse(result, strain);
-        return result;
+        return until;
     }
 
     std::string load_;

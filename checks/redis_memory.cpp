@@ -1,31 +1,22 @@
 #include <fmt/format.h>
 
-#include "checks/facts/timeline.hpp"
-#include "checks/verdict.hpp"
-#include "model/history/observer_names.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 namespace {
 
 constexpr std::int64_t mebibyte = 1 << 20;
+/// Clients' buffers alone move an idle server's memory by less than each of these.
+constexpr std::int64_t least_growth_in_use = mebibyte / 4;
+constexpr std::int64_t least_growth_unbounded = mebibyte;
+constexpr std::int64_t growth_part_unbounded = 10;  ///< A large server must also grow by a tenth.
 
 using State = Timed<RedisState>;
 
 std::string format_memory(std::int64_t bytes) {
-    return fmt::format("{:.1f} MiB", ratio(bytes, mebibyte));
-}
-
-/// From the last state before the load.
-std::vector<const State*> states_of(const History& history, const std::string& name) {
-    const Span whole = timeline(history);
-    std::vector<const State*> states;
-    for (const auto& state : history.all<RedisState>()) {
-        if (state.name != name || state.at > whole.to) continue;
-        if (state.at <= whole.from) states.clear();
-        states.push_back(&state);
-    }
-    return states;
+    return fmt::format("{:.1f} MiB", ratio(bytes, mebibyte).value());
 }
 
 /// By how much a counter rose, and when. A restart sets it back to zero.
@@ -54,87 +45,79 @@ public:
         fields.optional("evictions", evictions_, "The most keys that may be evicted. Default: any number.");
     }
 
-    CheckResult judge(const Run& run) const override {
-        const auto states = states_of(run.history, name_);
-        auto result = states.empty() ? CheckResult{.cause = "observer_blind",
-                                                   .summary = name_ + " was never seen.",
-                                                   .fix = "See that its URL is right, and that the login may run INFO."}
-                                     : weigh(states);
-        result.question = "Does Redis have room for the peak?";
-        result.observers = {observer_name::redis(name_)};
-        return result;
-    }
+    std::string question() const override { return "Does Redis have room for the peak?"; }
 
-private:
-    CheckResult weigh(const std::vector<const State*>& states) const {
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        auto read = evidence.redis(name_);
+        if (!read) return read.error();
+        auto& states = *read;
+        // From the last state before the load.
+        const auto in_the_run = std::ranges::upper_bound(states, evidence.timeline().from, {}, &State::at);
+        if (in_the_run != states.begin()) states.erase(states.begin(), std::prev(in_the_run));
         const auto& peak = **std::ranges::max_element(states, {}, &RedisState::used);
         const auto evicted = rise_of(states, &RedisState::evicted);
         const auto measured = fmt::format(
             "peaked at {} {}, with {}", format_memory(peak.used),
             peak.limit > 0 ? fmt::format("of {} under {}", format_memory(peak.limit), peak.policy) : "and has no limit",
             counted(evicted.count, "eviction"));
-        auto result = refusals(states)
-                          .or_else([&] { return shortage(states, evicted); })
-                          .or_else([&] { return unused(states); })
-                          .value_or(CheckResult{.status = Status::pass, .summary = measured});
-        if (result.status != Status::pass) result.details.push_back(fmt::format("Memory {}.", measured));
-        result.evidence = {{"peak_bytes", peak.used},
-                           {"limit_bytes", peak.limit},
-                           {"policy", peak.policy},
-                           {"evicted", evicted.count}};
-        if (peak.limit > 0)
-            result.measures = {{"peak memory", ratio(peak.used, peak.limit), Measure::Unit::share, 0.05}};
-        return result;
+        figures.evidence = {{"peak_bytes", peak.used},
+                            {"limit_bytes", peak.limit},
+                            {"policy", peak.policy},
+                            {"evicted", evicted.count}};
+        if (const auto share = ratio(peak.used, peak.limit))
+            figures.measures = {{"peak memory", *share, Measure::Unit::share, 0.05}};
+        const auto in_use = std::ranges::count_if(states, [&](const State* state) {
+            return state->clients > 1 || state->used - states.front()->used > least_growth_in_use;
+        });
+        auto problem = refusals(states).or_else([&] { return shortage(states, evicted); });
+        if (!problem && in_use > 0) return Held{measured, {in_use, 1, "sample", "that showed it in use"}};
+        if (!problem)
+            problem = Doubt{"redis_unused",
+                            fmt::format("no client but peakproof was seen on {}, and its memory did not grow.", name_),
+                            "See that the application uses this server, and that the load makes it do so."};
+        problem->details().push_back(fmt::format("Memory {}.", measured));
+        return *problem;
     }
 
-    CheckResult failure(std::string cause, const std::string& what, std::string fix, std::optional<Span> when) const {
-        return {.status = Status::fail,
-                .cause = std::move(cause),
+private:
+    Broken failure(std::string cause, const std::string& what, Setting setting, std::string advice,
+                   std::optional<Span> when) const {
+        return {.cause = std::move(cause),
                 .summary = fmt::format("{} {}.", name_, what),
-                .fix = std::move(fix),
+                .fixes = {{.object = ObjectRef::redis(name_), .setting = setting, .advice = std::move(advice)}},
                 .when = when,
                 .condition = name_ + " was short of room"};
     }
 
-    std::optional<CheckResult> refusals(const std::vector<const State*>& states) const {
+    std::optional<Outcome> refusals(const std::vector<const State*>& states) const {
         if (const auto [count, when] = rise_of(states, &RedisState::refused_writes); count > 0)
-            return failure("writes_refused", "was full, and refused " + counted(count, "write"),
+            return failure("writes_refused", "was full, and refused " + counted(count, "write"), Setting::maxmemory,
                            "Raise maxmemory, give keys a TTL, or choose an allkeys policy if it is a cache.", when);
         if (const auto [count, when] = rise_of(states, &RedisState::rejected_connections); count > 0)
-            return failure("connections_rejected", "rejected " + counted(count, "connection"),
+            return failure("connections_rejected", "rejected " + counted(count, "connection"), Setting::maxclients,
                            "Raise maxclients, or make each pod's pool smaller.", when);
         return std::nullopt;
     }
 
-    std::optional<CheckResult> shortage(const std::vector<const State*>& states, const Rise& evicted) const {
+    std::optional<Outcome> shortage(const std::vector<const State*>& states, const Rise& evicted) const {
         const auto at_rest = states.front()->used;
         for (const auto* state : states) {
             const Span when{state->at, states.back()->at};
-            if (state->limit == 0 && state->used - at_rest > std::max(mebibyte, at_rest / 10))
+            if (state->limit == 0 &&
+                state->used - at_rest > std::max(least_growth_unbounded, at_rest / growth_part_unbounded))
                 return failure("no_memory_limit",
                                fmt::format("has no maxmemory, and grew from {}", format_memory(at_rest)),
-                               "Set maxmemory below the container's limit, and a policy.", when);
-            if (state->policy == "noeviction" && ratio(state->used, state->limit) > 1 - headroom_.fraction)
+                               Setting::maxmemory, "Set maxmemory below the container's limit, and a policy.", when);
+            if (state->policy == "noeviction" && ratio(state->used, state->limit).value_or(0) > 1 - headroom_.fraction)
                 return failure("headroom_lost",
                                fmt::format("cannot evict, and had less than {} of its memory free",
                                            format_share(headroom_.fraction)),
-                               "Raise maxmemory, or give keys a shorter TTL.", when);
+                               Setting::maxmemory, "Raise maxmemory, or give keys a shorter TTL.", when);
         }
         if (!evictions_ || evicted.count <= *evictions_) return std::nullopt;
         return failure("evictions_above_limit",
                        fmt::format("evicted {} (limit {})", counted(evicted.count, "key"), format_count(*evictions_)),
-                       "Raise maxmemory, or store less.", evicted.when);
-    }
-
-    std::optional<CheckResult> unused(const std::vector<const State*>& states) const {
-        const auto in_use = [&](const State* state) {
-            return state->clients > 1 || state->used - states.front()->used > mebibyte / 4;
-        };
-        if (std::ranges::any_of(states, in_use)) return std::nullopt;
-        return CheckResult{
-            .cause = "redis_unused",
-            .summary = fmt::format("no client but peakproof was seen on {}, and its memory did not grow.", name_),
-            .fix = "See that the application uses this server, and that the load makes it do so."};
+                       Setting::maxmemory, "Raise maxmemory, or store less.", evicted.when);
     }
 
     std::string name_;

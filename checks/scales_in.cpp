@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "checks/facts/scaling.hpp"
-#include "checks/facts/series.hpp"
-#include "checks/facts/terminations.hpp"
+#include "checks/draining.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -24,10 +24,14 @@ public:
         needs.drain = std::max(needs.drain, within_);
     }
 
-    CheckResult judge(const Run& run) const override {
-        auto result = examine(run);
-        result.details.push_back(steps_in_words(run.history, steps_of(run.history, workload_)));
-        return answering("Does capacity shrink again, with nothing lost?", {}, result);
+    std::string question() const override { return "Does capacity shrink again, with nothing lost?"; }
+
+    Outcome judge(Evidence& evidence, Figures& /*figures*/) const override {
+        const auto desired = evidence.desired(workload_);
+        if (!desired) return desired.error();
+        auto outcome = examine(evidence, *desired);
+        outcome.details().push_back(evidence.steps_in_words(evidence.steps(workload_, *desired)));
+        return outcome;
     }
 
 private:
@@ -40,52 +44,65 @@ private:
             .to;
     }
 
-    CheckResult examine(const Run& run) const {
-        const auto& history = run.history;
-        const Span whole = timeline(history);
-        const auto desired = desired_series(history, workload_);
-        const auto seconds = without_idle(load_seconds(history, load_));
+    Outcome examine(Evidence& evidence, const Series& desired) const {
+        const Span whole = evidence.timeline();
+        const auto seconds = evidence.load(load_);
+        if (!seconds) return seconds.error();
         const double baseline = desired.at(whole.from);
         const auto raised = desired.spans_where(whole, [&](double replicas) { return replicas > baseline; });
-        if (raised.empty() || seconds.empty())
-            return {.cause = "never_scaled",
-                    .summary = fmt::format("{} never scaled out.", workload_),
-                    .fix = "Send enough load to make it scale."};
-        const auto fell = end_of_peak(seconds);
+        if (raised.empty())
+            return Doubt{"never_scaled", fmt::format("{} never scaled out.", workload_),
+                         "Send enough load to make it scale."};
+        const auto fell = end_of_peak(*seconds);
         const auto took = std::max(Duration{}, raised.back().to - fell);
         if (took > within_)
-            return {.status = Status::fail,
-                    .cause = "did_not_scale_in",
-                    .summary = fmt::format("{} still had {:.0f} replicas {} after the peak; it began with {:.0f}.",
-                                           workload_, desired.at(fell + within_), format_duration(within_), baseline),
-                    .fix = "Shorten the scale-down stabilization or the cooldown, or see what keeps its metric high.",
-                    .when = Span{fell, raised.back().to}};
+            return Broken{
+                .cause = "did_not_scale_in",
+                .summary = fmt::format("{} still had {:.0f} replicas {} after the peak; it began with {:.0f}.",
+                                       workload_, desired.at(fell + within_), format_duration(within_), baseline),
+                .fixes =
+                    {{.object = evidence.autoscaler_of(workload_),
+                      .setting = Setting::scale_down_window,
+                      .advice =
+                          "Shorten the scale-down stabilization or the cooldown, or see what keeps its metric high."}},
+                .when = Span{fell, raised.back().to},
+                .by_absence = true};
         if (desired.at(whole.to) > baseline)
-            return {.cause = "scale_in_not_seen",
-                    .summary = "the run ended before the deadline.",
-                    .fix = "Run again, to the end."};
-        const auto summary = fmt::format("{} was back at {:.0f} replicas {} after the peak (limit {})", workload_,
-                                         baseline, format_duration(took), format_duration(within_));
-        const auto workloads = workloads_of(history);
-        const auto pods = workloads.at(workload_).pods | std::views::transform([](const Pod& pod) { return &pod; }) |
-                          std::ranges::to<std::vector>();
-        const auto leaving = terminations_of(pods, seconds);
-        if (!run.scenario.load.at(load_).http)
-            return {.status = Status::pass,
-                    .summary = summary + "; whether messages were lost is for nothing_lost to say"};
+            return Doubt{"scale_in_not_seen", "the run ended before the deadline.", "Run again, to the end."};
+        Held held{.summary = fmt::format("{} was back at {:.0f} replicas {} after the peak (limit {})", workload_,
+                                         baseline, format_duration(took), format_duration(within_)),
+                  .exposure = {std::llround(desired.highest(whole).value - baseline), 1, "replica", "taken away"},
+                  .time_limit = within_};
+        if (evidence.scenario().load.at(load_).http) return with_nothing_lost(evidence, std::move(held), *seconds);
+        held.not_shown = {{"loss_not_judged", "whether messages were lost, which is for nothing_lost to say"}};
+        return held;
+    }
+
+    Outcome with_nothing_lost(Evidence& evidence, Held held, std::span<const LoadSecond> seconds) const {
+        const auto pods = evidence.pods_of(workload_);
+        if (!pods) return pods.error();
+        const auto leaving = terminations_of(*pods, seconds);
         if (leaving.pods.empty())
-            return {.cause = "loss_not_judged",
-                    .summary = summary + ", but the load had ended by then.",
-                    .fix = "After the peak, hold a low rate for as long as `within`."};
-        const auto tally = fmt::format("{}; {} of {} failed as pods left", summary, leaving.failed,
-                                       counted(leaving.requests, "request"));
-        if (leaving.failed == 0) return {.status = Status::pass, .summary = tally};
-        if (!leaving.lossy(0))
-            return {.cause = "errors_throughout",
-                    .summary = tally + ", no more than at other times.",
-                    .fix = "Mend the other errors first."};
-        return leaving.failure(
-            fmt::format("{}, but {} failed as its pods left.", summary, counted(leaving.failed, "request")));
+            return Doubt{"loss_not_judged", held.summary + ", but the load had ended by then.",
+                         "After the peak, hold a low rate for as long as `within`."};
+        if (leaving.lossy(0))
+            return errors_while_draining(
+                evidence, leaving,
+                fmt::format("{}, but {} failed as its pods left.", held.summary, counted(leaving.failed, "request")));
+        held.summary +=
+            fmt::format("; {} of {} failed as pods left", leaving.failed, counted(leaving.requests, "request"));
+        if (leaving.failed > 0)
+            return Doubt{"errors_throughout", held.summary + ", no more than at other times.",
+                         "Mend the other errors first."};
+        // Workers behind a queue get no requests, and may still be judged on their replicas.
+        if (const auto reach = evidence.reach(load_, leaving)) {
+            held.exposure = exposure_of(*reach, 0);
+            held.not_shown = left_open_by(*reach);
+        } else {
+            held.not_shown = {
+                {"loss_not_judged", "whether those pods lost work, as no request was seen to reach them"}};
+        }
+        return held;
     }
 
     std::string workload_;

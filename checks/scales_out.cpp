@@ -2,16 +2,16 @@
 
 #include <fmt/ranges.h>
 
-#include "checks/facts/load.hpp"
-#include "checks/facts/workloads.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 namespace {
 
-constexpr double hpa_tolerance = 0.1;
-constexpr Duration time_to_spread = 15s;
-constexpr double least_fair_share = 0.25;
+constexpr double hpa_tolerance = 0.1;      ///< The controller's default.
+constexpr Duration time_to_spread = 15s;   ///< Connections with any usual lifetime have begun to move by then.
+constexpr double least_fair_share = 0.25;  ///< Less than chance gives, even over a few connections.
 
 /// When a plan first asks for more than it began with.
 std::optional<Duration> first_rise(const RatePlan& plan) {
@@ -84,23 +84,28 @@ std::string highest_metrics(const Workload& workload, Span span) {
 }
 
 // An age does not fall as pods are added, yet the HPA divides it by their number.
-std::optional<CheckResult> misread_target(const Workload& workload, std::int64_t replicas) {
+std::optional<Broken> misread_target(const Evidence& evidence, const Workload& workload, std::int64_t replicas,
+                                     Figures& figures) {
     for (const auto& metric : workload.autoscaler.back()->metrics) {
-        if (!metric.shared_by_pods || !metric.name.ends_with("seconds")) continue;
+        if (!metric.shared_by_pods || metric.kind != MetricKind::age) continue;
         const double real = metric.target * static_cast<double>(replicas) * (1 + hpa_tolerance);
-        return CheckResult{
+        figures.evidence["scales_above_s"] = real;
+        return Broken{
             .cause = "target_grows_with_replicas",
             .summary = fmt::format("{} is an AverageValue, so {} scales only above {:g} × {} replicas × 1.1 = {:g} s.",
                                    metric.name, workload.name, metric.target, replicas, real),
-            .fix = "Give the target the type Value, and set it well below the SLO.",
-            .evidence = {{"scales_above_s", real}}};
+            .fixes = {{.object = evidence.autoscaler_of(workload.name),
+                       .setting = Setting::autoscaler_target_type,
+                       .from = std::string("AverageValue"),
+                       .to = std::string("Value"),
+                       .advice = "Set the target well below the SLO."}}};
     }
     return std::nullopt;
 }
 
 // The cluster's own word on why pods could not be made or placed.
-const ClusterEvent* obstacle_to(const History& history, const Workload& workload, Span span) {
-    for (const auto& event : history.all<ClusterEvent>() | std::views::reverse) {
+const ClusterEvent* obstacle_to(const Evidence& evidence, const Workload& workload, Span span) {
+    for (const auto& event : evidence.cluster_events() | std::views::reverse) {
         if (!span.contains(event.at)) continue;
         const auto unplaced = [&](const Pod& pod) {
             return pod.name() == event.object && pod.scheduled.value_or(Duration::max()) > span.to;
@@ -126,86 +131,83 @@ public:
         fields.demand(to_.value_or(1) >= 1, "to", "must be at least 1");
     }
 
-    CheckResult judge(const Run& run) const override {
-        auto result = examine(run);
-        result.question = "Does capacity grow in time?";
-        result.evidence["workload"] = workload_;
-        return result;
-    }
+    std::string question() const override { return "Does capacity grow in time?"; }
 
-private:
-    CheckResult examine(const Run& run) const {
-        const auto workloads = workloads_of(run.history);
-        const auto found = workloads.find(workload_);
-        if (found == workloads.end() || found->second.states.empty() || !load_span(run.history)) {
-            return {.cause = "nothing_to_judge",
-                    .summary = fmt::format("{} was not seen under load.", workload_),
-                    .fix = "See that the workload's name is right, and that a load runs."};
-        }
-        const auto& workload = found->second;
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        figures.evidence["workload"] = workload_;
+        const auto found = evidence.workload(workload_);
+        if (!found) return found.error();
+        const auto& workload = **found;
+        const auto loads = loads_on(evidence);
+        const auto load = evidence.load_span(loads);
+        if (!load) return load.error();
         if (workload.autoscaler.empty()) {
-            return {.status = Status::fail,
-                    .cause = "no_autoscaler",
-                    .summary = fmt::format("no HPA targets {}.", workload_),
-                    .fix = "Add one, or correct its scaleTargetRef.",
-                    .condition = workload_ + " could not scale"};
+            return Broken{.cause = "no_autoscaler",
+                          .summary = fmt::format("no HPA targets {}.", workload_),
+                          .fixes = {{.advice = "Add one, or correct its scaleTargetRef."}},
+                          .condition = workload_ + " could not scale",
+                          .by_absence = true};
         }
         std::set<std::string> rivals;
         for (const auto* state : workload.autoscaler) rivals.insert(state->name);
         if (rivals.size() > 1) {
-            return {
-                .status = Status::fail,
+            figures.evidence["autoscalers"] = to_json(rivals);
+            return Broken{
                 .cause = "autoscalers_conflict",
                 .summary = fmt::format("the autoscalers {} target {} at once, so Kubernetes lets none of them act.",
                                        fmt::join(rivals, " and "), workload_),
-                .fix =
-                    "Keep one. A ScaledObject makes an HPA of its own, and can take the other's metrics as triggers.",
-                .evidence = {{"autoscalers", to_json(rivals)}},
+                .fixes = {{.advice = "Keep one. A ScaledObject makes an HPA of its own, and can take the other's "
+                                     "metrics as triggers."}},
                 .condition = workload_ + " could not scale"};
         }
-        const auto climb = climb_of(run, workloads, workload);
-        auto result = weigh(run, workload, climb);
-        const auto& history = run.history;
-        // The HPA decides only every 15 s.
-        if (climb.reached)
-            result.measures = {
-                {"time to scale out", to_seconds(*climb.reached - climb.rose), Measure::Unit::seconds, 15}};
-        result.evidence["from"] = climb.from;
-        result.evidence["to"] = climb.to;
-        result.evidence["load_rose_at_s"] = offset_json(history, climb.rose);
-        result.evidence["metric_showed_at_s"] = offset_json(history, climb.metric_showed);
-        result.evidence["decided_at_s"] = offset_json(history, climb.decided);
+        const auto climb = climb_of(evidence, workload, {loads, *load});
+        show(evidence, workload, climb, figures);
+        return weigh(evidence, workload, climb, figures);
+    }
+
+private:
+    void show(const Evidence& evidence, const Workload& workload, const Climb& climb, Figures& figures) const {
+        ScaleUp steps{workload_, climb.to, climb.rose, climb.metric_showed, climb.decided, {}, climb.reached};
         const auto asked = std::ranges::find_if(workload.autoscaler, [&](const auto* state) {
             return state->at >= climb.rose && state->desired >= climb.to;
         });
-        result.evidence["asked_at_s"] =
-            asked != workload.autoscaler.end() ? offset_json(history, (*asked)->at) : json::value();
-        result.evidence["ready_at_s"] = offset_json(history, climb.reached);
-        result.evidence["took_s"] = climb.reached ? seconds_json(*climb.reached - climb.rose) : json::value();
-        return result;
+        if (asked != workload.autoscaler.end()) steps.asked = (*asked)->at;
+        // The HPA decides only every 15 s.
+        if (climb.reached)
+            figures.measures = {
+                {"time to scale out", to_seconds(*climb.reached - climb.rose), Measure::Unit::seconds, 15}};
+        figures.evidence["from"] = climb.from;
+        figures.evidence["to"] = climb.to;
+        figures.evidence["load_rose_at_s"] = evidence.offset_json(climb.rose);
+        figures.evidence["metric_showed_at_s"] = evidence.offset_json(climb.metric_showed);
+        figures.evidence["decided_at_s"] = evidence.offset_json(climb.decided);
+        figures.evidence["asked_at_s"] = evidence.offset_json(steps.asked);
+        figures.evidence["ready_at_s"] = evidence.offset_json(climb.reached);
+        figures.evidence["took_s"] = climb.reached ? seconds_json(*climb.reached - climb.rose) : json::value();
+        figures.exhibit = std::move(steps);
     }
 
-    std::vector<std::string> loads_on(const Run& run, const Workloads& workloads) const {
+    std::vector<std::string> loads_on(Evidence& evidence) const {
         if (!load_.empty()) return {load_};
         std::vector<std::string> direct;
         std::vector<std::string> all;
-        for (const auto& [name, load] : run.scenario.load) {
+        for (const auto& [name, load] : evidence.scenario().load) {
             all.push_back(name);
             if (!load.http) continue;
-            const auto pods = pods_behind(run.history, workloads, target_service(*load.http));
-            if (std::ranges::any_of(pods, [&](const Pod* pod) { return pod->last->workload == workload_; }))
+            const auto pods = evidence.pods_behind(target_service(*load.http));
+            if (pods && std::ranges::any_of(*pods, [&](const Pod* pod) { return pod->last->workload == workload_; }))
                 direct.push_back(name);
         }
         return direct.empty() ? all : direct;
     }
 
-    Climb climb_of(const Run& run, const Workloads& workloads, const Workload& workload) const {
-        const Span whole = timeline(run.history);
-        Climb climb{.loads = loads_on(run, workloads), .from = workload.states.front()->desired};
-        climb.load = load_span(run.history, climb.loads).value_or(Span{whole.from, whole.from});
+    /// Fills in a climb that has its loads.
+    Climb climb_of(const Evidence& evidence, const Workload& workload, Climb climb) const {
+        const Span whole = evidence.timeline();
+        climb.from = workload.states.front()->desired;
         std::optional<Duration> rise;
         for (const auto& name : climb.loads) {
-            const auto& load = run.scenario.load.at(name);
+            const auto& load = evidence.scenario().load.at(name);
             if (const auto own = first_rise(load.plan)) rise = std::min(rise.value_or(*own), *own);
             // A backlog goes on pressing after the last message.
             if (load.kafka) climb.load.to = whole.to;
@@ -235,75 +237,96 @@ private:
         return climb;
     }
 
-    CheckResult weigh(const Run& run, const Workload& workload, const Climb& climb) const {
+    Outcome weigh(Evidence& evidence, const Workload& workload, const Climb& climb, Figures& figures) const {
         if (climb.from >= to_.value_or(workload.max_replicas())) {
-            return {.cause = "already_scaled",
-                    .summary = fmt::format("{} began with {}, so it had no scaling to do.", workload_,
-                                           counted(climb.from, "pod")),
-                    .fix = "Start from fewer replicas than the maximum."};
+            return Doubt{
+                "already_scaled",
+                fmt::format("{} began with {}, so it had no scaling to do.", workload_, counted(climb.from, "pod")),
+                "Start from fewer replicas than the maximum."};
         }
         const Span allowed{climb.rose, climb.rose + within_};
-        if (climb.decided && climb.reached && *climb.reached <= allowed.to) return spread(workload, climb);
+        if (climb.decided && climb.reached && *climb.reached <= allowed.to) return spread(workload, climb, figures);
         if (climb.load.to < allowed.to) {
-            return {.cause = "load_too_short",
-                    .summary = fmt::format("the load ended before {} had had its {} to scale.", workload_,
-                                           format_duration(within_)),
-                    .fix = "Hold the peak for longer than 'within'."};
+            return Doubt{
+                "load_too_short",
+                fmt::format("the load ended before {} had had its {} to scale.", workload_, format_duration(within_)),
+                "Hold the peak for longer than 'within'."};
         }
-        auto result = too_slow(run.history, workload, climb, allowed);
-        result.status = Status::fail;
-        result.when = Span{climb.rose, climb.reached.value_or(climb.load.to)};
-        result.condition = workload_ + " was short of pods";
-        if (result.cause != "did_not_scale" && result.cause != "scaled_too_slowly") return result;
-        for (const auto& name : climb.loads) {
-            if (!find_shortfall(run, name)) continue;
-            excuse(result, strain_during(run.history, climb.load, load_seconds(run.history, name)));
-            return result;
+        const Span when{climb.rose, climb.reached.value_or(climb.load.to)};
+        auto broken = blocked(evidence, workload, climb, allowed, figures);
+        if (!broken) {
+            broken =
+                never_asked(climb) ? did_not_scale(evidence, workload, climb) : too_slow(evidence, workload, climb);
+            broken->by_absence = true;
+            const auto strain = evidence.strain(when);
+            broken->excuse =
+                strain.only_if(strain.saturated || (climb.reached && strain.explains(when.length(), within_)));
+            for (const auto& name : climb.loads) {
+                if (evidence.fell_short(name))
+                    broken->excuse = evidence.strain(climb.load, evidence.load(name).value());
+            }
         }
-        const auto strain = strain_during(run.history, *result.when);
-        if (strain.saturated || (climb.reached && strain.explains(result.when->length(), within_)))
-            excuse(result, strain);
-        return result;
+        broken->when = when;
+        broken->condition = workload_ + " was short of pods";
+        return *broken;
     }
 
-    CheckResult too_slow(const History& history, const Workload& workload, const Climb& climb, Span allowed) const {
+    static bool never_asked(const Climb& climb) { return !climb.decided || climb.asked < climb.to; }
+
+    /// A cause that no strain on the rehearsal could explain.
+    std::optional<Broken> blocked(const Evidence& evidence, const Workload& workload, const Climb& climb, Span allowed,
+                                  Figures& figures) const {
         if (const auto complaint = complaint_of(workload, allowed); !complaint.empty()) {
-            return {.cause = "autoscaler_failed",
-                    .summary = fmt::format("the HPA could not scale {}. {}", workload_, complaint),
-                    .fix = "Mend what the HPA names: its metric, the pods' resource requests, or a second autoscaler."};
+            return Broken{
+                .cause = "autoscaler_failed",
+                .summary = fmt::format("the HPA could not scale {}. {}", workload_, complaint),
+                .fixes = {
+                    {.advice =
+                         "Mend what the HPA names: its metric, the pods' resource requests, or a second autoscaler."}}};
         }
-        if (!climb.decided || climb.asked < climb.to) {
-            if (auto misread = misread_target(workload, climb.asked); misread && climb.asked < workload.max_replicas())
-                return *misread;
-            return {
-                .cause = "did_not_scale",
+        if (never_asked(climb))
+            return climb.asked < workload.max_replicas() ? misread_target(evidence, workload, climb.asked, figures)
+                                                         : std::nullopt;
+        const auto* obstacle = obstacle_to(evidence, workload, allowed);
+        if (obstacle == nullptr) return std::nullopt;
+        return Broken{
+            .cause = "no_room_to_scale",
+            .summary = fmt::format("the HPA asked for {} of {}, but they found no room. {}: {}",
+                                   counted(climb.asked, "pod"), workload_, obstacle->reason, obstacle->message),
+            .fixes = {{.advice = "Leave room in quotas and on nodes for maximum replicas plus surge."}}};
+    }
+
+    Broken did_not_scale(const Evidence& evidence, const Workload& workload, const Climb& climb) const {
+        const auto autoscaler = evidence.autoscaler_of(workload_);
+        return {.cause = "did_not_scale",
                 .summary = fmt::format("the HPA never asked for more than {} of {}: {}.", counted(climb.asked, "pod"),
                                        workload_, highest_metrics(workload, climb.load)),
-                .fix = climb.asked == workload.max_replicas()
-                           ? "Raise the HPA's maxReplicas."
-                           : "Lower the HPA's target, or scale on a metric that this load moves."};
-        }
-        if (const auto* obstacle = obstacle_to(history, workload, allowed)) {
-            return {.cause = "no_room_to_scale",
-                    .summary = fmt::format("the HPA asked for {} of {}, but they found no room. {}: {}",
-                                           counted(climb.asked, "pod"), workload_, obstacle->reason, obstacle->message),
-                    .fix = "Leave room in quotas and on nodes for maximum replicas plus surge."};
-        }
-        CheckResult result{
+                .fixes = {climb.asked == workload.max_replicas()
+                              ? Fix{autoscaler, Setting::max_replicas, climb.asked, climb.to, Bound::at_least}
+                              : Fix{.object = autoscaler,
+                                    .setting = Setting::autoscaler_target,
+                                    .advice = "Lower the HPA's target, or scale on a metric that this load moves."}}};
+    }
+
+    Broken too_slow(const Evidence& evidence, const Workload& workload, const Climb& climb) const {
+        Broken broken{
             .cause = "scaled_too_slowly",
             .summary = climb.reached
                            ? fmt::format("{} took {} to go from {} to {} Ready pods (limit {}).", workload_,
                                          format_duration(*climb.reached - climb.rose), climb.from, climb.to,
                                          format_duration(within_))
                            : fmt::format("{} never had the {} Ready pods that the HPA asked for.", workload_, climb.to),
-            .fix = "Start from more replicas, lower the HPA's target, or shorten the pods' start-up.",
+            .fixes = {{.object = evidence.autoscaler_of(workload_),
+                       .setting = Setting::min_replicas,
+                       .from = workload.autoscaler.back()->min,
+                       .advice = "Start from more replicas, lower the HPA's target, or shorten the pods' start-up."}},
             .details = {fmt::format("The HPA first acted {} after the load rose.",
                                     format_duration(*climb.decided - climb.rose))}};
         const auto troubled = std::ranges::find_if(
             workload.pods, [](const Pod& pod) { return !pod.ready && !pod.last->trouble.empty(); });
         if (troubled != workload.pods.end())
-            result.details.push_back(fmt::format("{}: {}", troubled->name(), troubled->last->trouble));
-        return result;
+            broken.details.push_back(fmt::format("{}: {}", troubled->name(), troubled->last->trouble));
+        return broken;
     }
 
     // A rollout moves every connection, so only the time before one counts: from the first new pod, if it comes early.
@@ -330,17 +353,16 @@ private:
             of_all += time_ready;
             if (pod.appeared > climb.rose) of_new += time_ready;
         }
-        return ratio(of_new.count(), of_all.count());
+        return ratio(of_new.count(), of_all.count()).value_or(0);
     }
 
     // Did the new pods take load?
-    CheckResult spread(const Workload& workload, const Climb& climb) const {
+    Outcome spread(const Workload& workload, const Climb& climb, Figures& figures) const {
         const Span span = before_rollouts(workload, climb);
         const double fair = fair_share(workload, climb, span);
         if (fair == 0) {
-            return {.cause = "load_too_short",
-                    .summary = "no new pod had time to take load before a rollout, or the end of the load.",
-                    .fix = "Hold the peak for longer, and roll out later."};
+            return Doubt{"load_too_short", "no new pod had time to take load before a rollout, or the end of the load.",
+                         "Hold the peak for longer, and roll out later."};
         }
         double taken = 0;
         double all = 0;
@@ -349,27 +371,26 @@ private:
             all += requests;
             taken += pod.appeared > climb.rose ? requests : 0;
         }
-        const auto scaled = fmt::format("{} to {} pods in {} (limit {})", climb.from, climb.to,
-                                        format_duration(*climb.reached - climb.rose), format_duration(within_));
+        Held held{.summary = fmt::format("{} to {} pods in {} (limit {})", climb.from, climb.to,
+                                         format_duration(*climb.reached - climb.rose), format_duration(within_)),
+                  .exposure = {climb.to - climb.from, 1, "pod", "added"},
+                  .time_limit = within_};
         if (all == 0) {
-            return {.status = Status::pass,
-                    .summary = scaled + "; whether they took load is unknown, as no answer named its pod"};
+            held.not_shown = {{"pods_unnamed", "whether the new pods took load, as no answer named its pod"}};
+            return held;
         }
-
-        CheckResult result{
-            .status = Status::pass,
-            .summary = fmt::format("{}; new pods then took {} of requests", scaled, format_share(taken / all)),
-            .evidence = {{"new_pods_share", taken / all}}};
-        if (taken / all >= fair * least_fair_share) return result;
-        const bool had_time = span.length() >= time_to_spread;
-        result.status = had_time ? Status::fail : Status::inconclusive;
-        result.cause = had_time ? "new_pods_idle" : "load_too_short";
-        result.summary += fmt::format(", where their fair share is {}.", format_share(fair));
-        result.fix = had_time ? "Give callers' connections a lifetime, so that they move to new pods."
-                              : "Hold the peak for longer.";
-        result.when = span;
-        result.condition = "load stayed on the old pods of " + workload_;
-        return result;
+        figures.evidence["new_pods_share"] = taken / all;
+        held.summary += fmt::format("; new pods then took {} of requests", format_share(taken / all));
+        if (taken / all >= fair * least_fair_share) return held;
+        const auto summary = fmt::format("{}, where their fair share is {}.", held.summary, format_share(fair));
+        if (span.length() < time_to_spread)
+            return Doubt{"load_too_short", summary, "Hold the peak for longer.", {}, span};
+        return Broken{.cause = "new_pods_idle",
+                      .summary = summary,
+                      .fixes = {{.advice = "Give callers' connections a lifetime, so that they move to new pods."}},
+                      .when = span,
+                      .condition = "load stayed on the old pods of " + workload_,
+                      .by_absence = true};
     }
 
     std::string workload_;

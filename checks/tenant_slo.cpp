@@ -1,7 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "checks/facts/load.hpp"
+#include "checks/evidence/evidence.hpp"
 #include "checks/http_slo.hpp"
+#include "checks/outcome.hpp"
 
 namespace peakproof {
 namespace {
@@ -14,49 +15,62 @@ public:
         fields.demand(!tenants_.empty(), "tenants", "needs at least one tag");
     }
 
-    void declare(const Scenario& scenario, Needs& needs) const override { slo_->declare(scenario, needs); }
+    void declare(const Scenario& scenario, Needs& needs) const override {
+        slo_->declare(scenario, needs);
+        // That the others may suffer is the point.
+        needs.judged_loads.insert({slo_->load(), ""});
+    }
 
-    CheckResult judge(const Run& run) const override {
-        std::optional<CheckResult> worst;
-        const auto gravity = [](const CheckResult& result) {
-            return result.status == Status::fail ? 2 : result.status == Status::inconclusive ? 1 : 0;
+    std::string question() const override { return "Is each customer served, whatever the others do?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        std::optional<Outcome> worst;
+        const auto standing = [](const Outcome& outcome) {
+            const auto* held = std::get_if<Held>(&outcome);
+            return std::pair(outcome.gravity(), held != nullptr ? -held->exposure.tried : 0);
         };
         for (const auto& tenant : tenants_) {
-            auto result = slo_->judge(run, tenant);
-            result.summary = fmt::format("for {}, {}", tenant, result.summary);
-            if (!worst || gravity(result) > gravity(*worst)) worst = result;
+            Figures own;
+            auto outcome = slo_->judge(evidence, tenant, own);
+            outcome.summary() = fmt::format("for {}, {}", tenant, outcome.summary());
+            if (worst && standing(outcome) <= standing(*worst)) continue;
+            worst = std::move(outcome);
+            figures = std::move(own);
         }
-        const auto loudest = account(run, *worst);
-        if (worst->status == Status::fail && !std::ranges::contains(tenants_, loudest)) {
-            worst->cause = "tenant_starved";
-            worst->condition = loudest + " sent the most";
-            worst->fix =
-                fmt::format("Give each tenant a token bucket, so that {} cannot take all the capacity.", loudest);
+        const auto loudest = account(evidence, worst->details(), figures);
+        if (auto* broken = std::get_if<Broken>(&*worst);
+            broken != nullptr && !std::ranges::contains(tenants_, loudest)) {
+            broken->cause = "tenant_starved";
+            broken->condition = loudest + " sent the most";
+            broken->fixes = {
+                {.advice = fmt::format("Give each tenant a token bucket, so that {} cannot take all the capacity.",
+                                       loudest)}};
         }
-        return answering("Is each customer served, whatever the others do?", {}, *worst);
+        return *worst;
     }
 
 private:
     /// Adds what became of each tenant's work. Returns the tenant that sent the most.
-    std::string account(const Run& run, CheckResult& result) const {
-        std::map<std::string, std::int64_t> sent;
-        for (const auto& window : run.history.all<LoadWindow>()) {
-            if (window.load == slo_->load() && !window.tag.empty()) sent[window.tag] += window.scheduled;
+    std::string account(Evidence& evidence, std::vector<std::string>& details, Figures& figures) const {
+        std::map<std::string, LoadWindow> totals;
+        for (const auto& second : evidence.load(slo_->load()).value_or(std::vector<LoadSecond>())) {
+            for (const auto* window : second.windows) {
+                if (!window->tag.empty()) totals[window->tag].add(*window);
+            }
         }
         json::object tenants;
-        for (const auto& [tenant, count] : sent) {
-            const auto total = merged(load_seconds(run.history, slo_->load(), tenant));
+        for (const auto& [tenant, total] : totals) {
             const auto queued = total.latency.count_above(slo_->latency_limit().value_or(1s));
             const auto dropped = total.failed - total.shed;
-            result.details.push_back(fmt::format("{}: {} accepted, {} rejected, {} dropped; {} queued past the limit.",
-                                                 tenant, format_count(total.ok), format_count(total.shed),
-                                                 format_count(dropped), format_count(queued)));
+            details.push_back(fmt::format("{}: {} accepted, {} rejected, {} dropped; {} queued past the limit.", tenant,
+                                          format_count(total.ok), format_count(total.shed), format_count(dropped),
+                                          format_count(queued)));
             tenants[tenant] = {
                 {"accepted", total.ok}, {"rejected", total.shed}, {"dropped", dropped}, {"queued", queued}};
         }
-        result.evidence["tenants"] = tenants;
-        return sent.empty() ? ""
-                            : std::ranges::max_element(sent, {}, [](const auto& entry) { return entry.second; })->first;
+        figures.evidence["tenants"] = tenants;
+        const auto sent = [](const auto& entry) { return entry.second.scheduled; };
+        return totals.empty() ? "" : std::ranges::max_element(totals, {}, sent)->first;
     }
 
     std::unique_ptr<SloJudge> slo_ = make_slo_judge();

@@ -1,10 +1,11 @@
 #include "checks/verdict.hpp"
 
+#include <ranges>
+
 #include <fmt/ranges.h>
 
-#include "checks/evidence.hpp"
-#include "checks/facts/coverage.hpp"
-#include "checks/facts/load.hpp"
+#include "checks/evidence/evidence.hpp"
+#include "support/error.hpp"
 
 namespace peakproof {
 namespace {
@@ -13,44 +14,142 @@ auto last_second_of(const std::string& day) {
     return parse_utc(day + "T23:59:59Z");
 }
 
-CheckResult attempt(const Run& run, const Check& check) {
-    if (!run.history.began(Phase::load)) return {.cause = "not_run", .summary = "not judged: the load never began."};
+/// What every check of one run is judged against.
+struct Hearing {
+    Run run;
+    Workloads workloads = workloads_of(run.history);
+    std::vector<Delivery> loads;
+    std::optional<LateJob> job = late_job(run.history);
+};
+
+Outcome attempt(const Hearing& hearing, const Check& check, Evidence& evidence, Figures& figures) {
+    if (!hearing.run.history.began(Phase::load)) return Doubt{"not_run", "not judged: the load never began."};
     try {
-        return check.judge(run);
+        return check.judge(evidence, figures);
     } catch (const std::exception& error) {
-        return {.cause = "check_crashed",
-                .summary = fmt::format("the check could not be worked out: {}", error.what()),
-                .fix = "This is a bug in peakproof. Report it, with the run's history."};
+        return Doubt{"check_crashed", fmt::format("the check could not be worked out: {}", error.what()),
+                     "This is a bug in peakproof. Report it, with the run's history."};
     }
 }
 
-CheckResult judge_one(const Run& run, const CheckEntry& entry) {
-    auto result = attempt(run, *entry.part);
+void put(CheckResult& result, Doubt doubt) {
+    result.cause = std::move(doubt.cause);
+    result.summary = std::move(doubt.summary);
+    result.fix = std::move(doubt.remedy);
+    result.details = std::move(doubt.details);
+    result.when = doubt.when;
+}
+
+/// Why what held is still no pass.
+std::optional<Doubt> unearned(const Held& held, const Evidence& evidence, const Hearing& hearing) {
+    if (auto doubt = evidence.doubt()) return doubt;
+    for (const auto& load : hearing.loads) {
+        // Its remedy is given once, with the missing evidence.
+        if (load.doubt) return Doubt{load.doubt->cause, load.doubt->summary};
+    }
+    if (hearing.loads.empty()) return Doubt{"no_requests", "the scenario has no load.", "Add one under 'load'."};
+    const auto& exposure = held.exposure;
+    if (const auto needed = std::max<std::int64_t>(1, exposure.needed); exposure.tried < needed) {
+        return Doubt{"too_little_exposure",
+                     fmt::format("it was tested by {}, and a pass needs {}.", exposure.words(), format_count(needed)),
+                     exposure.remedy};
+    }
+    const Duration length = evidence.timeline().length();
+    if (held.time_limit > out_of_reach * length) {
+        return cannot_break(
+            fmt::format("it is {}, and the run lasted {}", format_duration(*held.time_limit), format_duration(length)));
+    }
+    return std::nullopt;
+}
+
+/// The only maker of a pass.
+void conclude(CheckResult& result, Held held, const Evidence& evidence, const Hearing& hearing) {
+    const auto doubt = unearned(held, evidence, hearing);
+    result.exposure = std::move(held.exposure);
+    result.summary = std::move(held.summary);
+    result.details = std::move(held.details);
+    if (!doubt) {
+        result.status = Status::pass;
+        result.not_shown = std::move(held.not_shown);
+        return;
+    }
+    result.cause = doubt->cause;
+    result.summary += '.';
+    result.details.push_back("That is no pass, since " + doubt->summary);
+    result.fix = doubt->remedy;
+}
+
+/// Why a failure may be the rehearsal's own doing.
+std::optional<Doubt> excuse_for(const Broken& broken, const Evidence& evidence, const Hearing& hearing) {
+    // Load is counted by the second, so what a Job's last moment caused may seem to follow it.
+    if (hearing.job && broken.when.value_or(Span{}).from <= hearing.job->ended + 1s) {
+        return Doubt{hearing.job->doubt.cause, "A Job had yet to finish, which could explain it."};
+    }
+    if (broken.excuse) return excused_by(*broken.excuse);
+    auto doubt = broken.by_absence ? evidence.doubt() : std::nullopt;
+    if (doubt) doubt->summary = "That is only what was seen, since " + doubt->summary;
+    return doubt;
+}
+
+void conclude(CheckResult& result, Broken broken, const Evidence& evidence, const Hearing& hearing) {
+    const auto excuse = excuse_for(broken, evidence, hearing);
+    put(result, {std::move(broken.cause), std::move(broken.summary), "", std::move(broken.details), broken.when});
+    if (const auto& strain = broken.excuse) {
+        result.evidence["generator_lateness_s"] = seconds_json(strain->lateness);
+        result.evidence["host_saturated"] = strain->saturated;
+        result.evidence["host_stall_s"] = seconds_json(strain->stall);
+    }
+    if (excuse) {
+        result.cause = excuse->cause;
+        result.details.push_back(excuse->summary);
+        result.fix = excuse->remedy;
+        return;
+    }
+    result.status = Status::fail;
+    result.condition = std::move(broken.condition);
+    result.fix = fmt::to_string(fmt::join(broken.fixes | std::views::transform(&Fix::words), " "));
+    result.fixes = std::move(broken.fixes);
+}
+
+void conclude(CheckResult& result, Doubt doubt, const Evidence& /*evidence*/, const Hearing& /*hearing*/) {
+    put(result, std::move(doubt));
+}
+
+CheckResult judge_one(const Hearing& hearing, const CheckEntry& entry) {
+    CheckResult result;
     result.name = entry.name;
     result.type = entry.type;
-    for (const auto& observer : result.observers) {
-        if (result.status != Status::pass || !blind_spot(run.history, observer)) continue;
-        result.status = Status::inconclusive;
-        result.cause = "observer_blind";
-        result.details.push_back(
-            fmt::format("That is only what was seen: {} was blind for part of the run.", observer));
+    result.question = entry.part->question();
+    Evidence evidence(hearing.run, hearing.workloads);
+    std::variant<Held, Broken, Doubt> outcome = attempt(hearing, *entry.part, evidence, result);
+    std::visit([&](auto& each) { conclude(result, std::move(each), evidence, hearing); }, outcome);
+    result.sources = evidence.sources();
+    if (const auto* waiver = entry.part->waiver()) {
+        result.waiver = *waiver;
+        result.waived = result.status == Status::fail && waiver->in_force(hearing.run.history.header);
     }
     return result;
 }
 
-FaultResult fault_result(const History& history, const FaultEntry& entry) {
-    FaultResult result{.name = entry.name, .type = entry.type};
-    for (const auto& event : history.all<FaultEvent>()) {
-        if (event.fault != entry.name) continue;
-        if (event.stage == FaultStage::applied && !result.applied) result.applied = event.at;
-        if (event.stage == FaultStage::reverted) result.reverted = event.at;
-        if (event.stage == FaultStage::missed) result.missed.push_back(event.detail);
-        if (event.stage == FaultStage::observed) {
-            result.observed = event.at;
-            result.effect = event.detail;
-        }
-    }
+CheckResult result_of(Lack lack) {
+    CheckResult result;
+    result.name = std::move(lack.name);
+    result.type = evidence_type;
+    result.evidence = std::move(lack.figures);
+    put(result, std::move(lack.doubt));
     return result;
+}
+
+void mention_outside_hosts(Verdict& verdict) {
+    if (verdict.outside_hosts.empty()) return;
+    const auto hosts = fmt::to_string(fmt::join(verdict.outside_hosts, ", "));
+    verdict.not_shown.push_back({"outside_hosts", fmt::format("how the system works with {}, outside the lab, which "
+                                                              "pods tried to reach and were refused",
+                                                              hosts)});
+    for (auto& check : verdict.checks) {
+        if (check.status != Status::fail && (check.type != evidence_type || check.cause != "load_not_served")) continue;
+        check.details.push_back(fmt::format("Pods were kept from {}, outside the lab, which may explain it.", hosts));
+    }
 }
 
 // Names the failures that a symptom coincided with, or else the faults.
@@ -108,29 +207,32 @@ bool Waiver::in_force(const Header& header) const {
 }
 
 Verdict judge(const Run& run) {
-    Verdict verdict;
-    for (const auto& entry : run.scenario.checks) verdict.checks.push_back(judge_one(run, entry));
-    for (const auto& entry : run.scenario.faults) verdict.faults.push_back(fault_result(run.history, entry));
-    for (const auto& [name, load] : run.scenario.load) {
-        verdict.load.push_back({name, merged(load_seconds(run.history, name))});
+    Hearing hearing{run};
+    Verdict verdict{.outside_hosts = outside_hosts(run.history)};
+    for (const auto& name : std::views::keys(run.scenario.load)) {
+        const auto& load = hearing.loads.emplace_back(delivery_of(run, name));
+        verdict.load.push_back({name, load.total});
+        if (load.not_shown) verdict.not_shown.push_back(*load.not_shown);
     }
+    for (const auto& entry : run.scenario.faults) verdict.faults.push_back(fault_result(run.history, entry));
+    std::set<SourceId> sources;
+    for (const auto& entry : run.scenario.checks)
+        sources.insert_range(verdict.checks.emplace_back(judge_one(hearing, entry)).sources);
+    const bool cut_short = stopped_early(run.history).has_value();
     for (auto& check : verdict.checks) {
         if (check.status == Status::fail && check.condition.empty() && check.when) explain(check, run, verdict);
+        // What a check lacks in a run that stopped early is the rest of the run.
+        if (check.status == Status::inconclusive && cut_short) check.fix.clear();
     }
-    verdict.checks.append_range(missing_evidence(run, verdict));
-    // What a check lacks in a run that stopped early is the rest of the run.
-    const bool stopped_early = std::ranges::any_of(
-        verdict.checks, [](const CheckResult& check) { return check.type == evidence_type && check.name == "run"; });
-    for (auto& check : verdict.checks) {
-        if (stopped_early && check.status == Status::inconclusive && check.type != evidence_type) check.fix.clear();
-    }
+    for (auto& lack : missing_evidence(run, hearing.workloads, hearing.loads, sources))
+        verdict.checks.push_back(result_of(std::move(lack)));
     if (std::ranges::all_of(verdict.checks, &CheckResult::waived)) {
-        verdict.checks.push_back({.cause = "all_waived",
-                                  .summary = "every check failed under a waiver, so nothing was shown to hold.",
-                                  .fix = "Mend a failure, or add a check.",
-                                  .name = "checks",
-                                  .type = std::string(evidence_type)});
+        verdict.checks.push_back(
+            result_of({"checks",
+                       {"all_waived", "every check failed under a waiver, so nothing was shown to hold.",
+                        "Mend a failure, or add a check."}}));
     }
+    mention_outside_hosts(verdict);
     std::ranges::stable_sort(verdict.checks, {}, rank);
     verdict.decision = decide(verdict.checks);
     return verdict;

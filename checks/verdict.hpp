@@ -1,20 +1,16 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "checks/facts/timeline.hpp"
-#include "model/history/history.hpp"
-#include "model/scenario/scenario.hpp"
+#include "checks/evidence/missing.hpp"
+#include "checks/evidence/run.hpp"
+#include "checks/outcome.hpp"
 #include "support/decision.hpp"
 
 namespace peakproof {
-
-struct Run {
-    const Scenario& scenario;
-    const History& history;
-};
 
 BOOST_DEFINE_ENUM_CLASS(Status, pass, fail, inconclusive)
 
@@ -27,53 +23,29 @@ struct Waiver {
     bool in_force(const Header& header) const;
 };
 
-/// A figure to compare between runs. Higher is worse.
-struct Measure {
-    enum class Unit { seconds, share };
-
+/// A check's Outcome, once it has been held to its exposure and its sources.
+struct CheckResult : Figures {
     std::string name;
-    double value = 0;
-    Unit unit = Unit::seconds;
-    double noise = 0;  ///< A change no larger than this means nothing.
-};
-
-struct CheckResult {
+    std::string type;  ///< "evidence" for something that a GO needs and the run lacks.
+    std::string question;
     Status status = Status::inconclusive;
     std::string cause;  ///< A stable code; empty for a pass.
     std::string summary;
-    std::string fix;
     std::vector<std::string> details;
-    json::object evidence;
     std::optional<Span> when;  ///< When it went wrong.
-    /// What a failure did to the system, as in "while orders was out of connections". One with none is a symptom.
-    std::string condition;
-    std::vector<std::string> observers;  ///< A pass stands only if these were never blind.
-    std::vector<Measure> measures;
-    std::string question;  ///< What the check asks, for a reader who does not know Kubernetes.
+    std::string fix;           ///< In words: a failure's fixes, or what would settle a doubt.
+    std::vector<Fix> fixes;
+    std::string condition;  ///< As in Broken.
+    std::optional<Exposure> exposure;
+    std::vector<NotShown> not_shown;
+    std::set<SourceId> sources;
     std::optional<Waiver> waiver;
     bool waived = false;  ///< It failed, and its waiver was in force.
-    std::string name;
-    std::string type;  ///< "evidence" for something that a GO needs and the run lacks.
 
     bool blocks() const { return status == Status::fail && !waived; }
 };
 
-/// Gives a result what every result of its check has.
-inline CheckResult answering(std::string question, std::vector<std::string> observers, CheckResult result) {
-    result.question = std::move(question);
-    result.observers = std::move(observers);
-    return result;
-}
-
 inline constexpr std::string_view evidence_type = "evidence";
-
-struct FaultResult {
-    std::string name;
-    std::string type;
-    std::optional<Duration> applied, observed, reverted;
-    std::string effect;  ///< How it was seen to work.
-    std::vector<std::string> missed;
-};
 
 struct LoadResult {
     std::string name;
@@ -85,6 +57,8 @@ struct Verdict {
     std::vector<CheckResult> checks;  ///< Causes, then their symptoms, then what is missing, then passes.
     std::vector<FaultResult> faults;
     std::vector<LoadResult> load;
+    std::vector<NotShown> not_shown;  ///< By the run as a whole.
+    std::set<std::string> outside_hosts;
 };
 
 Verdict judge(const Run& run);

@@ -17,19 +17,19 @@ public:
     Tally(gateway::Proxy& proxy, std::string service, Recorder recorder)
         : proxy_(proxy), service_(std::move(service)), recorder_(std::move(recorder)) {}
 
-    void collect(bool record) {
+    void collect() {
         const std::scoped_lock lock(mutex_);
         auto counts = proxy_.take_counts();
         totals_.passed += counts.passed;
         totals_.rejected += counts.rejected;
         totals_.queued += counts.queued;
         totals_.impaired += counts.impaired;
-        if (record) record_window(counts);
+        record_window(counts);
         clients_.merge(counts.clients);
     }
 
     GatewayTotals take() {
-        collect(true);
+        collect();
         const std::scoped_lock lock(mutex_);
         totals_.clients.assign_range(std::exchange(clients_, {}));
         return std::exchange(totals_, {});
@@ -79,8 +79,8 @@ void serve_gateway(const std::string& service, const std::vector<gateway::Route>
     };
     control.on("take-totals", [&](const json::value&) { return to_json(tally.take()); });
     control.serve([&] {
-        // Until the CLI has set the clock, there is no time to record anything at.
-        tally.collect(control.origin() != Clock::time_point());
+        // Until the CLI has set the clock, there is no time to record anything at, so the first window holds it all.
+        if (control.origin() != Clock::time_point()) tally.collect();
         if (control.abandoned()) lift();
     });
     lift();

@@ -78,7 +78,7 @@ void EventSource::relay(const std::stop_token& stop) {
 
 void EventSource::give_up(const std::string& reason) {
     lost_ = true;
-    log_.record(Gap{name_, last_fetch_, reason});
+    log_.record(Gap{SourceId::recorder(name_), last_fetch_, reason});
     on_lost_(fmt::format("{} was lost: {}", name_, reason));
 }
 

@@ -171,7 +171,8 @@ std::string live_metrics(const Latest& latest, std::optional<Duration> left) {
         gauges.add("connection_limit", "The lower of the server's and the database's.", {{"database", name}},
                    use.limit);
     }
-    for (const auto& [name, lag] : latest.lags) {
+    for (const auto& lag : std::views::values(latest.lags)) {
+        const auto name = lag.group + "/" + lag.topic;
         gauges.add("waiting_messages", "Messages not yet committed.", {{"consumer", name}}, waiting_messages(lag));
         if (const auto age = oldest_waiting(lag))
             gauges.add("lag_seconds", "Age of the oldest waiting message.", {{"consumer", name}}, to_seconds(*age));

@@ -52,11 +52,12 @@ std::string unready_workload(const Latest& latest, const std::set<std::string>& 
     return {};
 }
 
-std::string blind_observer(const Latest& latest, const std::vector<std::string>& observers) {
-    for (const auto& name : observers) {
-        const auto found = latest.observers.find(name);
-        if (found == latest.observers.end()) return fmt::format("the observer {} has not reported", name);
-        if (!found->second.error.empty()) return fmt::format("the observer {} fails: {}", name, found->second.error);
+std::string blind_observer(const Latest& latest, const std::vector<SourceId>& observers) {
+    for (const auto& source : observers) {
+        const auto found = latest.observers.find(source);
+        if (found == latest.observers.end()) return fmt::format("the observer {} has not reported", source.name());
+        if (!found->second.error.empty())
+            return fmt::format("the observer {} fails: {}", source.name(), found->second.error);
     }
     return {};
 }
@@ -90,7 +91,7 @@ std::string above_baseline(const Latest& latest, const std::set<std::string>& wo
 std::string backlog(const Latest& latest, const Needs& needs) {
     for (const auto& queue : needs.queues) {
         if (latest.gauges.contains(queue) && latest.gauges.at(queue) > 0)
-            return fmt::format("{} is {:g}", queue, latest.gauges.at(queue));
+            return fmt::format("{} is {:g}", queue.name(), latest.gauges.at(queue));
     }
     for (const auto& sample : std::views::values(latest.lags)) {
         if (const auto waiting = waiting_messages(sample))

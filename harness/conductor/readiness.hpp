@@ -13,7 +13,7 @@ namespace peakproof {
 bool never_starts(const PodState& pod);
 
 std::string unready_workload(const Latest& latest, const std::set<std::string>& workloads);
-std::string blind_observer(const Latest& latest, const std::vector<std::string>& observers);
+std::string blind_observer(const Latest& latest, const std::vector<SourceId>& observers);
 std::string autoscaler_without_metrics(const Latest& latest);
 /// Of the autoscaled ones among `workloads`.
 std::string above_baseline(const Latest& latest, const std::set<std::string>& workloads, const Needs& needs);

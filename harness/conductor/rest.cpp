@@ -121,7 +121,7 @@ void Rest::brief(const OwnPods& own_pods, std::uint64_t seed) {
     if (const auto pending = await(unreachable, longest_connect); !pending.empty()) throw std::runtime_error(pending);
 
     auto observers = make_observers(scenario) |
-                     std::views::transform([](const auto& observer) { return observer->name(); }) |
+                     std::views::transform([](const auto& observer) { return observer->source(); }) |
                      std::ranges::to<std::vector>();
     observers.append_range(std::views::keys(scenario.needs.outputs));
     const auto blind =

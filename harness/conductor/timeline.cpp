@@ -125,7 +125,7 @@ private:
                 missed(why);
                 return false;
             }
-            if (!fault.part->target().empty()) turn.lock();
+            if (fault.part->target()) turn.lock();
             if (halt_.raised()) throw Interrupted();
         } catch (const Interrupted&) {
             missed("the run was stopped before it fired");
@@ -170,7 +170,7 @@ private:
     Duration start_{};
     Duration fixed_length_{};
     bool open_ended_ = false;
-    mutable std::map<std::string, std::mutex> turns_;         ///< By target.
+    mutable std::map<std::optional<FaultTarget>, std::mutex> turns_;
     std::map<std::string, std::shared_future<bool>> faults_;  ///< Each says whether it was applied.
 };
 

@@ -19,7 +19,7 @@ public:
             throw BadInput(fmt::format("it sends traffic to {}, so list that under `allow_hosts`", to_));
     }
 
-    std::string target() const override { return "the Service " + service_; }
+    std::optional<FaultTarget> target() const override { return FaultTarget{ObjectRef::service(service_)}; }
     std::string change() const override { return fmt::format("make the name {} resolve to {}", service_, to_); }
 
     void inject(FaultContext& context) const override {
@@ -27,7 +27,7 @@ public:
         const auto from = text_at(context.cluster.get(path), "/spec/externalName");
         if (from.empty())
             throw std::runtime_error(
-                fmt::format("{} is not of type ExternalName, or has a gateway in front", target()));
+                fmt::format("{} is not of type ExternalName, or has a gateway in front", target()->words()));
         const auto resolved = [&](const std::string& host) {
             return from_json<std::set<std::string>>(context.ask_agent("resolve", to_json(host)));
         };
@@ -36,11 +36,11 @@ public:
             throw std::runtime_error(fmt::format("{} resolves to no new address", to_));
 
         const Undo::Object alias{path, {{"/spec/externalName", {to_json(from), to_json(to_)}}}};
-        context.change_object("the externalName of " + target(), alias);
+        context.change_object("the externalName of " + target()->words(), alias);
         context.applied(change());
         std::set<std::string> now;
         context.hold([&] {
-            context.require_in_force(target(), alias);
+            context.require_in_force(target()->words(), alias);
             now = resolved(service_);
         });
         if (now.empty() || now == before)

@@ -80,7 +80,7 @@ private:
 /// Excuses a server's observers while a restart is under way, and until they have logged in again.
 class Outage {
 public:
-    Outage(const FaultContext& context, std::string server) : log_(context.log), server_(std::move(server)) {
+    Outage(const FaultContext& context, ObjectRef server) : log_(context.log), server_(std::move(server)) {
         log_.record(PlannedOutage{server_, false});
     }
     Outage(const Outage&) = delete;
@@ -89,7 +89,7 @@ public:
 
 private:
     RunLog& log_;
-    std::string server_;
+    ObjectRef server_;
 };
 
 }  // namespace peakproof

@@ -15,7 +15,7 @@ public:
                       "expected a quantity of at most 4Gi, such as 64Mi");
     }
 
-    std::string target() const override { return "the memory of " + redis_; }
+    std::optional<FaultTarget> target() const override { return FaultTarget{ObjectRef::redis(redis_), "memory"}; }
     std::string change() const override { return fmt::format("write {} to {}, under keys that expire", size_, redis_); }
 
     void inject(FaultContext& context) const override {

@@ -1,33 +1,22 @@
 #include "harness/faults/gateway_fault.hpp"
 
+#include <ranges>
+
 #include <fmt/ranges.h>
 
+#include "model/history/callers.hpp"
 #include "model/scenario/addresses.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 namespace {
 
-constexpr double least_share_intercepted = 0.9;
-
-// Open connections ignore a change of Service, and nothing shows who holds one. But a workload's pods behave alike,
-// so those that never came to the gateway are taken to be going round it.
 std::string require_interception(const Latest& latest, const std::set<std::string>& clients) {
-    std::set<std::string> workloads;
-    for (const auto& [uid, pod] : latest.pods) {
-        if (clients.contains(pod.ip)) workloads.insert(pod.workload);
-    }
-    std::int64_t ready = 0;
-    std::int64_t seen = 0;
-    for (const auto& [uid, pod] : latest.pods) {
-        if (!pod.ready || pod.terminating || !workloads.contains(pod.workload)) continue;
-        ++ready;
-        seen += clients.contains(pod.ip) ? 1 : 0;
-    }
-    if (ready == 0) return "; its clients are outside the namespace, so the share intercepted is unknown";
-    const auto share = fmt::format("{} of {} of {} crossed the gateway", seen, counted(ready, "client pod"),
-                                   fmt::join(workloads, ", "));
-    if (static_cast<double>(seen) >= least_share_intercepted * static_cast<double>(ready)) return "; " + share;
+    const Interception found(clients, std::views::values(latest.pods));
+    if (found.ready == 0) return "; its clients are outside the namespace, so the share intercepted is unknown";
+    const auto share = fmt::format("{} of {} of {} crossed the gateway", found.seen, counted(found.ready, "client pod"),
+                                   fmt::join(found.workloads, ", "));
+    if (found.enough()) return "; " + share;
     throw std::runtime_error(fmt::format(
         "only {}; the rest keep connections from before the run. Put a rolling_deploy of them first", share));
 }
@@ -62,7 +51,7 @@ void GatewayFault::inject(FaultContext& context) const {
     gateway.line.call("take-totals");
     gateway.line.call(call, arguments);
     context.applied(change());
-    context.hold([&] { context.require_in_force(target(), gateway.diversion); });
+    context.hold([&] { context.require_in_force(target()->words(), gateway.diversion); });
 
     const auto totals = from_json<GatewayTotals>(gateway.line.call("take-totals"));
     if (totals.clients.empty())

@@ -9,7 +9,7 @@ class GatewayFault : public Fault {
 public:
     void describe(Fields& fields) override;
     void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.gateways.insert(service_); }
-    std::string target() const override { return "the Service " + service_; }
+    std::optional<FaultTarget> target() const override { return FaultTarget{ObjectRef::service(service_)}; }
     void inject(FaultContext& context) const override;
 
 protected:

@@ -44,7 +44,7 @@ class Latency : public ImpairmentFault {
         fields.demand(impairment().latency > 0s, "add", "must be above zero");
     }
     std::string change() const override {
-        return fmt::format("add {} of latency to {}", format_duration(impairment().latency), target());
+        return fmt::format("add {} of latency to {}", format_duration(impairment().latency), target()->words());
     }
 };
 
@@ -55,8 +55,9 @@ class Errors : public ImpairmentFault {
         fields.optional("status", impairment().status, "The HTTP status. Default: 503.");
         fields.demand(impairment().status >= 400 && impairment().status <= 599, "status", "must be from 400 to 599");
     }
+    bool fails_calls() const override { return true; }
     std::string change() const override {
-        return fmt::format("fail {} of calls to {}", format_share(impairment().error_share), target());
+        return fmt::format("fail {} of calls to {}", format_share(impairment().error_share), target()->words());
     }
 };
 
@@ -65,14 +66,15 @@ class Resets : public ImpairmentFault {
         impairment().reset_share =
             read_share(fields, "Of requests, or on TCP of writes, whose connection is reset. Default: 100%.");
     }
+    bool fails_calls() const override { return true; }
     std::string change() const override {
-        return fmt::format("reset {} of calls to {}", format_share(impairment().reset_share), target());
+        return fmt::format("reset {} of calls to {}", format_share(impairment().reset_share), target()->words());
     }
 };
 
 class BlackHole : public ImpairmentFault {
     void describe_own(Fields& /*fields*/) override { impairment().black_hole = true; }
-    std::string change() const override { return fmt::format("let nothing through to or from {}", target()); }
+    std::string change() const override { return fmt::format("let nothing through to or from {}", target()->words()); }
 };
 
 class Bandwidth : public ImpairmentFault {
@@ -82,7 +84,9 @@ class Bandwidth : public ImpairmentFault {
         fields.demand(impairment().bytes_per_second >= 1, "bytes_per_second",
                       "expected a quantity, such as 500k or 1Mi");
     }
-    std::string change() const override { return fmt::format("limit {} to {} bytes a second", target(), limit_); }
+    std::string change() const override {
+        return fmt::format("limit {} to {} bytes a second", target()->words(), limit_);
+    }
 
     std::string limit_;
 };

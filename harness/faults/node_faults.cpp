@@ -21,7 +21,7 @@ Pods movable_pods(const FaultContext& context, const std::set<std::string>& node
 class NodeFault : public Fault {
 public:
     void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.nodes = true; }
-    std::string target() const override { return "the nodes"; }
+    std::optional<FaultTarget> target() const override { return FaultTarget{{"Node"}, "nodes"}; }
 
     void inject(FaultContext& context) const override {
         const auto nodes = choose(context);

@@ -23,7 +23,7 @@ public:
                 fmt::format("a restart would lose the messages of {}, which has no volumeClaimTemplates", workload_));
         const auto brokers = living_pods(context, [&](const PodState& pod) { return pod.workload == workload_; });
         if (brokers.empty()) throw std::runtime_error(fmt::format("{} has no running pod", workload_));
-        const Outage outage(context, kafka_outage);
+        const Outage outage(context, ObjectRef::kafka());
         const auto began = Clock::now();
         context.applied(change());
         for (const auto& broker : brokers) {

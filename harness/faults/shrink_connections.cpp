@@ -75,7 +75,9 @@ public:
         needs.admin_databases.insert(database_);
     }
 
-    std::string target() const override { return "the connection limit of " + database_; }
+    std::optional<FaultTarget> target() const override {
+        return FaultTarget{ObjectRef::database(database_), "connection limit"};
+    }
 
     std::string change() const override {
         if (form_ == Form::live) return fmt::format("set the CONNECTION LIMIT of {} to {}", database_, to_);
@@ -130,7 +132,7 @@ private:
     void shrink_with_restart(FaultContext& context) const {
         const auto pod_path = restartable_pod(context);
         {
-            const Outage outage(context, database_);
+            const Outage outage(context, ObjectRef::database(database_));
             // A flag on the command line beats ALTER SYSTEM.
             if (context.sql(database_, "select source from pg_settings where name = 'max_connections'") ==
                 "command line") {
@@ -144,7 +146,7 @@ private:
             }
         }
         hold_and_read_back(context, read_max_connections);
-        const Outage outage(context, database_);
+        const Outage outage(context, ObjectRef::database(database_));
         context.revert();
     }
 

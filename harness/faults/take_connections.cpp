@@ -20,7 +20,9 @@ public:
             throw BadInput(fmt::format("the database '{}' needs a canary_url", database_));
     }
 
-    std::string target() const override { return "the free connections of " + database_; }
+    std::optional<FaultTarget> target() const override {
+        return FaultTarget{ObjectRef::database(database_), "free connections"};
+    }
     std::string change() const override {
         return fmt::format("hold {} of {}", counted(count_, "connection"), database_);
     }

@@ -19,7 +19,8 @@ class ThrottleFault : public GatewayFault {
     }
 
     std::string change() const override {
-        return fmt::format("limit {} to {:g}/s, and {} the rest", target(), rate_.per_second, name_of(excess_));
+        return fmt::format("limit {} to {:g}/s, and {} the rest", target()->words(), rate_.per_second,
+                           name_of(excess_));
     }
 
     Order order(std::uint64_t /*seed*/) const override {

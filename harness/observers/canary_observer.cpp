@@ -1,6 +1,5 @@
 #include "clients/kept_session.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -10,7 +9,7 @@ class CanaryObserver : public Observer {
 public:
     CanaryObserver(std::string database, std::string url) : database_(std::move(database)), url_(std::move(url)) {}
 
-    std::string name() const override { return observer_name::canary(database_); }
+    SourceId source() const override { return SourceId::canary(database_); }
     Duration interval() const override { return 500ms; }
 
     void sample(const Recorder& recorder) override {

@@ -58,7 +58,7 @@ void ClusterWatcher::watch(std::string_view api_version, const std::string& plur
 
 std::function<void(Duration, const std::string&)> ClusterWatcher::gap_recorder(const std::string& plural) {
     return [this, plural](Duration length, const std::string& reason) {
-        log_.record(Gap{"the watch on " + plural, log_.now() - length, reason});
+        log_.record(Gap{SourceId::watch(plural), log_.now() - length, reason});
     };
 }
 

@@ -2,7 +2,6 @@
 
 #include "clients/gauge_reader.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -12,7 +11,7 @@ public:
     CountObserver(std::string database, std::string query, const std::string& url)
         : database_(std::move(database)), query_(std::move(query)), read_(read_gauge({GaugeKind::sql, url, query_})) {}
 
-    std::string name() const override { return observer_name::count(database_, query_); }
+    SourceId source() const override { return SourceId::count(database_, query_); }
     Duration interval() const override { return 1s; }
 
     void sample(const Recorder& recorder) override {

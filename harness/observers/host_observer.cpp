@@ -21,7 +21,7 @@ CpuTicks read_cpu_ticks() {
 
 class HostObserver : public Observer {
 public:
-    std::string name() const override { return "host"; }
+    SourceId source() const override { return SourceId::host(); }
     Duration interval() const override { return 1s; }
 
     // Each sample spends its whole interval in short sleeps, so that no stall goes unseen.

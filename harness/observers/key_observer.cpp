@@ -3,7 +3,6 @@
 
 #include "clients/redis.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -18,11 +17,9 @@ constexpr std::size_t letters_shown = 6;
 class KeyObserver : public Observer {
 public:
     KeyObserver(const std::string& redis, std::string pattern, std::string url)
-        : pattern_(std::move(pattern)),
-          url_(std::move(url)),
-          tally_{.observer = observer_name::keys(redis, pattern_)} {}
+        : pattern_(std::move(pattern)), url_(std::move(url)), tally_{.observer = SourceId::keys(redis, pattern_)} {}
 
-    std::string name() const override { return tally_.observer; }
+    SourceId source() const override { return tally_.observer; }
     Duration interval() const override { return 1s; }
 
     void sample(const Recorder& recorder) override {

@@ -165,6 +165,8 @@ AutoscalerState autoscaler_state(const json::value& autoscaler) {
                           .max = count_at(autoscaler, "/spec/maxReplicas"),
                           .current = count_at(autoscaler, "/status/currentReplicas"),
                           .desired = count_at(autoscaler, "/status/desiredReplicas")};
+    state.scale_down_window =
+        integer_at(autoscaler, "/spec/behavior/scaleDown/stabilizationWindowSeconds").transform(bounded_seconds);
     // The status lists metrics in the order of the spec.
     for (const auto& metric : array_at(autoscaler, "/spec/metrics")) {
         const auto& source = metric_source(metric);
@@ -173,7 +175,8 @@ AutoscalerState autoscaler_state(const json::value& autoscaler) {
         const auto type = text_at(source, "/target/type");
         state.metrics.push_back({metric_name(source), amount(value_at(status, "/current"), type),
                                  amount(value_at(source, "/target"), type).value_or(0),
-                                 text_at(metric, "/type") == "External" && type == "AverageValue"});
+                                 text_at(metric, "/type") == "External" && type == "AverageValue",
+                                 metric_kind(metric_name(source))});
     }
     for (const auto& condition : array_at(autoscaler, "/status/conditions")) {
         state.conditions.push_back({text_at(condition, "/type"), text_at(condition, "/status") == "True",

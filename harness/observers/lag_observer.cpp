@@ -1,6 +1,5 @@
 #include "clients/lag_reader.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -10,7 +9,7 @@ public:
     LagObserver(kafka::Settings settings, kafka::LagQuery query)
         : settings_(std::move(settings)), query_(std::move(query)) {}
 
-    std::string name() const override { return observer_name::lag(query_.group, query_.topic); }
+    SourceId source() const override { return SourceId::lag(query_.group, query_.topic); }
     Duration interval() const override { return 500ms; }
 
     void sample(const Recorder& recorder) override {

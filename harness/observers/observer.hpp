@@ -19,7 +19,7 @@ struct Recorder {
 class Observer {
 public:
     virtual ~Observer() = default;
-    virtual std::string name() const = 0;  ///< As Coverage lists them.
+    virtual SourceId source() const = 0;
     virtual Duration interval() const = 0;
     /// Records what changed. Throws if it could not look, and is then called again.
     virtual void sample(const Recorder& recorder) = 0;

@@ -8,7 +8,7 @@ namespace {
 constexpr Duration report_every = 950ms;
 
 void observe(Observer& observer, const Recorder& recorder, const std::stop_token& stop) {
-    const Coverage blank{.observer = observer.name(), .interval = observer.interval()};
+    const Coverage blank{.observer = observer.source(), .interval = observer.interval()};
     auto coverage = blank;
     auto last_success = Clock::now();
     auto last_report = last_success - report_every;

@@ -15,7 +15,7 @@ public:
     TopicObserver(kafka::Settings settings, Output output, const Numbering& numbering)
         : settings_(std::move(settings)), output_(std::move(output)), numbering_(numbering), tally_(numbering) {}
 
-    std::string name() const override { return output_.name(); }
+    SourceId source() const override { return output_.source(); }
     Duration interval() const override { return 100ms; }
 
     void sample(const Recorder& recorder) override {
@@ -35,7 +35,7 @@ public:
         }
         reader_->read_up_to(ends, deadline, [&](std::string_view contents) { tally_.take(contents, recorder.now()); });
         if (!load_ended || began < next_report_) return;
-        recorder.record(tally_.reconcile(name(), began));
+        recorder.record(tally_.reconcile(source(), began));
         next_report_ = began + 1s;
     }
 
@@ -54,7 +54,7 @@ public:
     QueryObserver(std::string url, Output output, const Numbering& numbering)
         : session_(std::move(url)), output_(std::move(output)), numbering_(numbering) {}
 
-    std::string name() const override { return output_.name(); }
+    SourceId source() const override { return output_.source(); }
     Duration interval() const override { return 1s; }
 
     void sample(const Recorder& recorder) override {
@@ -89,7 +89,7 @@ private:
                 tally.take(row.at(0).value(), row.at(1).transform(written));
             }
         }
-        return tally.reconcile(name(), began);
+        return tally.reconcile(source(), began);
     }
 
     KeptSession session_;

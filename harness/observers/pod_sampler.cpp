@@ -7,7 +7,6 @@
 #include "harness/kube/watch.hpp"
 #include "harness/observers/kubernetes_states.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 #include "model/load/script.hpp"
 #include "model/scenario/addresses.hpp"
 #include "support/network.hpp"
@@ -39,7 +38,7 @@ public:
           load_name_(std::move(load_name)),
           load_(*scenario.load.at(load_name_).http) {}
 
-    std::string name() const override { return observer_name::pods(service_); }
+    SourceId source() const override { return SourceId::pod_samples(service_); }
     Duration interval() const override { return 250ms; }
 
     void sample(const Recorder& recorder) override {

@@ -1,6 +1,5 @@
 #include "clients/kept_session.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -10,7 +9,7 @@ public:
     PoolerObserver(std::string database, std::string url)
         : database_(std::move(database)), host_(postgres::parse_url(url).host), session_(std::move(url)) {}
 
-    std::string name() const override { return observer_name::pooler(database_); }
+    SourceId source() const override { return SourceId::pooler(database_); }
     Duration interval() const override { return 250ms; }
 
     void sample(const Recorder& recorder) override {

@@ -3,7 +3,6 @@
 
 #include "clients/kept_session.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -55,7 +54,7 @@ public:
     PostgresObserver(std::string database, std::string url)
         : database_(std::move(database)), session_(std::move(url)) {}
 
-    std::string name() const override { return observer_name::postgres(database_); }
+    SourceId source() const override { return SourceId::postgres(database_); }
     Duration interval() const override { return 100ms; }
 
     void sample(const Recorder& recorder) override {

@@ -1,6 +1,5 @@
 #include "clients/redis.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -29,7 +28,7 @@ class RedisObserver : public Observer {
 public:
     RedisObserver(std::string name, std::string url) : name_(std::move(name)), url_(std::move(url)) {}
 
-    std::string name() const override { return observer_name::redis(name_); }
+    SourceId source() const override { return SourceId::redis(name_); }
     Duration interval() const override { return 500ms; }
 
     void sample(const Recorder& recorder) override {

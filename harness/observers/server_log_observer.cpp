@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "clients/postgres.hpp"
-#include "model/history/observer_names.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -19,7 +18,7 @@ public:
           name_space_(std::move(name_space)),
           log_(log) {}
 
-    std::string name() const override { return observer_name::server_log(database_); }
+    SourceId source() const override { return SourceId::server_log(database_); }
     Duration interval() const override { return 1s; }
 
     void sample(const Recorder& recorder) override {

@@ -21,7 +21,7 @@ void Tally::take(std::string_view text, std::optional<Duration> written) {
     }
 }
 
-Reconciled Tally::reconcile(const std::string& output, Duration read_at) const {
+Reconciled Tally::reconcile(const SourceId& output, Duration read_at) const {
     const auto count = numbering_.count();
     auto settled = numbering_.doubted();
     auto result = so_far_;

@@ -13,7 +13,7 @@ public:
     /// One record or row, and when it was written, if that is known.
     void take(std::string_view text, std::optional<Duration> written);
     /// For a load that has ended.
-    Reconciled reconcile(const std::string& output, Duration read_at) const;
+    Reconciled reconcile(const SourceId& output, Duration read_at) const;
 
 private:
     const Numbering& numbering_;

@@ -1,6 +1,5 @@
 #include "clients/kept_session.hpp"
 #include "harness/observers/observer.hpp"
-#include "model/history/observer_names.hpp"
 
 namespace peakproof {
 namespace {
@@ -19,7 +18,7 @@ public:
     TransactionObserver(std::string database, std::string url)
         : database_(std::move(database)), session_(std::move(url)) {}
 
-    std::string name() const override { return observer_name::transactions(database_); }
+    SourceId source() const override { return SourceId::transactions(database_); }
     Duration interval() const override { return 100ms; }
 
     void sample(const Recorder& recorder) override {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "checks/facts/backlog.hpp"
-#include "checks/facts/connections.hpp"
-#include "checks/facts/load.hpp"
+#include "checks/evidence/backlog.hpp"
+#include "checks/evidence/connections.hpp"
+#include "checks/evidence/load.hpp"
 #include "harness/report/formats.hpp"
 #include "harness/report/wording.hpp"
 
@@ -102,17 +102,16 @@ private:
         series.push_back(line.finish(label, "limit"));
     }
 
-    /// The strictest of a limit that checks give in their evidence about one thing.
-    std::optional<double> limit_for(std::string_view key, const std::string& name, std::string_view limit_key) const {
-        std::optional<double> strictest;
+    /// The strictest that any check's exhibit gives.
+    template <class Shown>
+    std::optional<double> strictest(const auto& limit_of) const {
+        std::optional<Duration> least;
         for (const auto& check : verdict_.checks) {
-            const auto* about = check.evidence.if_contains(key);
-            const auto* limit = check.evidence.if_contains(limit_key);
-            if (about == nullptr || *about != json::string_view(name) || limit == nullptr || !limit->is_double())
-                continue;
-            strictest = std::min(strictest.value_or(limit->get_double()), limit->get_double());
+            const auto* shown = std::get_if<Shown>(&check.exhibit);
+            if (const auto limit = shown != nullptr ? limit_of(*shown) : std::nullopt)
+                least = std::min(least.value_or(*limit), *limit);
         }
-        return strictest;
+        return least.transform(to_seconds);
     }
 
     void traffic(const std::string& load, bool http) {
@@ -136,7 +135,10 @@ private:
              failed.finish("failed", "bad")});
         if (!http) return;
         json::array latency{median.finish("p50", "second"), p99.finish("p99", "main")};
-        add_limit(latency, "p99 limit", limit_for("load", load, "p99_limit_s"), 1000);
+        const auto limit = [&](const LatencyLimit& shown) {
+            return shown.load == load ? std::optional(shown.p99) : std::nullopt;
+        };
+        add_limit(latency, "p99 limit", strictest<LatencyLimit>(limit), 1000);
         add(load + ": latency", "ms", std::move(latency));
     }
 
@@ -214,7 +216,10 @@ private:
             age.hold(lag.at, lag.known ? std::optional(to_seconds(lag.age)) : std::nullopt);
         }
         json::array series{age.finish("oldest waiting message", "main")};
-        add_limit(series, "limit", limit_for("group", group, "limit_s"), 1);
+        const auto limit = [&](const ConsumerLag& shown) {
+            return shown.group == group && shown.topic == topic ? shown.limit : std::nullopt;
+        };
+        add_limit(series, "limit", strictest<ConsumerLag>(limit), 1);
         add(fmt::format("{}: lag on {}", group, topic), "s", std::move(series));
     }
 

@@ -87,7 +87,7 @@ std::map<std::string, Measure> measures_of(const Verdict& verdict) {
     }
     for (const auto& [name, total] : verdict.load) {
         if (total.scheduled == 0) continue;
-        add(name, {"failed", ratio(total.failed, total.scheduled), Unit::share, 0.001});
+        add(name, {"failed", ratio(total.failed, total.scheduled).value_or(0), Unit::share, 0.001});
         add(name, {"p50", to_seconds(total.latency.percentile(50)), Unit::seconds, 0.01});
         add(name, {"p99", to_seconds(total.latency.percentile(99)), Unit::seconds, 0.1});
     }

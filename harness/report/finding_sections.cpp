@@ -27,48 +27,41 @@ Section changes(const Comparison& comparison) {
     return section;
 }
 
-std::optional<Duration> offset_in(const CheckResult& check, std::string_view key) {
-    const auto* value = check.evidence.if_contains(key);
-    return value != nullptr && value->is_number() ? std::optional(from_seconds(value->to_number<double>()))
-                                                  : std::nullopt;
-}
-
-Section scale_up(const CheckResult& check, const Verdict& verdict) {
-    const json::value evidence = check.evidence;
-    Section section{"Where scale-up time went: " + text_at(evidence, "/workload"), "", {"Step", "At", "Took"}};
-    const Duration rose = *offset_in(check, "load_rose_at_s");
-    Duration previous = rose;
+Section scale_up(const History& history, const CheckResult& check, const ScaleUp& steps, const Verdict& verdict) {
+    Section section{"Where scale-up time went: " + steps.workload, "", {"Step", "At", "Took"}};
+    Duration previous = steps.load_rose;
     const auto step = [&](const std::string& what, std::optional<Duration> at) {
         if (!at)
             return section.rows.push_back(
                 {{what, "never", "–"}, check.status == Status::fail ? Tone::bad : Tone::plain});
         const Span took{std::min(previous, *at), *at};
         section.rows.push_back(
-            {{what, format_moment(*at), took.length() < 100ms ? "–" : format_duration(took.length())},
+            {{what, moment(history, *at), took.length() < 100ms ? "–" : format_duration(took.length())},
              Tone::plain,
              took});
         previous = std::max(previous, *at);
     };
-    step("Load rose", rose);
-    step("The autoscaler's metric showed it", offset_in(check, "metric_showed_at_s"));
-    step("The autoscaler first added pods", offset_in(check, "decided_at_s"));
-    const auto pods = count_or_dash(integer_at(evidence, "/to"));
-    step(fmt::format("It had asked for {} pods", pods), offset_in(check, "asked_at_s"));
-    step(fmt::format("{} pods were Ready", pods), offset_in(check, "ready_at_s"));
+    step("Load rose", steps.load_rose);
+    step("The autoscaler's metric showed it", steps.metric_showed);
+    step("The autoscaler first added pods", steps.decided);
+    step(fmt::format("It had asked for {} pods", format_count(steps.pods)), steps.asked);
+    step(fmt::format("{} pods were Ready", format_count(steps.pods)), steps.ready);
     for (const auto& other : verdict.checks) {
-        const auto drained = offset_in(other, "drained_at_s");
-        const auto backlog = "The backlog on " + text_at(other.evidence, "/topic");
+        const auto* lag = std::get_if<ConsumerLag>(&other.exhibit);
+        if (lag == nullptr) continue;
+        const auto drained = lag->worked_off;
+        const auto backlog = "The backlog on " + lag->topic;
         if (drained > previous) {
             step(backlog + " had drained", drained);
         } else if (drained) {
-            section.rows.push_back({{backlog + " had already drained", format_moment(*drained), "–"}});
+            section.rows.push_back({{backlog + " had already drained", moment(history, *drained), "–"}});
         }
     }
     return section;
 }
 
-Row budget_row(const json::value& client, const PredictedBudget* predicted) {
-    const auto name = text_at(client, "/name");
+Row budget_row(const ConnectionBudget::Client& client, const PredictedBudget* predicted) {
+    const auto& name = client.name;
     PredictedBudget::Workload expected;
     if (predicted != nullptr) {
         const auto found = std::ranges::find(predicted->workloads, name, &PredictedBudget::Workload::name);
@@ -78,14 +71,12 @@ Row budget_row(const json::value& client, const PredictedBudget* predicted) {
         return pods && pool ? fmt::format("{} × {} = {}", *pods, *pool, format_count(*pods * *pool)) : "–";
     };
     return {{name, product(expected.peak_pods, expected.pool), product(expected.surge_pods, expected.pool),
-             product(expected.terminating_pods, expected.pool),
-             product(integer_at(client, "/pods_in_all"), integer_at(client, "/pool")),
-             count_or_dash(integer_at(client, "/peak"))}};
+             product(expected.terminating_pods, expected.pool), product(client.pods, client.pool),
+             count_or_dash(client.peak)}};
 }
 
-Section budget(const History& history, const CheckResult& check) {
-    const json::value evidence = check.evidence;
-    const auto database = text_at(evidence, "/database");
+Section budget(const History& history, const CheckResult& check, const ConnectionBudget& measured) {
+    const auto& database = measured.database;
     const auto& predictions = history.all<PredictedBudget>();
     const auto found = std::ranges::find(predictions, database, &PredictedBudget::database);
     const PredictedBudget* predicted = found != predictions.end() ? &*found : nullptr;
@@ -94,16 +85,15 @@ Section budget(const History& history, const CheckResult& check) {
                     "they terminate. Predictions come from the manifests.",
                     {"Client", "Predicted at the peak", "Predicted with surge", "Predicted with terminating pods",
                      "Measured: pods that ran", "Measured: most held"}};
-    for (const auto& client : array_at(evidence, "/clients")) section.rows.push_back(budget_row(client, predicted));
+    for (const auto& client : measured.clients) section.rows.push_back(budget_row(client, predicted));
     const auto expected = predicted != nullptr ? *predicted : PredictedBudget{};
     const auto usable = count_or_dash(expected.usable);
-    section.rows.push_back({{"All at once", count_or_dash(expected.peak), count_or_dash(expected.surge),
-                             count_or_dash(expected.terminating), count_or_dash(integer_at(evidence, "/wanted")),
-                             count_or_dash(integer_at(evidence, "/peak"))},
-                            check.status == Status::fail ? Tone::bad : Tone::plain});
     section.rows.push_back(
-        {{"Usable", usable, usable, usable, count_or_dash(integer_at(evidence, "/usable_when_wanted")),
-          count_or_dash(integer_at(evidence, "/usable"))}});
+        {{"All at once", count_or_dash(expected.peak), count_or_dash(expected.surge),
+          count_or_dash(expected.terminating), count_or_dash(measured.wanted), count_or_dash(measured.peak)},
+         check.status == Status::fail ? Tone::bad : Tone::plain});
+    section.rows.push_back({{"Usable", usable, usable, usable, count_or_dash(measured.usable_when_wanted),
+                             count_or_dash(measured.usable)}});
     if (predicted != nullptr) return section;
     section.note = "Pods × connections a pod, as measured. The manifests gave no prediction.";
     section.head.erase(section.head.begin() + 1, section.head.begin() + 4);
@@ -134,8 +124,10 @@ std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, co
     std::vector<Section> sections;
     if (baseline != nullptr) sections.push_back(changes(*baseline));
     for (const auto& check : verdict.checks) {
-        if (check.evidence.contains("load_rose_at_s")) sections.push_back(scale_up(check, verdict));
-        if (check.evidence.contains("clients")) sections.push_back(budget(run.history, check));
+        if (const auto* steps = std::get_if<ScaleUp>(&check.exhibit))
+            sections.push_back(scale_up(run.history, check, *steps, verdict));
+        if (const auto* measured = std::get_if<ConnectionBudget>(&check.exhibit))
+            sections.push_back(budget(run.history, check, *measured));
     }
     if (!cost.workloads.empty()) sections.push_back(cost_section(cost));
     return sections;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "checks/facts/workloads.hpp"
+#include "checks/evidence/workloads.hpp"
 #include "checks/verdict.hpp"
 #include "harness/report/comparison.hpp"
 #include "harness/report/markup.hpp"

@@ -66,6 +66,7 @@ Markup finding(const History& history, const CheckResult& check) {
     }
     auto body = Markup::of(R"(<p class="summary"><code>{}</code> {}{}</p>)", {check.name, check.summary, link});
     for (const auto& detail : check.details) body += paragraph("detail", detail);
+    for (const auto& line : not_shown_lines(check.not_shown)) body += paragraph("not-shown", line);
     body += paragraph("waiver", waiver_words(check));
     if (!check.fix.empty()) body += Markup::of(R"(<p class="fix"><b>What to change</b> {}</p>)", {check.fix});
     return body;
@@ -77,13 +78,12 @@ Markup cards(const History& history, const Verdict& verdict) {
         return one.type == evidence_type && next.type == evidence_type;
     };
     const bool partial = std::ranges::contains(verdict.checks, evidence_type, &CheckResult::type);
-    const char* yes = partial ? "Yes, in what ran" : "Yes";
     Markup all;
     for (const auto group : verdict.checks | std::views::chunk_by(together)) {
         const auto& check = group.front();
+        const char* yes = partial ? "Yes, in what ran" : check.not_shown.empty() ? "Yes" : "Yes, as far as was seen";
         const char* answer = check.status == Status::pass ? yes : check.status == Status::fail ? "No" : "Unknown";
         auto title = Markup::of("{} <b>{}</b>", {check.question, answer});
-        if (check.question.empty()) title = "Not judged";
         if (check.type == evidence_type) title = Markup::of("Is the evidence complete? <b>No</b>");
         Markup body;
         for (const auto& each : group) body += finding(history, each);
@@ -105,6 +105,7 @@ Markup banner(const Run& run, const Verdict& verdict, const Comparison* baseline
     for (const auto& check : verdict.checks) {
         if (check.waiver) notices += paragraph("notice", fmt::format("{}. {}", check.name, waiver_words(check)));
     }
+    for (const auto& line : not_shown_lines(verdict.not_shown)) notices += paragraph("notice", line);
     if (baseline != nullptr) notices += paragraph("notice", comparison_words(*baseline) + '.');
     return Markup::of(R"(<header id="verdict" class="{}"><h1><b>{}</b> <span>{}</span></h1><p>{} {}.</p>{}</header>)",
                       {decision_code(verdict.decision), decision_word(verdict.decision), subject(run), meaning(verdict),

@@ -88,7 +88,8 @@ Markup warnings(const History& history, const std::function<bool(const ClusterEv
 
 Markup position_style(Span part, Span whole) {
     const auto percent = [&](Duration at) {
-        return 100 * ratio((std::clamp(at, whole.from, whole.to) - whole.from).count(), whole.length().count());
+        return 100 *
+               ratio((std::clamp(at, whole.from, whole.to) - whole.from).count(), whole.length().count()).value_or(0);
     };
     return fmt::format("left:{:.2f}%;width:{:.2f}%", percent(part.from), percent(part.to) - percent(part.from));
 }

@@ -1,6 +1,10 @@
 #include "harness/report/reports.hpp"
 
-#include "checks/facts/cost.hpp"
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "checks/evidence/cost.hpp"
 #include "harness/report/formats.hpp"
 #include "harness/report/wording.hpp"
 
@@ -23,6 +27,37 @@ json::value all_printable(json::value value) {
     return members;
 }
 
+json::value setting_json(const std::optional<SettingValue>& value) {
+    if (!value) return {};
+    if (const auto* length = std::get_if<Duration>(&*value))
+        return json::value(fmt::format("{:g}s", to_seconds(*length)));
+    return std::visit([](const auto& each) { return to_json(each); }, *value);
+}
+
+json::value object_json(const std::optional<ObjectRef>& object) {
+    if (!object) return {};
+    return json::object{
+        {"kind", text_or_null(object->kind)}, {"namespace", text_or_null(object->name_space)}, {"name", object->name}};
+}
+
+json::array fixes_json(const std::vector<Fix>& fixes) {
+    json::array items;
+    for (const auto& fix : fixes) {
+        items.push_back(json::object{{"object", object_json(fix.object)},
+                                     {"setting", to_json(fix.setting)},
+                                     {"from", setting_json(fix.from)},
+                                     {"to", setting_json(fix.to)},
+                                     {"bound", fix.to ? to_json(fix.bound) : json::value()},
+                                     {"words", fix.words()}});
+    }
+    return items;
+}
+
+json::value exposure_json(const std::optional<Exposure>& exposure) {
+    if (!exposure) return {};
+    return json::object{{"tried", exposure->tried}, {"needed", exposure->needed}, {"words", exposure->words()}};
+}
+
 json::object check_json(const History& history, const CheckResult& check) {
     return {{"name", check.name},
             {"type", check.type},
@@ -34,7 +69,11 @@ json::object check_json(const History& history, const CheckResult& check) {
             {"at_s", check.when ? offset_json(history, check.when->from) : json::value()},
             {"waived", check.waived},
             {"waiver", to_json(check.waiver)},
-            {"evidence", check.evidence}};
+            {"evidence", check.evidence},
+            {"fixes", fixes_json(check.fixes)},
+            {"exposure", exposure_json(check.exposure)},
+            {"not_shown", to_json(check.not_shown)},
+            {"sources", to_json(check.sources | std::views::transform(&SourceId::name))}};
 }
 
 json::object load_json(const LoadResult& load) {
@@ -69,6 +108,8 @@ json::object verdict_json(const Run& run, const Verdict& verdict, const Cost& co
             {"overrides", to_json(stored.overrides)},
             {"cluster", text_or_null(report::place(run.history))},
             {"differences", to_json(report::differences(run.history))},
+            {"not_shown", to_json(verdict.not_shown)},
+            {"outside_hosts", to_json(verdict.outside_hosts)},
             {"checks", checks},
             {"faults", faults},
             {"load", loads},

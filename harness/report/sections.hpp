@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/facts/cost.hpp"
+#include "checks/evidence/cost.hpp"
 #include "checks/verdict.hpp"
 #include "harness/report/comparison.hpp"
 

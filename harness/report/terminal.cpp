@@ -20,6 +20,7 @@ std::string terminal_summary(const Run& run, const Verdict& verdict, bool colour
     if (const auto unlike = differences(run.history); !unlike.empty()) {
         out += printable(fmt::format("Unlike production: {}.", fmt::join(unlike, "; "))) + '\n';
     }
+    for (const auto& line : not_shown_lines(verdict.not_shown)) out += printable(line) + '\n';
     out += '\n';
     for (const auto& check : verdict.checks) {
         const auto style = check.status == Status::pass ? green : check.blocks() ? red : yellow;

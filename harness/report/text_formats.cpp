@@ -61,6 +61,7 @@ Markup test_case(const Run& run, const CheckResult& check) {
 std::string markdown(const Run& run, const Verdict& verdict, const Contents& contents) {
     auto out = fmt::format("## {}: {}\n\n{} {}.\n\n", decision_word(verdict.decision), escaped(subject(run)),
                            meaning(verdict), tally(verdict));
+    for (const auto& line : not_shown_lines(verdict.not_shown)) out += escaped(line) + "\n\n";
     for (const auto& check : verdict.checks) {
         out += fmt::format("- {} **{}** {}\n", status_mark(check), escaped(check.name), escaped(check.summary));
         for (const auto& line : lines_under(check)) out += fmt::format("  - {}\n", escaped(line));

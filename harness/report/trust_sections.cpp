@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
 #include "checks/check_types.hpp"
-#include "checks/facts/coverage.hpp"
-#include "checks/facts/load.hpp"
+#include "checks/evidence/coverage.hpp"
+#include "checks/evidence/load.hpp"
 #include "harness/report/sections.hpp"
 #include "harness/report/wording.hpp"
 #include "support/text.hpp"
@@ -67,22 +67,38 @@ Row host(const History& history) {
     }
     if (samples == 0) return {{"Load host", "not measured"}};
     return {{"Load host", fmt::format("CPU saturated for {} of the run; longest stall {}",
-                                      format_share(ratio(saturated, samples)), format_duration(stall))}};
+                                      format_share(ratio(saturated, samples).value_or(0)), format_duration(stall))}};
 }
 
 Section watching(const Run& run) {
     const auto& history = run.history;
-    std::set<std::string> observers;
+    std::set<SourceId> observers;
     for (const auto& coverage : history.all<Coverage>()) observers.insert(coverage.observer);
     std::vector<std::string> steady;
     std::vector<std::string> blind;
-    for (const auto& observer : observers) (blind_spot(history, observer) ? blind : steady).push_back(observer);
-    const auto& gaps = history.all<Gap>();
+    for (const auto& observer : observers) (blindness(history, observer) ? blind : steady).push_back(observer.name());
+    std::vector<std::string> gaps;
+    gaps.reserve(history.all<Gap>().size());
+    for (const auto& gap : history.all<Gap>())
+        gaps.push_back(
+            fmt::format("by {}, from {} to {}", gap.of.name(), moment(history, gap.from), moment(history, gap.at)));
     Section section{.title = "Observation", .rows = {{{"Watched throughout", listed(steady, "nothing")}}}};
     if (!blind.empty()) section.rows.push_back({{"Blind for a time", listed(blind, "")}, Tone::bad});
-    section.rows.push_back({{"Events lost", gaps.empty() ? "none" : counted(std::ssize(gaps), "gap")},
-                            gaps.empty() ? Tone::plain : Tone::bad});
+    section.rows.push_back({{"Events lost", listed(gaps, "none")}, gaps.empty() ? Tone::plain : Tone::bad});
     section.rows.push_back(host(history));
+    return section;
+}
+
+Section exposures(const Verdict& verdict) {
+    Section section{"What each pass rests on",
+                    "How much chance each check had to fail.",
+                    {"Check", "Tested by", "At least", "Sources"}};
+    for (const auto& check : verdict.checks) {
+        if (check.status != Status::pass) continue;
+        const auto sources = check.sources | std::views::transform(&SourceId::name);
+        section.rows.push_back({{check.name, check.exposure->words(), format_count(check.exposure->needed),
+                                 fmt::to_string(fmt::join(sources, "; "))}});
+    }
     return section;
 }
 
@@ -96,6 +112,8 @@ std::vector<std::string> types_of(const Entries& entries) {
 Section untested(const Run& run, const Verdict& verdict) {
     Section section{.title = "What this run did not test"};
     for (const auto& difference : differences(run.history)) section.rows.push_back({{"Unlike production", difference}});
+    for (const auto& host : verdict.outside_hosts)
+        section.rows.push_back({{"Outside host", host + " was tried, and refused"}});
     if (!run.scenario.production)
         section.rows.push_back({{"Production's settings", "not compared: the scenario names no production manifests"}});
     const auto checked = types_of(run.scenario.checks);
@@ -174,8 +192,8 @@ std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict) {
 }
 
 std::vector<Section> trust_sections(const Run& run, const Verdict& verdict) {
-    std::vector<Section> sections{loads(run, verdict), faults(run, verdict), watching(run), untested(run, verdict),
-                                  provenance(run)};
+    std::vector<Section> sections{loads(run, verdict), faults(run, verdict),   watching(run),
+                                  exposures(verdict),  untested(run, verdict), provenance(run)};
     std::erase_if(sections, [](const Section& section) { return section.rows.empty(); });
     return sections;
 }

@@ -71,8 +71,16 @@ std::string waiver_words(const CheckResult& check) {
     return fmt::format("{} {}: {}", state, check.waiver->expires, check.waiver->reason);
 }
 
+std::vector<std::string> not_shown_lines(const std::vector<NotShown>& not_shown) {
+    std::vector<std::string> lines;
+    lines.reserve(not_shown.size());
+    for (const auto& each : not_shown) lines.push_back(fmt::format("Not shown: {}.", each.words));
+    return lines;
+}
+
 std::vector<std::string> lines_under(const CheckResult& check) {
     auto lines = check.details;
+    lines.append_range(not_shown_lines(check.not_shown));
     if (check.waiver) lines.push_back(waiver_words(check));
     if (!check.fix.empty()) lines.push_back("Fix: " + check.fix);
     return lines;

@@ -25,7 +25,9 @@ std::string tally(const Verdict& verdict);
 std::vector<std::string> differences(const History& history);
 /// Empty for a check with no waiver.
 std::string waiver_words(const CheckResult& check);
-/// Its details, waiver and fix.
+/// "Not shown: whether …."
+std::vector<std::string> not_shown_lines(const std::vector<NotShown>& not_shown);
+/// Its details, what it did not show, its waiver and its fix.
 std::vector<std::string> lines_under(const CheckResult& check);
 std::string comparison_words(const Comparison& comparison);
 /// "2030-01-31 09:00 UTC"

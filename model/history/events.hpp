@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "model/history/header.hpp"
+#include "model/history/identities.hpp"
 #include "model/history/partition_lag.hpp"
 #include "model/load/results.hpp"
 #include "support/json.hpp"
@@ -53,15 +54,14 @@ struct ClockOffset {
 
 /// Events were lost between `from` and the record's own time.
 struct Gap {
-    std::string of;
+    SourceId of;
     Duration from;
     std::string reason;
 };
 
 /// Samples are stored only when they change, so each observer also says, about once a second, that it looked.
-/// Its name is "host", an Output's or a Gauge's, or one from observer_names.hpp.
 struct Coverage {
-    std::string observer;
+    SourceId observer;
     Duration interval;
     std::int64_t samples = 0;  ///< Successful ones since the last report.
     Duration longest_blind;    ///< The longest stretch without one, counted from the last success.
@@ -114,11 +114,9 @@ struct FaultEvent {
     std::string detail;
 };
 
-inline constexpr auto kafka_outage = "the brokers";
-
-/// A fault is restarting this database, or `kafka_outage`, so its observers are expected to be blind until `over`.
+/// A fault is restarting this server, so its observers are expected to be blind until `over`.
 struct PlannedOutage {
-    std::string database;
+    ObjectRef server;
     bool over = false;
 };
 
@@ -180,11 +178,21 @@ struct AutoscalerCondition {
     std::string message;
 };
 
+/// A `schedule` is the replicas that a KEDA cron trigger asks for, and an `age` is in seconds.
+BOOST_DEFINE_ENUM_CLASS(MetricKind, other, schedule, age)
+
+/// For where an HPA is read, which tells nothing of a metric but its name.
+inline MetricKind metric_kind(const std::string& name) {
+    if (name.contains("-cron")) return MetricKind::schedule;
+    return name.ends_with("seconds") ? MetricKind::age : MetricKind::other;
+}
+
 struct AutoscalerMetric {
     std::string name;
     std::optional<double> current;  ///< In the target's unit: percent for a utilization.
     double target = 0;
     bool shared_by_pods = false;  ///< One figure from outside, which the HPA divides by the replicas.
+    MetricKind kind = MetricKind::other;
 };
 
 struct AutoscalerState {
@@ -196,12 +204,13 @@ struct AutoscalerState {
     std::int64_t desired = 0;
     std::vector<AutoscalerMetric> metrics;
     std::vector<AutoscalerCondition> conditions;
+    std::optional<Duration> scale_down_window;  ///< Unset where the controller's own default applies.
 
     /// The replicas at rest: the minimum, or what a KEDA cron trigger asks for at the moment.
     std::int64_t baseline() const {
         auto least = min;
         for (const auto& metric : metrics) {
-            if (metric.name.contains("-cron") && metric.current)
+            if (metric.kind == MetricKind::schedule && metric.current)
                 least = std::max<std::int64_t>(least, std::llround(*metric.current * static_cast<double>(current)));
         }
         return std::min(least, max);
@@ -320,7 +329,7 @@ struct LagSample {
 /// What one agent's numbered messages came to in an output. Given only after its load has ended and the output has
 /// been read to the end; each replaces the last.
 struct Reconciled {
-    std::string output;  ///< Its observer's name.
+    SourceId output;
     std::int64_t agent = 0;
     Duration load_ended;
     Duration read_at;  ///< When the read began.
@@ -350,7 +359,7 @@ struct RedisState {
 
 /// Of the keys that match a pattern. The counts run from the start of the watch.
 struct WatchedKeys {
-    std::string observer;
+    SourceId observer;
     std::int64_t seen = 0;
     std::int64_t lost = 0;  ///< Gone before their time, while the server was evicting.
     std::vector<std::string> first_lost;
@@ -360,7 +369,7 @@ struct WatchedKeys {
 // The user's own figures
 
 struct GaugeSample {
-    std::string gauge;  ///< Its observer's name.
+    SourceId gauge;
     double value = 0;
 };
 

@@ -9,7 +9,7 @@
 // A history's first line.
 namespace peakproof {
 
-inline constexpr int history_format = 1;
+inline constexpr int history_format = 2;
 
 /// Enough to judge the scenario again. What is not known to be safe has a stand-in; see docs/secrets.md.
 struct StoredScenario {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <zstd.h>
 
+#include "model/history/format_1.hpp"
 #include "model/history/history_file.hpp"
 #include "model/history/record_json.hpp"
 #include "support/error.hpp"
@@ -61,11 +62,12 @@ public:
         memory_.release();
         parser_.reset(&memory_);
         parser_.write(line);
-        const auto stored = parser_.release();
+        auto stored = parser_.release();
         if (lines == 0) {
             add_header(stored);
         } else {
             refuse_impossible_figures(stored);
+            if (history.header.format == 1) format_1::migrate(stored, history.header.scenario);
             add_record(decode_record(stored));
         }
         ++lines;
@@ -91,7 +93,7 @@ private:
             throw std::runtime_error("its time is more than a year from the start of the run");
         auto& position = positions_[record.source];
         if (record.sequence != position.next_sequence) {
-            history.add(record.at, Gap{record.source, position.last_at,
+            history.add(record.at, Gap{SourceId::recorder(record.source), position.last_at,
                                        fmt::format("{} events were lost", record.sequence - position.next_sequence)});
         }
         position = {record.sequence + 1, record.at};

@@ -19,7 +19,7 @@ struct Update {
     void operator()(const AutoscalerState& state) const { latest.autoscalers[state.workload] = state; }
     void operator()(const Coverage& coverage) const { latest.observers[coverage.observer] = coverage; }
     void operator()(const LagSample& sample) const {
-        latest.lags[sample.group + "/" + sample.topic] = sample;
+        latest.lags[SourceId::lag(sample.group, sample.topic)] = sample;
         latest.lag_changed = at;
     }
     void operator()(const QueryCount& /*count*/) const { latest.counts_changed = at; }

@@ -23,13 +23,13 @@ struct Latest {
     std::map<std::string, std::string> pod_warnings;  ///< By name: the last Warning about each of those.
     std::map<std::string, WorkloadState> workloads;
     std::map<std::string, AutoscalerState> autoscalers;  ///< By workload.
-    std::map<std::string, Coverage> observers;
+    std::map<SourceId, Coverage> observers;
     std::map<std::string, DatabaseUse> databases;
-    std::map<std::string, LagSample> lags;                                  ///< By "GROUP/TOPIC".
-    std::map<std::pair<std::string, std::int64_t>, Reconciled> reconciled;  ///< By output and agent.
+    std::map<SourceId, LagSample> lags;
+    std::map<std::pair<SourceId, std::int64_t>, Reconciled> reconciled;  ///< By output and agent.
     Duration lag_changed{};
     Duration counts_changed{};
-    std::map<std::string, double> gauges;
+    std::map<SourceId, double> gauges;
     std::map<std::string, std::deque<LoadWindow>> windows;  ///< By load; the last ten minutes.
     std::vector<LoadEnded> loads_ended;
     std::set<std::string> active_faults;

@@ -1,7 +1,6 @@
 #include "model/scenario/gauge.hpp"
 
 #include <boost/url/parse.hpp>
-#include <fmt/format.h>
 
 #include "model/scenario/scenario.hpp"
 
@@ -31,9 +30,10 @@ void Gauge::declare(const Scenario& scenario, Needs& needs) const {
     needs.gauges[observer()] = source(scenario);
 }
 
-std::string Gauge::observer() const {
-    const auto server = promql.empty() ? database + redis : boost::urls::parse_uri(prometheus)->host();
-    return fmt::format("gauge/{}/{}{}", server, query(), time_at);
+SourceId Gauge::observer() const {
+    if (!sql.empty()) return SourceId::gauge(ObjectRef::database(database), sql);
+    if (promql.empty()) return SourceId::gauge(ObjectRef::redis(redis), redis_list + time_at);
+    return SourceId::gauge(ObjectRef::prometheus(boost::urls::parse_uri(prometheus)->host()), promql);
 }
 
 GaugeSource Gauge::source(const Scenario& scenario) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/history/identities.hpp"
 #include "model/scenario/gauge_source.hpp"
 #include "support/fields.hpp"
 
@@ -19,7 +20,7 @@ struct Gauge {
     void declare(const Scenario& scenario, Needs& needs) const;
 
     std::string query() const { return sql + redis_list + promql; }
-    std::string observer() const;
+    SourceId observer() const;
     GaugeSource source(const Scenario& scenario) const;
 };
 

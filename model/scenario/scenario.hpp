@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "model/history/identities.hpp"
 #include "model/load/http_load.hpp"
 #include "model/load/kafka_load.hpp"
 #include "model/scenario/cluster_shape.hpp"
@@ -20,8 +21,10 @@ namespace peakproof {
 /// With the value "allowed", it opens a namespace to load and faults, or a node to a cordon.
 inline constexpr auto opt_in_label = "peakproof.dev/rehearsals";
 
-struct Run;
-struct CheckResult;
+class Evidence;
+struct Figures;
+struct Outcome;
+struct Waiver;
 class FaultContext;
 
 /// Where an application leaves the ids of a Kafka load's messages: a topic, or else the rows of a query.
@@ -33,8 +36,9 @@ struct Output {
     bool timed = false;  ///< The query's second column says when each row was written.
     Duration within{};   ///< How long after the last message a missing one may still turn up.
 
-    std::string name() const {
-        return "output/" + load + "/" + (query.empty() ? "topic/" + topic : database + "/" + query);
+    SourceId source() const {
+        return query.empty() ? SourceId::output(load, ObjectRef::kafka(), topic)
+                             : SourceId::output(load, ObjectRef::database(database), query);
     }
 };
 
@@ -42,22 +46,23 @@ struct Output {
 struct Needs {
     using Pair = std::pair<std::string, std::string>;
 
-    std::set<std::string> gateways;             ///< Services to put the gateway in front of.
-    std::set<std::string> counted_calls;        ///< Those of them whose HTTP requests a check counts.
-    std::set<std::string> admin_databases;      ///< Databases that a fault changes.
-    std::set<Pair> lags;                        ///< Consumer group and topic.
-    std::set<Pair> counts;                      ///< Database, and a query that gives one number.
-    std::set<Pair> sampled_services;            ///< Service, and the HTTP load whose request goes straight to its pods.
-    std::map<std::string, Output> outputs;      ///< By name.
-    std::map<std::string, GaugeSource> gauges;  ///< By observer.
-    std::set<std::string> queues;               ///< The gauges that are backlogs, and so should fall to zero.
-    std::set<std::string> transactions;         ///< Databases whose transactions are timed.
-    std::set<Pair> watched_keys;                ///< Redis, and a pattern.
-    std::set<std::string> scale_in;   ///< Workloads to watch, after the load, until they are at their minimum.
-    std::set<std::string> from_zero;  ///< Workloads that must have no pod when the load begins.
-    bool nodes = false;               ///< A fault cordons nodes.
-    Duration after_faults{};          ///< How long load must go on once the last fault is undone.
-    Duration drain{};                 ///< How long, at most, to watch backlogs empty once load has ended.
+    std::set<std::string> gateways;         ///< Services to put the gateway in front of.
+    std::set<std::string> counted_calls;    ///< Those of them whose HTTP requests a check counts.
+    std::set<std::string> admin_databases;  ///< Databases that a fault changes.
+    std::set<Pair> lags;                    ///< Consumer group and topic.
+    std::set<Pair> counts;                  ///< Database, and a query that gives one number.
+    std::set<Pair> sampled_services;        ///< Service, and the HTTP load whose request goes straight to its pods.
+    std::map<SourceId, Output> outputs;
+    std::map<SourceId, GaugeSource> gauges;
+    std::set<SourceId> queues;           ///< The gauges that are backlogs, and so should fall to zero.
+    std::set<Pair> judged_loads;         ///< Load, and a tag or "" for all of it, whose failures an SLO limits.
+    std::set<std::string> transactions;  ///< Databases whose transactions are timed.
+    std::set<Pair> watched_keys;         ///< Redis, and a pattern.
+    std::set<std::string> scale_in;      ///< Workloads to watch, after the load, until they are at their minimum.
+    std::set<std::string> from_zero;     ///< Workloads that must have no pod when the load begins.
+    bool nodes = false;                  ///< A fault cordons nodes.
+    Duration after_faults{};             ///< How long load must go on once the last fault is undone.
+    Duration drain{};                    ///< How long, at most, to watch backlogs empty once load has ended.
     void count_calls_to(const std::string& service) {
         gateways.insert(service);
         counted_calls.insert(service);
@@ -77,7 +82,24 @@ public:
 
 class Check : public Part {
 public:
-    virtual CheckResult judge(const Run& run) const = 0;
+    /// What it asks, for a reader who does not know Kubernetes.
+    virtual std::string question() const = 0;
+    /// Says what held, what broke or what is in doubt, and puts what it measured in `figures`.
+    virtual Outcome judge(Evidence& evidence, Figures& figures) const = 0;
+    virtual const Waiver* waiver() const { return nullptr; }
+};
+
+/// An object, or one side of it, such as "memory".
+struct FaultTarget {
+    ObjectRef object;
+    std::string side;
+
+    /// "the Service web", "the memory of cache"
+    std::string words() const {
+        if (side.empty()) return "the " + object.kind + " " + object.name;
+        return "the " + side + (object.name.empty() ? "" : " of " + object.name);
+    }
+    auto operator<=>(const FaultTarget&) const = default;
 };
 
 class Fault : public Part {
@@ -87,7 +109,9 @@ public:
     /// What it does to the cluster, in a line, for --dry-run.
     virtual std::string change() const = 0;
     /// What it must have to itself, since another's undo would end it too. Faults with one target take turns.
-    virtual std::string target() const { return {}; }
+    virtual std::optional<FaultTarget> target() const { return std::nullopt; }
+    /// Whether calls to its target fail at once, which a gateway does not count as rejecting them.
+    virtual bool fails_calls() const { return false; }
     /// A rollout ends by itself; a throttle needs `for`.
     virtual bool needs_length() const { return true; }
 };

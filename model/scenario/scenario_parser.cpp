@@ -110,10 +110,10 @@ void check_fault_timing(const Scenario& scenario, Findings& findings) {
             findings.add(fault->where, fmt::format("after: '{}' must come earlier in the list", fault->trigger.after));
         }
         const auto target = fault->part->target();
-        for (auto earlier = scenario.faults.begin(); earlier != fault && !target.empty(); ++earlier) {
+        for (auto earlier = scenario.faults.begin(); earlier != fault && target; ++earlier) {
             if (earlier->part->target() == target && surely_overlap(*earlier, *fault))
                 findings.add(fault->where, fmt::format("{} overlaps {} on {}; give it `after`, or a later `at`",
-                                                       fault->name, earlier->name, target));
+                                                       fault->name, earlier->name, target->words()));
         }
         if (!open_ended && fault->trigger.at.value_or(0s) + fault->length.value_or(0s) > load_length) {
             findings.add(fault->where,

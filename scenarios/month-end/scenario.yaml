@@ -26,7 +26,7 @@ load:
     rate: [{hold: 50/s, for: 5s}, {ramp_to: 250/s, for: 10s}, {hold: 250/s, until: faults_done}]
   orders:
     kafka: {topic: orders, bytes: 300}
-    rate: [{hold: 20/s, for: 20s}]
+    rate: [{hold: 20/s, for: 20s}, {hold: 100/s, until: faults_done}]   # the workers are rolled under load
     bursts: [{at: 20s, messages: 20000, over: 5s}]
 
 faults:

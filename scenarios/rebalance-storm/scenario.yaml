@@ -1,8 +1,8 @@
 # Each scaling step pauses the whole consumer group, which grows the lag, which causes the next step.
-# To adapt it, send a steady rate to your own consumers, for several stabilization windows.
+# To adapt it, send your peak to your own consumers, and go on for longer than the stabilization window.
 name: rebalance-storm
 
-params: {window: 300, assignment: cooperative-sticky}
+params: {window: 50, assignment: cooperative-sticky}
 variants:
   broken: {window: 0, assignment: range}
 
@@ -21,6 +21,6 @@ kafka: {throwaway: {orders: 8}}
 load:
   orders:
     kafka: {topic: orders}
-    rate: [{hold: 300/s, for: 50s}]
+    rate: [{hold: 300/s, for: 50s}, {hold: 10/s, for: 65s}]
 checks:
   - scaling_settles: {workload: worker, group: workers, topic: orders}

@@ -52,6 +52,8 @@ TEST_CASE("month-end holds", "[month-end]") {
     }
     CHECK(std::ranges::contains(run.history().all<AutoscalerState>(), 24, &AutoscalerState::current));
 
+    CHECK(integer_at(run.check("kafka_lag"), "/exposure/tried") > 20'400);  // Orders came on, through the deploy.
+
     const auto original = read_file(run.folder() / "verdict.json");
     CHECK(run_program({{"peakproof", "judge", run.folder()}}).exit_code == 0);
     const auto stricter =

@@ -20,7 +20,8 @@ std::string compressed(std::string_view text) {
     return bytes;
 }
 
-/// A few of each type, most from a real run, since a whole run is too slow to judge again and again.
+/// A few of each type, most from a real run, since a whole run is too slow to judge again and again. They are of
+/// format 1, so that its migration is tried too.
 std::string sample_records() {
     return read_file(PEAKPROOF_SOURCE_DIR "/tests/fuzz/inputs/records.jsonl");
 }
@@ -39,8 +40,8 @@ void history_lines(std::string_view input) {
 std::vector<Seed> thinned_histories() {
     std::vector<Seed> seeds;
     for (const auto& file : files_matching("scenarios/*/scenario.yaml")) {
-        const Header header{.started = "2030-01-31T09:00:00Z",
-                            .scenario = read_scenario({file}, cli::catalogue()).stored};
+        const Header header{
+            .format = 1, .started = "2030-01-31T09:00:00Z", .scenario = read_scenario({file}, cli::catalogue()).stored};
         seeds.push_back({file, json::serialize(to_json(header)) + '\n' + sample_records()});
     }
     return seeds;
@@ -51,7 +52,8 @@ void history_file(std::string_view input) {
 }
 
 std::vector<Seed> compressed_histories() {
-    return {{"two frames", compressed(json::serialize(to_json(Header())) + '\n') + compressed(sample_records())}};
+    return {{"two frames",
+             compressed(json::serialize(to_json(Header{.format = 1})) + '\n') + compressed(sample_records())}};
 }
 
 }  // namespace peakproof::fuzz

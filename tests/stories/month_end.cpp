@@ -68,7 +68,7 @@ Story month_end(std::int64_t pool, bool readiness_lies) {
     tell_pods(story, pool, readiness_lies);
     if (pool * 24 + 40 > 397)
         story.add(43s, LoginsRefused{"orders", RefusalEvidence::server_log, 212, "sorry, too many clients already"});
-    story.consume(60);
+    story.consume(60, 100, true);
     story.fault("throttle", {30s, 45s});
     story.fault("rolling_deploy", {rollout, 103s});
     story.fault("shrink_connections", {115s, 125s});

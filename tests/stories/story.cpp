@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include "checks/check_types.hpp"
+#include "model/history/format_1.hpp"
 #include "model/scenario/scenario_parser.hpp"
 
 namespace peakproof {
 namespace {
 
 constexpr Duration drain_length = 40s;
+constexpr auto steady_from = 30s;
 
 // A story says what its faults did, so they need no settings and are never injected.
 template <bool lasts>
@@ -27,7 +29,7 @@ LoadWindow window_of(const std::string& load, Duration start, const Story::Secon
                       .sent = second.error == "not_sent" ? ok : second.requests,
                       .ok = ok,
                       .failed = second.failed,
-                      .shed = second.error == "status_429" ? second.failed : 0,
+                      .shed = second.error == "status_429" || second.error == "status_503" ? second.failed : 0,
                       .completed = ok};
     if (second.failed > 0) window.errors[second.error] = second.failed;
     window.latency.record(second.latency, second.requests / 10);
@@ -146,11 +148,17 @@ void Story::limit(Duration at, std::int64_t max_connections, std::optional<std::
     add(at, limits);
 }
 
-void Story::consume(std::int64_t rate, std::int64_t completed_percent) {
+void Story::consume(std::int64_t rate, std::int64_t completed_percent, bool steady) {
     std::int64_t committed = 0;
     add(-2s, QueryCount{"orders", "q", 50});
+    for (auto at = 0s; at < (steady ? length_ : 20s); at += 1s)
+        add(at + 1s, window_of("orders", at, {.requests = at < 10s ? 0 : at < 20s ? 100 : at < steady_from ? 0 : 10}));
+    for (auto at = steady_from + 1s; steady && at <= length_; at += 1s) {
+        const std::int64_t end = 1000 + (at - steady_from) / 1s * 10;
+        add(at, LagSample{"workers", "orders", {{0, end, 0, end, 0s}, {1, {}, 0, 0, 0s}}});
+        add(at, QueryCount{"orders", "q", 50 + end});
+    }
     for (std::int64_t second = -1; committed < 1000 && second * 1s <= length_ + drain_length; ++second) {
-        if (second >= 10 && second < 20) add((second + 1) * 1s, window_of("orders", second * 1s, {}));
         const auto end = std::clamp<std::int64_t>((second - 10) * 100, 0, 1000);
         const auto before = std::exchange(committed, std::clamp<std::int64_t>((second - 12) * rate, 0, end));
         const Duration age = committed < end ? second * 1s - 10s - committed * 10ms : 0s;
@@ -160,15 +168,36 @@ void Story::consume(std::int64_t rate, std::int64_t completed_percent) {
     }
 }
 
-Verdict Story::judge() {
+void Story::gauge(const std::string& query, const std::function<double(double second)>& value) {
+    const auto name = "gauge/orders/" + query;
+    watched[name] = {-5s, length_ + drain_length};
+    for (auto at = -1s; at <= length_; at += 1s)
+        add(at, GaugeSample{source(name), value(std::max(0.0, to_seconds(at)))});
+}
+
+void Story::calls(Span span, std::int64_t requests, std::int64_t connections, const std::string& service) {
+    for (auto at = span.from + 1s; at <= span.to; at += 1s)
+        add(at, GatewayWindow{service, requests, 0, 0, connections, 1});
+}
+
+SourceId Story::source(const std::string& name) const {
+    return format_1::source_named(name, history.header.scenario);
+}
+
+void Story::finish() {
     for (const auto& [start, second] : shoppers) add(start + 1s, window_of("shoppers", start, second));
     for (const auto& [name, load] : scenario.load) add(length_, LoadEnded{name, true});
     for (Duration at = -5s; at <= length_ + drain_length; at += 1s) {
         for (const auto& [observer, span] : watched) {
-            if (span.contains(at)) add(at, Coverage{observer, 100ms, 10, 100ms});
+            if (span.contains(at)) add(at, Coverage{source(observer), 100ms, 10, 100ms});
         }
+        for (const auto& service : scenario.needs.gateways) add(at, GatewayWindow{service});
     }
     if (ending) add(length_ + drain_length + 1s, *ending);
+}
+
+Verdict Story::judge() {
+    finish();
     return peakproof::judge(run());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -50,9 +51,18 @@ public:
     void answers(const std::string& pod, Span span, std::optional<Span> failing = {}, bool sampled = false);
     void limit(Duration at, std::int64_t max_connections, std::optional<std::int64_t> database_limit = {});
     /// The Kafka load "orders" sends 100 a second from 0:10 to 0:20; the group commits `rate` a second.
-    void consume(std::int64_t rate, std::int64_t completed_percent = 100);
+    /// With `steady`, it then sends 10 a second to the end of the load, which are committed at once.
+    void consume(std::int64_t rate, std::int64_t completed_percent = 100, bool steady = false);
+    /// A figure on the database "orders" has a value for each second of the load, and is watched throughout.
+    void gauge(const std::string& query, const std::function<double(double second)>& value);
+    /// So many calls and new connections cross a gateway in each second.
+    void calls(Span span, std::int64_t requests, std::int64_t connections = 0, const std::string& service = "model");
+    /// By the name that reports give it.
+    SourceId source(const std::string& name) const;
 
     /// Writes what is left of the history, so call it once.
+    void finish();
+    /// Finishes it too.
     Verdict judge();
     /// The result of the scenario's only check.
     CheckResult check();
@@ -61,7 +71,7 @@ public:
     Scenario scenario;
     History history;
     std::map<Duration, Second> shoppers;
-    std::map<std::string, Span> watched;
+    std::map<std::string, Span> watched;  ///< By the observer's name.
     std::optional<RunEnded> ending = RunEnded{};
 
 private:

@@ -102,7 +102,8 @@ private:
         lag(at);
         add(at, QueryCount{"orders", "q", number * 1000 * partitions});
         add(at, HostSample{0.5, Duration(up_to(5000))});
-        for (const auto* observer : {"postgres/orders", "lag/workers/orders", "count/orders/q", "host"}) {
+        for (const auto& observer : {SourceId::postgres("orders"), SourceId::lag("workers", "orders"),
+                                     SourceId::count("orders", "q"), SourceId::host()}) {
             add(at, Coverage{observer, 100ms, 10, 100ms + Duration(up_to(5000))});
         }
         writer_.flush();

@@ -62,7 +62,7 @@ TEST_CASE("a tally agrees with counting one by one") {
             if (++expected.missing <= 5) expected.missing_ids.push_back(first_id + 1 + (3 * index));
             expected.last_missing_due = index * 1s;
         }
-        const auto found = tally.reconcile("", 0s);
+        const auto found = tally.reconcile({}, 0s);
         CHECK((found.acknowledged == 50 && found.perhaps == 10 && found.missing == expected.missing));
         CHECK((found.duplicates == expected.duplicates && found.unexpected == expected.unexpected));
         CHECK((found.missing_ids == expected.missing_ids && found.last_missing_due == expected.last_missing_due));
@@ -104,7 +104,7 @@ TEST_CASE("an output topic is reconciled with what the broker acknowledged") {
     INFO("a message that is not acknowledged is neither lost nor unexpected");
     Numbering refused(first_message_id(2, "orders"), {});
     send(scenario, {.topic = "orders", .bytes = 2 << 20, .headers = {{"order", "{{message_id}}"}}}, "3", refused);
-    const auto tally = Tally(refused).reconcile("", 0s);
+    const auto tally = Tally(refused).reconcile({}, 0s);
     CHECK((tally.perhaps == 3 && tally.acknowledged == 0 && tally.missing == 0));
 }
 

@@ -10,7 +10,7 @@ public:
     explicit Watched(std::unique_ptr<Observer> observer) : observer_(std::move(observer)) {}
     Watched(const Scenario& scenario, const std::string& name) {
         for (auto& observer : make_observers(scenario)) {
-            if (observer->name() == name) observer_ = std::move(observer);
+            if (observer->source().name() == name) observer_ = std::move(observer);
         }
         if (!observer_) throw std::runtime_error("no observer is named " + name);
     }

@@ -85,7 +85,9 @@ TEST_CASE("db_connections") {
     SECTION("says when refusals are unknown") {
         add_pods(story, 4, {.pool = 5});
         story.watched.erase("log/orders");
-        CHECK(expect(story, Status::pass, "", "refused logins unknown").evidence["refused_logins"].is_null());
+        CHECK(expect(story, Status::pass, "", "Not shown: whether a login was refused")
+                  .evidence["refused_logins"]
+                  .is_null());
     }
     SECTION("does not pass below a maximum that would not fit") {
         add_pods(story, 4, {.pool = 10});
@@ -112,6 +114,19 @@ TEST_CASE("db_connections") {
     SECTION("needs sessions") {
         story.add(5s, ConnectionsChanged{"orders", true, {{"", "", "", "", 1}}});
         expect(story, Status::inconclusive, "no_connections_seen");
+    }
+    SECTION("takes no session of the provider's, a neighbour's or a shell's for the application's") {
+        add_pods(story, 4, {});
+        story.add(
+            -5s, ConnectionsChanged{
+                     "orders", true, {{"", "rdsadmin", "", "rdsadmin", 1}, {"10.8.0.1", "billing", "", "billing", 9}}});
+        story.add(5s, hidden("psql", 2));
+        expect(story, Status::inconclusive, "no_connections_seen");
+    }
+    SECTION("says when it could trace none of a pool's") {
+        add_pods(story, 4, {});
+        story.add(-5s, hidden("", 12));
+        expect(story, Status::pass, "", "Not shown: whose the sessions were");
     }
     SECTION("needs to have watched") {
         add_pods(story, 4, {.pool = 5});
@@ -158,6 +173,15 @@ TEST_CASE("probes_gate_traffic, by a response header") {
         SECTION("nor one that may have refused connections") {
             story.answers(fresh, {21500ms, 60s}), story.during({20s, 21s}, {.failed = 5, .error = "refused"});
             expect(story, Status::inconclusive, "errors_name_no_pod");
+        }
+        SECTION("nor one whose failures name no pod, of whatever class") {
+            const std::string error = GENERATE("reset", "timeout", "status_502", "closed");
+            story.answers(fresh, {20500ms, 60s}), story.during({20s, 22s}, {.failed = 20, .error = error});
+            expect(story, Status::inconclusive, "errors_name_no_pod", "40 requests");
+        }
+        SECTION("unless as many do so all the time") {
+            story.answers(fresh, {20500ms, 60s}), story.during({0s, 60s}, {.failed = 1, .error = "timeout"});
+            expect(story, Status::pass);
         }
         SECTION("sees connections before Ready") {
             story.answers(fresh, {12s, 60s});
@@ -229,7 +253,7 @@ TEST_CASE("kafka_lag") {
     }
     SECTION("says when it cannot tell") {
         story = story_with("max: 20s"), story.consume(50, 90);
-        expect(story, Status::pass, "", "was done is unknown");
+        expect(story, Status::pass, "", "Not shown: whether the messages' work was done");
     }
     SECTION("takes no commit as unknown, not as zero") {
         story.consume(0);
@@ -256,6 +280,11 @@ TEST_CASE("kafka_lag") {
         story.consume(50);
         SECTION("in time") {
             story.fault("throttle", {12s, 27s}), expect(story, Status::pass);
+        }
+        SECTION("but not a fault that came when there was nothing to read") {
+            story = story_with("max: 20s", "faults: [{throttle: {}, for: 15s}]"), story.consume(50);
+            story.fault("throttle", GENERATE(Span{45s, 55s}, Span{31s, 46s}));
+            expect(story, Status::inconclusive, "fault_without_load", "workers had little or nothing to read");
         }
         SECTION("too late") {
             story.fault("throttle", {12s, 22s}), expect(story, Status::fail, "lag_above_limit", "from 0:28");

@@ -6,12 +6,6 @@ namespace {
 
 const std::string one_throttle = "faults: [{throttle: {}, for: 10s}]";
 
-void add_calls(Story& story, Span span, std::int64_t requests, std::int64_t connections = 0,
-               const std::string& service = "model") {
-    for (auto at = span.from + 1s; at <= span.to; at += 1s)
-        story.add(at, GatewayWindow{service, requests, 0, 0, connections, 1});
-}
-
 }  // namespace
 
 TEST_CASE("connection_hold") {
@@ -71,15 +65,33 @@ TEST_CASE("connection_reuse") {
         expect(story, Status::inconclusive, "too_few_calls");
     }
     SECTION("passes") {
-        add_calls(story, {0s, 60s}, 100, 10);
+        story.calls({0s, 60s}, 100, 10), story.calls({-5s, -4s}, 1, 1, "login");
         expect(story, Status::pass);
     }
+    SECTION("does not take a Service that nobody asked for the one that gives tokens") {
+        story.calls({0s, 60s}, 100, 10);
+        expect(story, Status::inconclusive, "too_few_calls", "login was never seen");
+    }
+    SECTION("with gateways that came after their clients") {
+        for (const auto* service : {"model", "login"}) story.add(-8s, GatewayPlaced{service, true});
+        story.calls({0s, 60s}, 100), story.calls({3s, 4s}, 1, 1, "login");
+        story.pod({.started = 2s, .ip = "10.0.9.9"});
+        story.add(3s, GatewayWindow{.service = "model", .new_clients = {"10.0.9.9"}});
+        SECTION("takes the fetches that may go round them as unknown") {
+            story.pod({.started = -20s});
+            expect(story, Status::inconclusive, "old_connections_unseen", "rolling_deploy of web");
+        }
+        SECTION("until the old pods have gone") {
+            story.pod({.started = -20s, .terminating = 4s, .gone = 5s});
+            expect(story, Status::pass, "", "5,500 calls");
+        }
+    }
     SECTION("gives the time to port exhaustion") {
-        add_calls(story, {0s, 60s}, 1000, 1000);
+        story.calls({0s, 60s}, 1000, 1000);
         expect(story, Status::fail, "connection_per_request", "runs out of ports in 28.2 s");
     }
     SECTION("counts tokens too") {
-        add_calls(story, {0s, 60s}, 100), add_calls(story, {0s, 60s}, 100, 0, "login");
+        story.calls({0s, 60s}, 100), story.calls({0s, 60s}, 100, 0, "login");
         expect(story, Status::fail, "credentials_per_request");
     }
 }
@@ -91,15 +103,22 @@ TEST_CASE("retry_amplification") {
         expect(story, Status::inconclusive, "no_baseline");
     }
     SECTION("passes") {
-        add_calls(story, {0s, 60s}, 200), add_calls(story, {20s, 30s}, 200);
+        story.calls({0s, 60s}, 200), story.calls({20s, 30s}, 200);
         expect(story, Status::pass, "", "2.0 times");
     }
+    SECTION("needs its callers to cross the gateway") {
+        story.add(-8s, GatewayPlaced{"model", true});
+        story.calls({0s, 60s}, 200), story.calls({20s, 30s}, 200);
+        story.pod({.ip = "10.0.9.9"}), story.pod({});
+        story.add(3s, GatewayWindow{.service = "model", .new_clients = {"10.0.9.9"}});
+        expect(story, Status::inconclusive, "old_connections_unseen");
+    }
     SECTION("needs a call to fail") {
-        add_calls(story, {0s, 60s}, 200);
+        story.calls({0s, 60s}, 200);
         expect(story, Status::inconclusive, "no_call_failed");
     }
     SECTION("times a storm that outlasts the fault") {
-        add_calls(story, {0s, 60s}, 200), add_calls(story, {20s, 37s}, 1800);
+        story.calls({0s, 60s}, 200), story.calls({20s, 37s}, 1800);
         expect(story, Status::fail, "retry_storm",
                "10.0 times the usual for each request (limit 3), and were back 7 s after");
     }
@@ -112,11 +131,11 @@ TEST_CASE("calls_move") {
         expect(story, Status::inconclusive, "too_few_calls");
     }
     SECTION("lets calls come back afterwards") {
-        add_calls(story, {0s, 24s}, 10), add_calls(story, {30s, 60s}, 10);
+        story.calls({0s, 24s}, 10), story.calls({30s, 60s}, 10);
         expect(story, Status::pass, "", "4 s after");
     }
     SECTION("does not speak for connections that go round the gateway") {
-        story.add(-10s, GatewayPlaced{"model", true}), add_calls(story, {0s, 24s}, 10);
+        story.add(-10s, GatewayPlaced{"model", true}), story.calls({0s, 24s}, 10);
         story.pod({.started = -20s, .terminating = 4s, .gone = 5s, .workload = "other"});
         story.pod({.started = 2s, .ip = "10.0.9.9"});
         const auto called = [&] { story.add(3s, GatewayWindow{.service = "model", .new_clients = {"10.0.9.9"}}); };
@@ -133,7 +152,7 @@ TEST_CASE("calls_move") {
         }
     }
     SECTION("fails on calls past the deadline") {
-        add_calls(story, {0s, 60s}, 10);
+        story.calls({0s, 60s}, 10);
         expect(story, Status::fail, "stale_connections");
     }
 }
@@ -159,7 +178,7 @@ TEST_CASE("cache_state") {
     story.watched["redis/cache"] = story.watched["keys/cache/cart:*"] = {-5s, 100s};
     const auto watch = [&](const std::string& policy, std::int64_t lost) {
         story.add(0s, RedisState{.name = "cache", .limit = 1000, .policy = policy});
-        story.add(5s, WatchedKeys{"keys/cache/cart:*", 10, lost,
+        story.add(5s, WatchedKeys{SourceId::keys("cache", "cart:*"), 10, lost,
                                   std::vector<std::string>(static_cast<std::size_t>(lost), "cart:7")});
     };
     SECTION("needs a key") {
@@ -173,7 +192,7 @@ TEST_CASE("cache_state") {
     }
     SECTION("knows that a TTL opens a key to a volatile policy") {
         watch("volatile-lru", 0);
-        story.add(6s, WatchedKeys{.observer = "keys/cache/cart:*", .seen = 11, .expiring = true});
+        story.add(6s, WatchedKeys{.observer = SourceId::keys("cache", "cart:*"), .seen = 11, .expiring = true});
         expect(story, Status::fail, "state_evictable");
     }
     SECTION("does not wait for the loss") {

@@ -11,6 +11,7 @@ inline CheckResult expect(Story& story, Status status, const std::string& cause 
     auto result = story.check();
     auto text = result.summary + ' ' + result.fix;
     for (const auto& detail : result.details) text += ' ' + detail;
+    for (const auto& open : result.not_shown) text += " Not shown: " + open.words;
     INFO(text);
     CHECK(name_of(result.status) == name_of(status));
     CHECK(result.cause == cause);

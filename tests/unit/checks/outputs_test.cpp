@@ -23,7 +23,7 @@ Story shipping(const std::string& settings = "", const std::string& more = "") {
 }
 
 Reconciled tally(std::int64_t missing = 0, Duration read_at = 35s, std::int64_t acknowledged = 1000) {
-    Reconciled tally{.output = output,
+    Reconciled tally{.output = SourceId::output("orders", ObjectRef::kafka(), "shipped"),
                      .load_ended = Story::origin + 20s,
                      .read_at = Story::origin + read_at,
                      .acknowledged = acknowledged,
@@ -74,7 +74,7 @@ TEST_CASE("nothing_lost counts what was lost, duplicated or late") {
     twice.duplicates = 11;
     twice.perhaps = 3;
     expect_of(told(shipping(", duplicates: 1%"), {twice}), Status::fail, "messages_duplicated", "11 duplicates");
-    expect_of(told(shipping(", duplicates: 2%"), {twice}), Status::pass, "", "3 more went unacknowledged");
+    expect_of(told(shipping(", duplicates: 2%"), {twice}), Status::pass, "", "3 more that went unacknowledged");
 
     auto second = tally(2, 35s, 400);
     second.agent = 1;

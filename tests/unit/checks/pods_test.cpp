@@ -1,4 +1,4 @@
-#include "checks/facts/cost.hpp"
+#include "checks/evidence/cost.hpp"
 #include "tests/unit/checks/expect.hpp"
 
 using namespace peakproof;
@@ -84,6 +84,19 @@ TEST_CASE("drains_cleanly") {
         SECTION("passes") {
             expect(story, Status::pass);
         }
+        SECTION("but not if the load goes elsewhere") {
+            story.scenario.load.at("shoppers").http->url = "http://other/";
+            expect(story, Status::inconclusive, "pods_not_reached");
+        }
+        SECTION("unless the pods are seen to answer its request") {
+            story.scenario.load.at("shoppers").http->url = "http://proxy/";
+            story.answers("web-2", {-5s, 15s}, {}, true);
+            expect(story, Status::pass, "", "Not shown: that the load is passed on");
+        }
+        SECTION("nor if its connections kept to the pod that stayed") {
+            story.answers("web-1", {0s, 60s});
+            expect(story, Status::inconclusive, "too_little_exposure", "0 requests that reached a leaving pod");
+        }
         SECTION("ties errors to it") {
             story.during({20s, 21s}, {.failed = 3, .error = "reset"});
             expect(story, Status::fail, "errors_while_draining", "3 as web-2 left at 0:20");
@@ -121,6 +134,19 @@ TEST_CASE("scaling_settles") {
         story.workload(10s, 4), story.autoscaler(10s, 2, 8, 4), story.workload(30s, 2);
         expect(story, Status::pass, "", "2 to 4 at 0:10 on cpu, 4 to 2 at 0:30");
     }
+    SECTION("learns nothing from steps up, while the HPA may not yet step down") {
+        story.workload(10s, 4), story.workload(25s, 8);
+        expect(story, Status::inconclusive, "too_little_exposure", "35 seconds of load after its last step up");
+    }
+    SECTION("but does once its window has passed") {
+        story.workload(10s, 4),
+            story.add(10s, AutoscalerState{.name = "web", .workload = "web", .scale_down_window = 20s});
+        expect(story, Status::pass);
+    }
+    SECTION("needs time after a step down") {
+        story.workload(10s, 4), story.workload(90s, 2);
+        expect(story, Status::inconclusive, "too_little_exposure");
+    }
     SECTION("fails on going up again") {
         story.workload(10s, 4), story.workload(30s, 2), story.workload(40s, 4);
         expect(story, Status::fail, "scaling_flaps", "2 reversals");
@@ -150,7 +176,7 @@ TEST_CASE("scales_in") {
 TEST_CASE("scales_out names rival autoscalers, and the lag at which an average really scales") {
     Story story("{scales_out: {workload: web, within: 30s}}");
     story.workload(-10s, 4);
-    story.add(-10s, AutoscalerState{"web", "web", 4, 8, 4, 4, {{"lag_seconds", 2, 120, true}}});
+    story.add(-10s, AutoscalerState{"web", "web", 4, 8, 4, 4, {{"lag_seconds", 2, 120, true, MetricKind::age}}});
     SECTION("one") {
         expect(story, Status::fail, "target_grows_with_replicas", "120 × 4 replicas × 1.1 = 528 s");
     }

@@ -1,4 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "tests/stories/story.hpp"
@@ -61,7 +62,7 @@ TEST_CASE("a run that is not whole is inconclusive") {
         story.ending = {Ending::aborted}, cause = "run_aborted";
     }
     SECTION("lost events") {
-        story.add(9s, Gap{"agent-0", 35s, "overflow"}), cause = "events_lost";
+        story.add(9s, Gap{SourceId::recorder("agent-0"), 35s, "overflow"}), cause = "events_lost";
     }
     SECTION("an agent never finished") {
         story.scenario.agents = 2, cause = "load_incomplete";
@@ -91,7 +92,7 @@ TEST_CASE("a run that is not whole is inconclusive") {
         story.watched["log/orders"].from = 30s, cause = "observer_blind";
     }
     SECTION("an observer was blind") {
-        story.add(30s, Coverage{"log/orders", 1s, 1, 9s}), cause = "observer_blind";
+        story.add(30s, Coverage{SourceId::server_log("orders"), 1s, 1, 9s}), cause = "observer_blind";
     }
     SECTION("no checks") {
         story.scenario.checks.clear(), cause = "no_checks";
@@ -103,9 +104,9 @@ TEST_CASE("a planned outage excuses its own database's observers, for as long as
     const auto decision = [](const std::string& observer, Duration blind) {
         Story story(slo);
         story.watched[observer] = story.watched.at("postgres/orders");
-        story.add(20s, PlannedOutage{"orders", false});
-        story.add(30s, PlannedOutage{"orders", true});
-        story.add(20s + blind, Coverage{observer, 100ms, 1, blind});
+        story.add(20s, PlannedOutage{ObjectRef::database("orders"), false});
+        story.add(30s, PlannedOutage{ObjectRef::database("orders"), true});
+        story.add(20s + blind, Coverage{story.source(observer), 100ms, 1, blind});
         return story.judge().decision;
     };
     CHECK(decision("postgres/orders", 11s) == Decision::go);
@@ -113,6 +114,7 @@ TEST_CASE("a planned outage excuses its own database's observers, for as long as
     CHECK(decision("lag/workers/orders", 11s) == Decision::inconclusive);
     CHECK(decision("output/sales/orders/q", 11s) == Decision::go);
     CHECK(decision("output/orders/archive/q", 11s) == Decision::inconclusive);
+    CHECK(decision("redis/orders", 11s) == Decision::inconclusive);
 }
 
 TEST_CASE("a generator that cannot keep its schedule gives requested against achieved rate") {
@@ -128,6 +130,115 @@ TEST_CASE("load that was all turned away is no rehearsal") {
     story.pod({.pool = 5});
     story.during({0s, 60s}, {.failed = 100, .error = "status_404"});
     CHECK(only_gap(story).cause == "load_not_served");
+}
+
+TEST_CASE("a load's failures count though no SLO judges it") {
+    Story story("{no_restarts: {workloads: web}}", "faults: [{throttle: {}, for: 5s}]", 600s);
+    story.pod({}), story.fault("throttle", {20s, 25s});
+    const std::string error = GENERATE("status_503", "status_429", "status_500", "timeout");
+    SECTION("nearly all of them, a steady part, or an outage") {
+        const auto [span, failed] =
+            GENERATE(std::pair(Span{0s, 600s}, 99), std::pair(Span{0s, 600s}, 15), std::pair(Span{90s, 100s}, 100));
+        story.during(span, {.failed = failed, .error = error});
+        const auto gap = only_gap(story);
+        CHECK(gap.cause == "load_not_served");
+        CHECK_THAT(gap.summary, ContainsSubstring(error));
+    }
+    SECTION("what a fault did is only said") {
+        story.during({20s, 30s}, {.failed = 100, .error = error});
+        const auto verdict = story.judge();
+        CHECK(verdict.decision == Decision::go);
+        CHECK(verdict.not_shown.at(0).code == "failures_not_judged");
+    }
+}
+
+TEST_CASE("an SLO may budget for shedding, but not for all of it, nor for a tag that it does not judge") {
+    const auto decision = [](const std::string& keys, std::int64_t shed) {
+        Story story("{http_slo: {load: shoppers, " + keys + "}}");
+        story.during({0s, 60s}, {.failed = shed, .error = "status_503"});
+        for (auto at = 0s; at < 60s; at += 1s)
+            story.add(at, LoadWindow{"shoppers", "cart", Story::origin + at, 1, 1, 1});
+        return story.judge().decision;
+    };
+    CHECK(decision("shed: 80%", 75) == Decision::go);
+    CHECK(decision("shed: 100%", 99) == Decision::inconclusive);
+    CHECK(decision("tag: cart", 75) == Decision::inconclusive);
+}
+
+TEST_CASE("a fault is under load only if the load that reaches it runs through it") {
+    Story story("{no_restarts: {workloads: web}}", R"(
+faults: [{rolling_deploy: {}}]
+load:
+  shoppers: {http: {url: 'http://web/'}, rate: [{hold: 100/s, for: 60s}]}
+  others: {http: {url: 'http://other/'}, rate: [{hold: 100/s, for: 60s}]})");
+    for (auto at = 0s; at < 60s; at += 1s) story.add(at, LoadWindow{"others", "", Story::origin + at, 9, 9, 9});
+    story.pod({.terminating = 35s, .gone = 40s}), story.fault("rolling_deploy", {30s, 50s});
+    SECTION("a slow load does") {
+        story.during({0s, 60s}, {.requests = 0});
+        for (auto at = 0s; at < 60s; at += 3s) story.shoppers[at] = {.requests = 1};
+        CHECK(story.judge().decision == Decision::go);
+    }
+    SECTION("one that pauses, stops or falls to a trickle does not") {
+        const auto [span, requests] =
+            GENERATE(std::pair(Span{35s, 45s}, 0), std::pair(Span{31s, 60s}, 0), std::pair(Span{25s, 60s}, 2));
+        story.during(span, {.requests = requests});
+        CHECK(only_gap(story).cause == "fault_without_load");
+    }
+}
+
+TEST_CASE("a gap weakens only the checks that needed what was lost") {
+    const auto passing = [](const SourceId& of, Span when) {
+        Story story("{no_restarts: {workloads: web}}, {endpoints_ready: {service: web, from: 30s}}, " + slo);
+        story.pod({}), story.add(when.to, Gap{of, Story::origin + when.from, "it broke"});
+        const auto verdict = story.judge();
+        std::string names = verdict.decision == Decision::go ? "GO" : "";
+        for (const auto& check : verdict.checks) {
+            if (check.status == Status::pass && names != "GO") names += check.name + ' ';
+            if (check.status != Status::pass) CHECK(check.cause == "events_lost");
+        }
+        return names;
+    };
+    CHECK(passing(SourceId::watch("events"), {10s, 50s}) == "GO");
+    CHECK(passing(SourceId::watch("horizontalpodautoscalers"), {10s, 50s}) == "GO");
+    CHECK(passing(SourceId::gateway("model"), {10s, 50s}) == "GO");
+    CHECK(passing(SourceId::watch("pods"), {-9s, -2s}) == "GO");
+    CHECK(passing(SourceId::watch("pods"), {10s, 12s}) == "endpoints_ready http_slo ");
+    CHECK(passing(SourceId::watch("endpointslices"), {10s, 12s}) == "GO");
+    CHECK(passing(SourceId::watch("endpointslices"), {40s, 42s}) == "no_restarts http_slo ");
+    CHECK(passing(SourceId::recorder("agent-0"), {40s, 42s}) == "no_restarts ");
+    CHECK(passing(SourceId::recorder("cli"), {10s, 12s}).empty());
+}
+
+TEST_CASE("what was not seen in a gap is no failure") {
+    Story story("{scales_out: {workload: web, within: 20s}}");
+    story.workload(-10s, 1), story.autoscaler(-10s, 1, 4, 1);
+    story.add(59s, Gap{SourceId::watch("horizontalpodautoscalers"), Story::origin, "it broke"});
+    CHECK(story.check().cause == "events_lost");
+}
+
+TEST_CASE("a Job that ends under load puts what came before in doubt") {
+    Story story(slo);
+    story.add(-1s, JobLeftRunning{"migrate"});
+    PodState pod{.name = "migrate-1", .uid = "u", .workload = "migrate", .started = true};
+    story.add(-5s, pod);
+    pod.gone = true;
+    SECTION("one that keeps running does not") {
+        CHECK(story.judge().decision == Decision::go);
+    }
+    SECTION("nor one that was deleted") {
+        pod.terminating = true, story.add(20s, pod);
+        CHECK(story.judge().decision == Decision::go);
+    }
+    SECTION("with or without a failure before its end") {
+        story.add(20s, pod), story.during({5s, 10s}, {.failed = GENERATE(0, 100)});
+        const auto gap = only_gap(story);
+        CHECK(gap.cause == "job_ended_under_load");
+        CHECK_THAT(gap.fix, ContainsSubstring("`jobs: {migrate: finishes}` or `jobs: {migrate: keeps_running}`"));
+    }
+    SECTION("a later failure stands") {
+        story.add(20s, pod), story.during({40s, 45s}, {.failed = 100});
+        CHECK(story.judge().decision == Decision::no_go);
+    }
 }
 
 TEST_CASE("a fault must fire, bite under load, and be undone") {
@@ -174,7 +285,10 @@ TEST_CASE("a failure outranks missing evidence") {
 TEST_CASE("a check that throws is inconclusive") {
     struct Throws : Check {
         void describe(Fields& /*fields*/) override {}
-        CheckResult judge(const Run& /*run*/) const override { throw std::runtime_error("out of range"); }
+        std::string question() const override { return ""; }
+        Outcome judge(Evidence& /*evidence*/, Figures& /*figures*/) const override {
+            throw std::runtime_error("out of range");
+        }
     };
     Story story(slo);
     story.scenario.checks.push_back({"odd", "odd", std::make_shared<Throws>()});

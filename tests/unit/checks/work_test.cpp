@@ -6,21 +6,14 @@ namespace {
 
 const std::string by_gauges = "completed: {sql: done, database: orders}, backlog: {sql: waiting, database: orders}";
 
-/// Gives a gauge a value for each second of the load.
-void add_gauge(Story& story, const std::string& query, const std::function<double(double second)>& value) {
-    story.watched["gauge/orders/" + query] = {-5s, 100s};
-    for (auto at = -1s; at <= 60s; at += 1s)
-        story.add(at, GaugeSample{"gauge/orders/" + query, value(std::max(0.0, to_seconds(at)))});
-}
-
 }  // namespace
 
 TEST_CASE("downstream_rate") {
     Story story("{downstream_rate: {workload: web, max: 400/s, " + by_gauges + "}}");
     const auto work = [&](std::int64_t workers, std::int64_t most, double waiting = 5000) {
-        add_gauge(story, "waiting", [=](double) { return waiting; });
+        story.gauge("waiting", [=](double) { return waiting; });
         story.workload(-10s, workers), story.autoscaler(-10s, workers, most, workers);
-        add_gauge(story, "done", [=](double second) { return 40 * static_cast<double>(workers) * second; });
+        story.gauge("done", [=](double second) { return 40 * static_cast<double>(workers) * second; });
     };
     SECTION("passes at its ceiling") {
         work(10, 10), expect(story, Status::pass);
@@ -56,10 +49,10 @@ TEST_CASE("pods_add_throughput") {
     Story story("{pods_add_throughput: {workload: web, " + by_gauges + "}}");
     story.workload(-10s, 2), story.workload(30s, 6);
     const auto work = [&](double later_rate, double waiting) {
-        add_gauge(story, "done", [=](double second) {
+        story.gauge("done", [=](double second) {
             return 100 * std::min(second, 30.0) + later_rate * std::max(0.0, second - 30);
         });
-        add_gauge(story, "waiting", [=](double second) { return second < 60 ? waiting : 0; });
+        story.gauge("waiting", [=](double second) { return second < 60 ? waiting : 0; });
     };
     SECTION("passes") {
         work(300, 5000), expect(story, Status::pass, "", "2 pods did 100/s, and 6 did 300/s");
@@ -82,8 +75,8 @@ TEST_CASE("pods_add_throughput counts consumers against partitions") {
 TEST_CASE("scales_from_zero") {
     Story story("{scales_from_zero: {workload: web, within: 10s, returns_within: 10s, " + by_gauges + "}}");
     const auto done_at = [&](double done) {
-        add_gauge(story, "waiting", [=](double second) { return second >= 5 && second < done ? 1 : 0; });
-        add_gauge(story, "done", [=](double second) { return second >= done ? 1 : 0; });
+        story.gauge("waiting", [=](double second) { return second >= 5 && second < done ? 1 : 0; });
+        story.gauge("done", [=](double second) { return second >= done ? 1 : 0; });
     };
     SECTION("needs to start at zero") {
         story.workload(-10s, 1), done_at(10), expect(story, Status::inconclusive, "not_from_zero");
@@ -97,8 +90,8 @@ TEST_CASE("scales_from_zero") {
             done_at(16), story.workload(25s, 0), expect(story, Status::fail, "cold_start_too_slow");
         }
         SECTION("does not pass with work left behind") {
-            add_gauge(story, "waiting", [](double second) { return second >= 5 ? 1 : 0; });
-            add_gauge(story, "done", [](double second) { return second >= 10 ? 1 : 0; });
+            story.gauge("waiting", [](double second) { return second >= 5 ? 1 : 0; });
+            story.gauge("done", [](double second) { return second >= 10 ? 1 : 0; });
             story.workload(25s, 0), expect(story, Status::inconclusive, "backlog_not_drained");
         }
         SECTION("fails on staying up") {
@@ -119,9 +112,9 @@ TEST_CASE("queue_backlog") {
         "web, max_per_worker: 50, max_age: 10s, drains_within: 5s}}");
     story.workload(-10s, 2);
     const auto queue = [&](double items, double age, Duration empty_at) {
-        add_gauge(story, "waiting", [=](double second) { return second > 5 ? items : 0; });
-        add_gauge(story, "age", [=](double) { return age; });
-        story.add(empty_at, GaugeSample{"gauge/orders/waiting", 0});
+        story.gauge("waiting", [=](double second) { return second > 5 ? items : 0; });
+        story.gauge("age", [=](double) { return age; });
+        story.add(empty_at, GaugeSample{story.source("gauge/orders/waiting"), 0});
     };
     SECTION("needs a backlog") {
         queue(0, 0, 61s), expect(story, Status::inconclusive, "no_backlog_seen");
@@ -146,13 +139,13 @@ TEST_CASE("queue_backlog") {
 TEST_CASE("expression") {
     const auto spike = [](double second) { return second == 20 ? 9 : 1; };
     Story always("{expression: {sql: q, database: orders, min: 1, max: 5}}");
-    add_gauge(always, "q", spike);
+    always.gauge("q", spike);
     expect(always, Status::fail, "out_of_bounds", "from 0:20");
     Story at_end("{expression: {sql: q, database: orders, max: 5, at_end: true}}");
-    add_gauge(at_end, "q", spike);
+    at_end.gauge("q", spike);
     expect(at_end, Status::pass);
     Story blinded("{expression: {sql: q, database: orders, max: 50}}");
-    add_gauge(blinded, "q", spike);
+    blinded.gauge("q", spike);
     blinded.watched["gauge/orders/q"].to = 30s;
     expect(blinded, Status::inconclusive, "observer_blind");
 }

@@ -49,7 +49,8 @@ Story awkward_story() {
     story.add(9s, PodLog{awkward, "first line\n" + awkward});
     story.add(9s, ClusterEvent{awkward, awkward, awkward, awkward});
     story.add(9s, Drift{awkward, awkward, awkward, awkward, true});
-    story.add(9s, Gap{awkward, 31s, awkward});
+    story.add(9s, Gap{SourceId::watch(awkward), 31s, awkward});
+    story.add(9s, OutsideCall{awkward, awkward});
     return story;
 }
 
@@ -97,8 +98,37 @@ TEST_CASE("verdict.json keeps its contract") {
                                                           {"applied", true},
                                                           {"observed", true},
                                                           {"reverted", true}});
-    CHECK(integer_at(verdict, "/load/0/ok") == 1000);
+    CHECK(integer_at(verdict, "/load/0/ok") == 2200);
     CHECK(verdict.at_pointer("/load/0/latency_ms/p50").to_number<double>() > 4.9);
+    CHECK(verdict.at("outside_hosts") == json::array{});
+    auto fix = verdict.at_pointer("/checks/0/fixes/0").as_object();
+    CHECK(fix.at("words") == verdict.at_pointer("/checks/0/fix"));
+    fix.erase("words");
+    CHECK(fix == json::parse(R"({"object": {"kind": "Deployment", "namespace": "shop", "name": "web"},
+        "setting": "pool_size", "from": 20, "to": 6, "bound": "at_most"})"));
+    CHECK(integer_at(verdict, "/checks/3/exposure/tried") == 2200);
+}
+
+TEST_CASE("what a pass did not show is beside its answer in every format") {
+    Story story("{db_connections: {database: orders}}");
+    story.limit(-5s, 400), story.pod({.pool = 5}), story.watched.erase("log/orders");
+    const Written written(story);
+    for (const auto& text : {written.terminal, written["report.md"], written["junit.xml"], written["report.html"]})
+        CHECK_THAT(text, ContainsSubstring("Not shown: whether a login was refused"));
+    CHECK(written["report.html"].contains("<b>Yes, as far as was seen</b>"));
+    CHECK(text_at(json::parse(written["verdict.json"]), "/checks/0/not_shown/0/code") == "refusals_unseen");
+}
+
+TEST_CASE("outside hosts are named, stand in no GO's way, and may explain a failure") {
+    Story story("{http_slo: {load: shoppers}}");
+    for (const auto* host : {"pay.example", "mail.example", "pay.example"}) story.add(5s, OutsideCall{host, "web"});
+    const Written written(story);
+    CHECK_THAT(written.terminal, StartsWith("GO"));
+    for (const auto& text : {written.terminal, written["report.md"], written["report.html"]})
+        CHECK_THAT(text, ContainsSubstring("Not shown: how the system works with mail.example, pay.example"));
+    CHECK(json::parse(written["verdict.json"]).at("outside_hosts") == json::array{"mail.example", "pay.example"});
+    story.during({20s, 22s}, {.failed = 50});
+    CHECK_THAT(Written(story).terminal, ContainsSubstring("pay.example, outside the lab, which may explain it"));
 }
 
 TEST_CASE("the headline names the run, and how it was unlike production") {

@@ -1,0 +1,31 @@
+#include "checks/draining.hpp"
+
+namespace peakproof {
+
+Broken errors_while_draining(const Evidence& evidence, const Terminations& found, std::string summary) {
+    const auto& worst = *std::ranges::max_element(found.pods, {}, &Terminations::Leaving::failed);
+    return {.cause = "errors_while_draining",
+            .summary = std::move(summary),
+            .fixes = {{.object = evidence.object_of(worst.pod->last->workload),
+                       .setting = Setting::pre_stop,
+                       .advice = "Add a preStop sleep of a few seconds, and finish open requests after SIGTERM."}},
+            .when = Span{found.pods.front().span.from, found.pods.back().span.to},
+            .condition = "pods left without draining"};
+}
+
+Exposure exposure_of(const Reach& reach, std::int64_t allowed) {
+    // A careless exit drops about a second's requests, so with fewer on its eve it may well drop none.
+    constexpr std::int64_t fewest_reaching = 5;
+    return {reach.requests, allowed + fewest_reaching, "request",
+            reach.by == Reach::By::header ? "that reached a leaving pod" : "that were a leaving pod's share",
+            "Send more load, on connections with a lifetime, or allow fewer errors."};
+}
+
+std::vector<NotShown> left_open_by(const Reach& reach) {
+    if (reach.by == Reach::By::header) return {};
+    if (reach.by == Reach::By::service)
+        return {{"pods_unnamed", "which requests reached the pods that left, as no answer named its pod"}};
+    return {{"reach_inferred", "that the load is passed on to the pods that left, though they answer its request"}};
+}
+
+}  // namespace peakproof

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include <boost/describe.hpp>
+
+#include "model/history/identities.hpp"
+#include "support/units.hpp"
+
+namespace peakproof {
+
+// clang-format off
+/// What a user edits. verdict.json gives these by name: add freely, never rename.
+BOOST_DEFINE_ENUM_CLASS(Setting,
+    pool_size, min_replicas, max_replicas, autoscaler_target, autoscaler_target_type, scale_down_window,
+    readiness_probe, liveness_probe, startup_probe, pre_stop, memory_limit, topology_spread,
+    partitions, retention, maxmemory, maxmemory_policy, maxclients)
+// clang-format on
+
+/// How a new value is meant.
+BOOST_DEFINE_ENUM_CLASS(Bound, exactly, at_most, at_least)
+
+using SettingValue = std::variant<std::int64_t, Duration, std::string>;
+
+/// What to change. One with `to` can be applied as it stands; one with no `setting` is work for a developer.
+struct Fix {
+    std::optional<ObjectRef> object;
+    std::optional<Setting> setting;
+    std::optional<SettingValue> from, to;  ///< Unset where the run did not show it.
+    Bound bound = Bound::exactly;
+    std::string alternative;  ///< Another way than `to`, as it reads after "or".
+    std::string advice;       ///< Whole sentences: the reason for `to`, or all that can be said without one.
+
+    /// "Cut web's pool from 20 to at most 6, or put PgBouncer in front."
+    std::string words() const;
+};
+
+}  // namespace peakproof
