@@ -100,17 +100,20 @@ Known<Span> Evidence::fault(const std::string& name) const {
 }
 
 std::optional<Doubt> Evidence::idle_in_a_fault(const std::vector<Span>& busy, const std::string& lack) const {
+    std::optional<Doubt> worst;
+    Duration longest{};
     for (const auto& entry : scenario().faults) {
         const auto span = fault(entry.name);
         const auto idle = span ? idle_during(*span, busy) : std::nullopt;
-        if (!idle) continue;
-        return Doubt{.cause = "fault_without_load",
-                     .summary = fmt::format("{} for {} of the {} that {} was in force.", lack, format_duration(*idle),
-                                            format_duration(span->length()), entry.name),
-                     .remedy = hold_through_faults,
-                     .when = *span};
+        if (!idle || (worst && *idle <= longest)) continue;
+        longest = *idle;
+        worst = {.cause = "fault_without_load",
+                 .summary = fmt::format("{} for {} of the {} that {} was in force.", lack, format_duration(*idle),
+                                        format_duration(span->length()), entry.name),
+                 .remedy = hold_through_faults,
+                 .when = *span};
     }
-    return std::nullopt;
+    return worst;
 }
 
 Strain Evidence::strain(Span span, std::span<const LoadSecond> seconds) const {

@@ -76,7 +76,7 @@ private:
         };
         // A watch that dies in silence is found out only later, when coverage has been reported already.
         const auto on_gap = [&recorder](Duration length, const std::string& reason) {
-            recorder.record(Gap{"the watch on endpointslices", recorder.now() - length, reason});
+            recorder.record(Gap{source(), recorder.now() - length, reason});
         };
         const auto slices = "endpointslices?labelSelector=kubernetes.io/service-name%3D" + backing_service_;
         watch_.emplace(cluster, kube::namespaced_path("discovery.k8s.io/v1", name_space, slices),

@@ -101,8 +101,8 @@ struct WatchedNamespace {
 Names gaps_in(const History& history) {
     Names names;
     for (const auto& gap : history.all<Gap>()) {
-        UNSCOPED_INFO(gap.of << ": " << gap.reason);
-        names.insert(gap.of);
+        UNSCOPED_INFO(gap.of.name() << ": " << gap.reason);
+        names.insert(gap.of.name());
     }
     return names;
 }
@@ -174,7 +174,7 @@ TEST_CASE_METHOD(WatchedNamespace, "a connection that dies in silence is noticed
     let_time_pass();
 
     const auto gaps = history().all<Gap>();
-    const auto gap = std::ranges::find(gaps, "the watch on pods", &Gap::of);
+    const auto gap = std::ranges::find(gaps, SourceId::watch("pods"), &Gap::of);
     REQUIRE(gap != gaps.end());
     CHECK(gap->from <= died_at);
     CHECK(gap->at > seen_at - 1s);

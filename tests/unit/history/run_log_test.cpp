@@ -78,8 +78,9 @@ TEST_CASE_METHOD(LogOnDisk, "a stalled disk holds up neither recording nor readi
     stall_disk();
     double gauge = 0;
     CHECK(ends_during_stall([&] {
-        for (int value = 1; value <= 1000; ++value) log->record(GaugeSample{"queue", static_cast<double>(value)});
-        gauge = log->read([](const Latest& latest) { return latest.gauges.at("queue"); });
+        for (int value = 1; value <= 1000; ++value)
+            log->record(GaugeSample{SourceId::redis("queue"), static_cast<double>(value)});
+        gauge = log->read([](const Latest& latest) { return latest.gauges.at(SourceId::redis("queue")); });
     }));
     CHECK(gauge == 1000);
     CHECK(failures.empty());
