@@ -75,7 +75,7 @@ private:
             }
         };
         // A watch that dies in silence is found out only later, when coverage has been reported already.
-        const auto on_gap = [&recorder](Duration length, const std::string& reason) {
+        const auto on_gap = [this, &recorder](Duration length, const std::string& reason) {
             recorder.record(Gap{source(), recorder.now() - length, reason});
         };
         const auto slices = "endpointslices?labelSelector=kubernetes.io/service-name%3D" + backing_service_;

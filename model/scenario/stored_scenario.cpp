@@ -84,7 +84,9 @@ Scenario reread_scenario(StoredScenario& stored, const Overrides& overrides, con
 Scenario reread_scenario(History& history, const Overrides& overrides, const Catalogue& catalogue) {
     if (const auto lost = lost_figures(history.header.scenario); !lost.empty()) {
         history.add(history.end(),
-                    Gap{"cli", {}, fmt::format("{} was taken for a secret, and not stored", fmt::join(lost, ", "))});
+                    Gap{SourceId::recorder("cli"),
+                        {},
+                        fmt::format("{} was taken for a secret, and not stored", fmt::join(lost, ", "))});
     }
     return reread_scenario(history.header.scenario, overrides, catalogue);
 }

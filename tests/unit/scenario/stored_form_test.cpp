@@ -193,7 +193,9 @@ TEST_CASE("whatever validates is judged the same once it is stored, and holds no
             if (load.http) CHECK(address_of(*again.load.at(name).http).host == address_of(*load.http).host);
         }
     }
-    for (const auto* cause : {"mail: ", "post: out_of_bounds", "up: out_of_bounds"}) CHECK(seen.contains(cause));
+    // Mail's figure held, and its observer was sound. It is no pass only because the real run had no load `auth`.
+    for (const auto* cause : {"mail: load_incomplete", "post: out_of_bounds", "up: out_of_bounds"})
+        CHECK(seen.contains(cause));
 }
 
 TEST_CASE("every text that a check or a fault takes is a reference, or is declared") {
