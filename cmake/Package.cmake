@@ -17,6 +17,6 @@ execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc COMMAND_ER
 string(REGEX MATCH "[0-9.]+" libc ${libc})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), ca-certificates, busybox-static | busybox")
 # Only the embedded cluster needs these, and containerd starts a service.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "containerd, runc, containernetworking-plugins, iptables, iproute2")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "containerd, runc, containernetworking-plugins, iptables, nftables, iproute2")
 
 include(CPack)

@@ -26,6 +26,7 @@ struct ClusterHome {
     fs::path folder() const;
     fs::path kubeconfig() const { return folder() / "kubeconfig"; }
 
+    bool runs_without_supervisor() const { return provider == Provider::kind; }
     bool kept() const { return fs::exists(folder() / "kept"); }
     void keep() const { write_file(folder() / "kept", ""); }
 

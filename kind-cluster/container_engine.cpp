@@ -27,8 +27,22 @@ std::optional<ContainerEngine> ContainerEngine::find() {
     return std::nullopt;
 }
 
-bool ContainerEngine::has(const std::string& image) const {
-    return run_program({{tool(name_), "image", "inspect", "--", image}}).exit_code == 0;
+// The engine chooses among its images by the name as written. Podman may settle for another registry's, which is not
+// it.
+std::optional<std::string> ContainerEngine::held_name(const std::string& image) const {
+    const auto tags = run_program(
+        {{tool(name_), "image", "inspect", "--format", "{{range .RepoTags}}{{println .}}{{end}}", "--", image}});
+    if (tags.exit_code != 0) return std::nullopt;
+    std::set<std::string> names;
+    for (const auto& tag : split(trim(tags.output), '\n')) names.insert(full_image_name(tag));
+    return name_among(names, image);
+}
+
+std::string ContainerEngine::exec(const std::string& container, const std::vector<std::string>& command,
+                                  const std::string& input) const {
+    std::vector<std::string> arguments{tool(name_), "exec", "--interactive", container};
+    arguments.append_range(command);
+    return output_of({.arguments = std::move(arguments), .input = input, .timeout = 3min});
 }
 
 void ContainerEngine::pull(const std::string& image) const {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "support/files.hpp"
 
@@ -15,9 +16,14 @@ public:
 
     const std::string& name() const { return name_; }
 
-    bool has(const std::string& image) const;
+    /// The full name under which it holds the image, if it does.
+    std::optional<std::string> held_name(const std::string& image) const;
     void pull(const std::string& image) const;
     void save(const std::string& image, const fs::path& archive) const;
+
+    /// Runs a program in a container, and returns its output. Throws if it fails.
+    std::string exec(const std::string& container, const std::vector<std::string>& command,
+                     const std::string& input = {}) const;
 
 private:
     explicit ContainerEngine(std::string name) : name_(std::move(name)) {}

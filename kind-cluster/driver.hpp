@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kind-cluster/cluster_home.hpp"
+#include "kind-cluster/fence/fence.hpp"
 #include "kind-cluster/images/image.hpp"
 
 namespace peakproof::lab {
@@ -19,13 +20,17 @@ public:
     virtual void host(const std::function<bool()>& wanted) = 0;
     /// In the owner, once there is a kubeconfig: whatever the nodes still need before they can run pods.
     virtual void prepare_nodes(const std::function<void()>& require_running) = 0;
+    /// Once the nodes are Ready, each time that the cluster is obtained. Throws unless all pods are fenced in.
+    virtual void raise_fence() = 0;
+    virtual std::unique_ptr<Fence> fence() const = 0;
     virtual void save_logs(const fs::path& folder) = 0;
     /// Removes whatever exists of the cluster outside its folder.
     virtual void demolish() = 0;
-    virtual bool runs_without_supervisor() const = 0;
 
     virtual void load(const Image& image) = 0;
     virtual void load_archive(const fs::path& archive) = 0;
+    /// Gives an image that the nodes have a second name. Both are full names.
+    virtual void tag(const std::string& held, const std::string& name) = 0;
     /// Sees to it that the nodes can get an image from its registry.
     virtual void pull(const std::string& image) = 0;
 

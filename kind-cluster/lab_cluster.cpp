@@ -3,7 +3,7 @@
 #include <future>
 #include <ranges>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/kube/client.hpp"
 #include "kind-cluster/container_engine.hpp"
@@ -62,6 +62,7 @@ public:
         try {
             if (ownership_) boot();
             await_nodes();
+            driver_->raise_fence();
         } catch (const Interrupted&) {
             throw;
         } catch (const std::runtime_error& error) {
@@ -78,6 +79,7 @@ public:
     std::string name() const override { return home_.name; }
     fs::path kubeconfig() const override { return home_.kubeconfig(); }
     void keep() override { home_.keep(); }
+    std::unique_ptr<Fence> fence() const override { return driver_->fence(); }
     std::string save_logs() const override { return preserve_logs(home_); }
 
     std::vector<std::string> differences() const override {
@@ -142,22 +144,26 @@ private:
     void load_from(const ImageSource& source, const std::string& image) {
         if (source.archive.empty()) return driver_->load(program_image(image, program_of(image, source)));
         const TemporaryDirectory work(home_.folder());
-        unpack_user_archive(source.archive, image, work.path() / "image.tar");
-        driver_->load_archive(work.path() / "image.tar");
+        const auto archive = work.path() / "image.tar";
+        load_archive(archive, unpack_user_archive(source.archive, image, archive), image);
+    }
+
+    void load_archive(const fs::path& archive, const std::string& held, const std::string& image) {
+        driver_->load_archive(archive);
+        if (held != full_image_name(image)) driver_->tag(held, full_image_name(image));
     }
 
     void fetch(const std::string& image) {
         const auto engine = ContainerEngine::find();
-        if (engine && !image.contains('@') && engine->has(image)) {
+        if (const auto held = engine && !image.contains('@') ? engine->held_name(image) : std::nullopt) {
             const TemporaryDirectory work(home_.folder());
-            engine->save(image, work.path() / "image.tar");
-            return driver_->load_archive(work.path() / "image.tar");
+            engine->save(*held, work.path() / "image.tar");
+            return load_archive(work.path() / "image.tar", *held, image);
         }
         // Whatever Docker Hub has under this name is not ours.
         if (full_image_name(image).starts_with("docker.io/peakproof/")) {
-            throw BadInput(fmt::format("the image {} has no source: list it under `images`, or use {}, {}, {} or {}",
-                                       image, postgres_image_name, kafka_image_name, redis_image_name,
-                                       pgbouncer_image_name));
+            throw BadInput(fmt::format("the image {} has no source: list it under `images`, or use one of {}", image,
+                                       fmt::join(server_image_names(), ", ")));
         }
         try {
             driver_->pull(image);

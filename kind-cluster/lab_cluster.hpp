@@ -12,6 +12,10 @@
 
 namespace peakproof {
 
+namespace lab {
+class Fence;
+}
+
 BOOST_DEFINE_ENUM_CLASS(Provider, embedded, kind)
 
 /// Tells the user of a step that takes a while.
@@ -34,6 +38,9 @@ public:
     /// Puts this very program on every node, and returns the image's name.
     virtual std::string provide_own_image() = 0;
 
+    /// What keeps its pods from the outside, with a record that begins now.
+    virtual std::unique_ptr<lab::Fence> fence() const = 0;
+
     /// Copies its logs to a folder that outlives it, and returns a sentence that says where.
     virtual std::string save_logs() const = 0;
 
@@ -41,8 +48,8 @@ public:
     virtual void keep() = 0;
 };
 
-/// Reuses the provider's kept cluster, or starts one. Returns once its nodes are Ready, with the metrics pod on its
-/// way. Throws BadInput if the kept cluster has another shape.
+/// Reuses the provider's kept cluster, or starts one. Returns once its nodes are Ready and fenced, with the metrics pod
+/// on its way. Throws BadInput if the kept cluster has another shape.
 std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape& shape, const Progress& progress);
 
 /// kind if a container engine answers, else embedded.

@@ -63,6 +63,7 @@ std::vector<Prerequisite> prerequisites(Provider provider) {
             packaged("runc", "runc"),
             packaged("ip", "iproute2"),
             packaged("iptables", "iptables"),
+            packaged("nft", "nftables"),
             packaged("busybox", "busybox-static"),
             {.name = "CNI plug-ins", .met = cni_folder().has_value(), .package = "containernetworking-plugins"}};
 }

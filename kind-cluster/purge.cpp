@@ -1,5 +1,7 @@
 #include "kind-cluster/purge.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "kind-cluster/file_lock.hpp"
@@ -16,6 +18,13 @@ Descriptor lock_unused_cache() try {
                                          cache_directory().string()));
 }
 
+// ./dev leaves a mark in each folder that it fills.
+bool was_installed_by_dev(const fs::path& folder) {
+    std::error_code no_folder;
+    return std::ranges::any_of(fs::directory_iterator(folder, no_folder),
+                               [](const fs::path& file) { return file.filename().string().starts_with("installed-"); });
+}
+
 }  // namespace
 
 std::vector<fs::path> purge() {
@@ -28,11 +37,10 @@ std::vector<fs::path> purge() {
     }
     const auto cache = lock_unused_cache();
 
-    // What peakproof and ./dev put there. Anything else is the user's.
-    std::vector<fs::path> folders{state_directory() / "clusters", state_directory() / "failed-cluster"};
-    for (const auto* name :
-         {"env", "layers", "kafka", "lint", "typescript", "python", "mypy", "servers", "bench", "kind-fixture"})
-        folders.push_back(cache_directory() / name);
+    // Anything else is the user's.
+    std::vector<fs::path> folders{state_directory() / "clusters", state_directory() / "failed-cluster",
+                                  pinned_environment(), cache_directory() / "layers", cache_directory() / "kafka"};
+    std::ranges::copy_if(fs::directory_iterator(cache_directory()), std::back_inserter(folders), was_installed_by_dev);
     std::vector<fs::path> deleted;
     for (const auto& folder : folders) {
         if (fs::remove_all(folder) > 1) deleted.push_back(folder);

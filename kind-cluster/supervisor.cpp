@@ -90,10 +90,10 @@ void supervise(const std::string& name) {
     fs::current_path("/");
     const auto claim = home.claim();
     const auto driver = driver_for(home);
-    const auto let_go = [&] { return owner_is_gone() && (!home.kept() || driver->runs_without_supervisor()); };
+    const auto let_go = [&] { return owner_is_gone() && (!home.kept() || home.runs_without_supervisor()); };
     try {
         driver->host([&] { return !interruption().stop_requested() && !let_go(); });
-        if (home.kept() && driver->runs_without_supervisor() && !interruption().stop_requested()) return;
+        if (home.kept() && home.runs_without_supervisor() && !interruption().stop_requested()) return;
     } catch (const std::exception& error) {
         if (!interruption().stop_requested()) fmt::println(stderr, "{}\n{}", error.what(), preserve_logs(home));
     }
@@ -108,7 +108,7 @@ std::vector<ClusterHome> running_clusters() {
     const auto lock = ClusterHome::lock_all();
     std::vector<ClusterHome> running;
     for (auto& home : ClusterHome::all()) {
-        if (home.supervisor() || (home.kept() && driver_for(home)->runs_without_supervisor())) {
+        if (home.supervisor() || (home.kept() && home.runs_without_supervisor())) {
             running.push_back(std::move(home));
         } else {
             sweep(home);

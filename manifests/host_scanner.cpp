@@ -264,8 +264,8 @@ private:
         key_used_ = false;
     }
 
-    void add(std::string host) {
-        if (host.ends_with('.')) host.pop_back();
+    void add(std::string_view written) {
+        auto host = canonical_host(written);
         if (host.empty() || host.size() > longest_host || is_loopback(host)) return;
         if (seen_.insert(host).second) hosts_.push_back(std::move(host));
     }
@@ -302,6 +302,11 @@ std::vector<std::string> hosts_in_file(std::string_view name, std::string_view c
     // A file such as /secrets/db-host is one setting.
     if (!is_file_ending(ending) && !trim(content).contains('\n')) return hosts_in_variable(name, content);
     return HostScanner(content, "", ending == "sql" || ending == "lua").scan();
+}
+
+std::string canonical_host(std::string_view host) {
+    if (host.ends_with('.')) host.remove_suffix(1);
+    return lower(host);
 }
 
 bool is_ip_address(const std::string& host) {

@@ -15,6 +15,9 @@ std::vector<std::string> hosts_in_variable(std::string_view name, std::string_vi
 std::vector<std::string> hosts_in_command(const std::vector<std::string>& words);
 std::vector<std::string> hosts_in_file(std::string_view name, std::string_view content);
 
+/// In lower case and with no final dot, as hosts are compared.
+std::string canonical_host(std::string_view host);
+
 bool is_ip_address(const std::string& host);
 /// Whether the host is the machine or pod that names it.
 bool is_loopback(const std::string& host);

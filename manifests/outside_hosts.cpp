@@ -132,9 +132,7 @@ bool needs_no_leave(const std::string& host) {
 }
 
 std::string external_name_of(const yaml::Node& service) {
-    auto host = lower(service["spec"]["externalName"].text);
-    if (host.ends_with('.')) host.pop_back();
-    return host;
+    return canonical_host(service["spec"]["externalName"].text);
 }
 
 class OutsideHostFinder {

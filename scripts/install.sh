@@ -103,7 +103,7 @@ install_cluster_packages() {
         install_kind_packages
         return
     fi
-    for pair in containerd:containerd runc:runc iptables:iptables ip:iproute2 busybox:busybox-static; do
+    for pair in containerd:containerd runc:runc iptables:iptables nft:nftables ip:iproute2 busybox:busybox-static; do
         command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
     done
     [ -e /usr/lib/cni/ptp ] || [ -e /usr/libexec/cni/ptp ] || [ -e /opt/cni/bin/ptp ] || missing+=(containernetworking-plugins)

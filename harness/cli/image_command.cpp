@@ -19,8 +19,7 @@ Action image_command(CLI::App& command) {
     command.add_option("--tag", options->tag, "The image's name. Default: its name on a lab cluster.")
         ->type_name("NAME");
     command.add_option("--of", options->of, "A built-in server image, in place of peakproof's own.")
-        ->check(CLI::IsMember(
-            {lab::postgres_image_name, lab::kafka_image_name, lab::redis_image_name, lab::pgbouncer_image_name}));
+        ->check(CLI::IsMember(lab::server_image_names()));
     return [options] {
         const auto folder = fs::absolute(options->output).parent_path();
         if (!fs::is_directory(folder)) throw BadInput(fmt::format("--output: there is no folder {}", folder.string()));

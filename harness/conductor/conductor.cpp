@@ -5,6 +5,7 @@
 #include "harness/conductor/live_view.hpp"
 #include "harness/conductor/preflight.hpp"
 #include "harness/conductor/rest.hpp"
+#include "harness/conductor/run_fence.hpp"
 #include "harness/conductor/run_namespace.hpp"
 #include "harness/conductor/timeline.hpp"
 #include "harness/observers/cluster_watcher.hpp"
@@ -41,6 +42,8 @@ public:
         outcome.ended = halt_.ending();
         outcome.ended.message = loaded_.secrets->blank_out(outcome.ended.message);
         outcome.load_began = log_.read([](const Latest& latest) { return latest.load_began.has_value(); });
+        if (outcome.ended.ending == Ending::failed && !outcome.load_began && !outside_calls_.empty())
+            outcome.ended.message += "\n" + advice_on(outside_calls_, has_way_out_);
         log_.record(outcome.ended);
         return outcome;
     }
@@ -65,6 +68,7 @@ private:
         if (loaded_.scenario.needs.nodes) venue.admit_node_faults();
         const Claim claim(cluster, name_space, {id, site_.own_image()}, halt_);
         const ClusterWatcher watcher(cluster, name_space, loaded_.scenario.needs, log_);
+        const auto fence = site_.is_lab() ? open_fence(name_space) : nullptr;
         OwnPods own_pods(cluster, name_space, loaded_.scenario, claim, log_, halt_, *loaded_.secrets, say_);
         try {
             Rest rest(loaded_, site_.cluster(), name_space, log_, halt_, say_);
@@ -75,6 +79,18 @@ private:
             halt_.raise(Ending::failed, error.what());
             throw;
         }
+    }
+
+    std::unique_ptr<RunFence> open_fence(const std::string& name_space) {
+        const auto on_call = [this](const OutsideCall& call) {
+            log_.record(call);
+            outside_calls_.push_back(call);
+            say_(fmt::format("Refused: {} tried to reach {}, outside the cluster", call.workload, call.host));
+        };
+        const auto warn = [this](const std::string& text) { say_("Warning: " + text); };
+        auto fence = std::make_unique<RunFence>(site_, loaded_, name_space, RunFence::Listener{on_call, warn});
+        has_way_out_ = fence->has_way_out();
+        return fence;
     }
 
     void perform(OwnPods& own_pods, Rest& rest, const std::string& name_space) {
@@ -100,6 +116,8 @@ private:
     const Catalogue& catalogue_;
     Site& site_;
     std::uint64_t seed_;
+    std::vector<OutsideCall> outside_calls_;
+    bool has_way_out_ = false;
     Halt halt_;
     RunLog log_;
     LiveView view_;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/conductor/outside_settings.hpp"
 #include "harness/conductor/own_manifests.hpp"
 #include "harness/conductor/prediction.hpp"
 #include "model/scenario/addresses.hpp"
@@ -71,6 +72,11 @@ Preflight check_before_run(const LoadedScenario& loaded, const Site& site, const
     const auto& scenario = loaded.scenario;
     const RunIdentity run{.id = "RUN"};
     Preflight preflight;
+    if (!site.is_lab() && !loaded.manifests.empty()) {
+        auto present = read_present_settings(site.cluster(), loaded.manifests, name_space);
+        refuse_outside_settings(loaded, name_space, present.objects);
+        preflight.warnings = std::move(present.warnings);
+    }
     list_own_objects(loaded, run, preflight);
 
     // A kept lab cluster may hold what the scenario attaches to, but has not been reached yet.

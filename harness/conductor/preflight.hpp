@@ -11,7 +11,8 @@ struct Preflight {
     std::vector<std::string> changes;  ///< Each change that the run would make.
 };
 
-/// Throws BadInput for a workload or Service that is not there, or a Service that no gateway can front.
+/// Throws BadInput for a workload or Service that is not there, a Service that no gateway can front, or on the user's
+/// cluster a setting that names an outside host.
 Preflight check_before_run(const LoadedScenario& loaded, const Site& site, const std::string& name_space);
 
 }  // namespace peakproof

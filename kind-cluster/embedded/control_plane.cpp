@@ -7,6 +7,7 @@
 #include "kind-cluster/embedded/layout.hpp"
 #include "kind-cluster/embedded/node.hpp"
 #include "kind-cluster/embedded/sandbox.hpp"
+#include "kind-cluster/fence/fence.hpp"
 #include "kind-cluster/images/image.hpp"
 #include "kind-cluster/resources.hpp"
 #include "kind-cluster/tools.hpp"
@@ -71,6 +72,16 @@ void start_etcd(Daemons& daemons) {
     daemons.start({"etcd", "--data-dir=/run/etcd", "--listen-client-urls=http://127.0.0.1:2379",
                    "--advertise-client-urls=http://127.0.0.1:2379", "--listen-peer-urls=http://127.0.0.1:2380",
                    "--heartbeat-interval=50", "--election-timeout=250"});
+}
+
+void start_dns(Daemons& daemons, const std::string& context) {
+    const std::string empty_zone = "/run/empty.zone";
+    write_file(empty_zone, ". 5 IN SOA ns. admin. 1 60 60 60 5\n");
+    write_file("/run/Corefile", resource("Corefile", {{"kubeconfig", pki("coredns.conf")},
+                                                      {"context", context},
+                                                      {"log", lookup_log_settings()},
+                                                      {"empty_zone", empty_zone}}));
+    daemons.start({"coredns", "-conf", "/run/Corefile"});
 }
 
 std::vector<std::string> api_server() {
@@ -158,8 +169,7 @@ void run_control_plane(const ClusterHome& home, const Cgroup& cgroup, const ApiR
     daemons.start(
         {"kube-scheduler", "--kubeconfig=" + pki("scheduler.conf"), "--leader-elect=false", "--secure-port=0"});
     for (const auto& object : resource_objects("embedded-objects.yaml")) client.apply(object, {});
-    write_file("/run/Corefile", resource("Corefile", {{"kubeconfig", pki("coredns.conf")}, {"context", home.name}}));
-    daemons.start({"coredns", "-conf", "/run/Corefile"});
+    start_dns(daemons, home.name);
     daemons.tend_until(
         [&] {
             open_up_volumes();

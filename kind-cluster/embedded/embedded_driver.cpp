@@ -5,6 +5,7 @@
 #include "kind-cluster/driver.hpp"
 #include "kind-cluster/embedded/control_plane.hpp"
 #include "kind-cluster/embedded/credentials.hpp"
+#include "kind-cluster/embedded/embedded_fence.hpp"
 #include "kind-cluster/embedded/layout.hpp"
 #include "kind-cluster/embedded/sandbox.hpp"
 #include "kind-cluster/embedded/systemd_scope.hpp"
@@ -93,6 +94,9 @@ public:
         load(pause_image());
     }
 
+    void raise_fence() override {}  // Each node does, before it starts its kubelet.
+    std::unique_ptr<Fence> fence() const override { return embedded_fence(home_); }
+
     void save_logs(const fs::path& folder) override {
         fs::copy(home_.folder() / "log", folder);
         for (int node = 1; node <= home_.shape.nodes; ++node) {
@@ -112,12 +116,15 @@ public:
         on_each_node([&](const ImageStore& store) { store.run({"images", "import", archive}); });
     }
 
+    void tag(const std::string& held, const std::string& name) override {
+        on_each_node([&](const ImageStore& store) { store.run({"images", "tag", "--force", held, name}); });
+    }
+
     // ctr downloads on the host, where there is a route out.
     void pull(const std::string& image) override {
         on_each_node([&](const ImageStore& store) { store.pull(full_image_name(image)); });
     }
 
-    bool runs_without_supervisor() const override { return false; }
     bool signs_kubelet_certificates() const override { return true; }
 
 private:

@@ -14,6 +14,7 @@ inline const std::string control_address = "10.77.0.1";
 inline constexpr int api_port = 6443;
 inline const std::string api_service_address = "10.96.0.1";
 inline const std::string service_range = "10.96.0.0/16";
+inline const std::string node_range = "10.77.0.0/24";
 inline const std::string pod_range = "10.244.0.0/16";
 
 // Nodes count from 1.

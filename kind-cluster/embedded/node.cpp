@@ -9,6 +9,7 @@
 
 #include "kind-cluster/cluster_home.hpp"
 #include "kind-cluster/embedded/daemons.hpp"
+#include "kind-cluster/embedded/embedded_fence.hpp"
 #include "kind-cluster/embedded/layout.hpp"
 #include "kind-cluster/embedded/sandbox.hpp"
 #include "kind-cluster/images/recipes.hpp"
@@ -100,6 +101,7 @@ void run_node(const ClusterShape& shape, int node, const Cgroup& cgroup) {
     const auto name = layout::node_name(node);
     const auto folder = fs::path(layout::home) / name;
     join_network(shape, node);
+    raise_embedded_fence();
     join_cgroup(cgroup);
     mount_as_root(cgroup);
     mount_node_folders(folder);

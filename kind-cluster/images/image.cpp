@@ -90,6 +90,14 @@ std::string full_image_name(const std::string& name) {
     return fmt::format("{}/{}{}", registry, path, path.contains(':') ? "" : ":latest");
 }
 
+std::optional<std::string> name_among(const std::set<std::string>& names, const std::string& image) {
+    const auto full = full_image_name(image);
+    if (names.contains(full)) return full;
+    const bool names_no_registry = full.starts_with("docker.io/") && !image.starts_with("docker.io/");
+    const auto local = full_image_name("localhost/" + image);
+    return names_no_registry && names.contains(local) ? std::optional(local) : std::nullopt;
+}
+
 bool is_image_name(const std::string& name) {
     const auto full = full_image_name(name);
     const auto slash = full.find('/');

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -24,6 +25,9 @@ std::string architecture();
 
 /// As container runtimes store it: "redis" is "docker.io/library/redis:latest".
 std::string full_image_name(const std::string& name);
+
+/// Which of these full names is the image's. Podman calls one that was built as "api:1" "localhost/api:1".
+std::optional<std::string> name_among(const std::set<std::string>& names, const std::string& image);
 
 /// Whether an archive can give an image this name: a repository in lower case, and perhaps a tag.
 bool is_image_name(const std::string& name);

@@ -1,6 +1,9 @@
 #include "kind-cluster/images/recipes.hpp"
 
+#include <algorithm>
+#include <array>
 #include <fstream>
+#include <ranges>
 
 #include <openssl/x509.h>
 
@@ -27,6 +30,22 @@ Image jar_image(const std::string& name, const fs::path& jar) {
             .entrypoint = {"java", "-jar", path},
             .user = program_user};
 }
+
+constexpr const char* pgbouncer_image_name = "peakproof/pgbouncer:1";
+
+Image pgbouncer_image() {
+    return program_image(pgbouncer_image_name, tool("pgbouncer"));
+}
+
+struct Server {
+    std::string_view name;
+    Image (*make)();
+};
+
+constexpr auto servers = std::to_array<Server>({{postgres_image_name, postgres_image},
+                                                {kafka_image_name, kafka_image},
+                                                {redis_image_name, redis_image},
+                                                {pgbouncer_image_name, pgbouncer_image}});
 
 }  // namespace
 
@@ -59,12 +78,13 @@ Image redis_image() {
             .user = "999:999"};
 }
 
+std::vector<std::string> server_image_names() {
+    return std::views::transform(servers, &Server::name) | std::ranges::to<std::vector<std::string>>();
+}
+
 std::optional<Image> server_image(const std::string& name) {
-    if (name == postgres_image_name) return postgres_image();
-    if (name == kafka_image_name) return kafka_image();
-    if (name == redis_image_name) return redis_image();
-    if (name == pgbouncer_image_name) return program_image(name, tool("pgbouncer"));
-    return std::nullopt;
+    const auto* const server = std::ranges::find(servers, name, &Server::name);
+    return server != servers.end() ? std::optional(server->make()) : std::nullopt;
 }
 
 bool is_jar(const fs::path& program) {

@@ -11,13 +11,13 @@ inline constexpr const char* pause_image_name = "peakproof/pause:1";
 inline constexpr const char* postgres_image_name = "peakproof/postgres:18";
 inline constexpr const char* kafka_image_name = "peakproof/kafka:4.1";
 inline constexpr const char* redis_image_name = "peakproof/redis:8";
-inline constexpr const char* pgbouncer_image_name = "peakproof/pgbouncer:1";
 
 Image pause_image();
 Image postgres_image();
 Image kafka_image();
 Image redis_image();
 
+std::vector<std::string> server_image_names();
 /// PostgreSQL, PgBouncer, Kafka or Redis, if that is what `name` names.
 std::optional<Image> server_image(const std::string& name);
 

@@ -73,13 +73,13 @@ std::set<std::string> images_in(ArchiveReader tar) {
 
 }  // namespace
 
-void unpack_user_archive(const fs::path& source, const std::string& image, const fs::path& target) {
+std::string unpack_user_archive(const fs::path& source, const std::string& image, const fs::path& target) {
     ArchiveReader stream(source, archive_read_support_format_raw, source);
     stream.next();
     stream.copy_to(Descriptor(checked(::open(target.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
                                       "cannot write " + target.string())));
     const auto names = images_in({target, archive_read_support_format_tar, source});
-    if (names.contains(full_image_name(image))) return;
+    if (const auto held = name_among(names, image)) return *held;
     throw BadInput(fmt::format("{}: it does not hold {}, but {}", source.string(), image,
                                names.empty() ? "no named image" : fmt::format("{}", fmt::join(names, ", "))));
 }

@@ -1,11 +1,10 @@
-#include <mutex>
-
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/kube/client.hpp"
 #include "kind-cluster/container_engine.hpp"
 #include "kind-cluster/driver.hpp"
 #include "kind-cluster/kind/kind_config.hpp"
+#include "kind-cluster/kind/kind_fence.hpp"
 #include "kind-cluster/tools.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -17,11 +16,6 @@ namespace {
 // Built for kind 0.31, and the same Kubernetes as the embedded cluster.
 constexpr const char* stock_node_image =
     "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48";
-
-bool has_dns(const kube::Client& client) {
-    return integer_at(client.get("/apis/apps/v1/namespaces/kube-system/deployments/coredns"), "/status/readyReplicas") >
-           0;
-}
 
 bool has_faults_to_undo(const kube::Client& client) try {
     const auto journals =
@@ -45,22 +39,21 @@ public:
         while (wanted()) sleep_for(100ms, interruption());
     }
 
-    void prepare_nodes(const std::function<void()>& require_running) override {
-        const kube::Client client(kube::read_kubeconfig(home_.kubeconfig()));
-        const auto resolving = [&] {
-            require_running();
-            return has_dns(client);
-        };
-        if (!wait_for(resolving, 5min, interruption(), 250ms)) throw std::runtime_error("CoreDNS did not become ready");
+    void prepare_nodes(const std::function<void()>& require_running) override { await_dns(require_running); }
+
+    void raise_fence() override {
+        await_dns([] {});  // An older peakproof may have made the cluster.
+        raise_kind_fence(engine(), client());
     }
+
+    std::unique_ptr<Fence> fence() const override { return kind_fence(engine(), client()); }
 
     void save_logs(const fs::path& folder) override { kind({"export", "logs", folder}); }
 
-    // These nodes have a route out, so a fault may be on a database that outlives them. Its guardian must finish first.
+    // A fault may be on an allowed database, which outlives the nodes. Its guardian must finish first.
     void demolish() override {
         if (fs::exists(home_.kubeconfig())) {
-            const kube::Client client(kube::read_kubeconfig(home_.kubeconfig()));
-            wait_for([&] { return !has_faults_to_undo(client); }, 3min, {}, 500ms);
+            wait_for([api = client()] { return !has_faults_to_undo(api); }, 3min, {}, 500ms);
         }
         kind({"delete", "cluster"});
     }
@@ -72,10 +65,12 @@ public:
     }
 
     void load_archive(const fs::path& archive) override {
-        auto workers = home_.name + "-worker";
-        for (int number = 2; number <= home_.shape.nodes; ++number)
-            workers += fmt::format(",{}-worker{}", home_.name, number);
-        kind({"load", "image-archive", archive, "--nodes", workers});
+        kind({"load", "image-archive", archive, "--nodes", fmt::to_string(fmt::join(workers(), ","))});
+    }
+
+    void tag(const std::string& held, const std::string& name) override {
+        for (const auto& worker : workers())
+            engine().exec(worker, {"ctr", "--namespace", "k8s.io", "images", "tag", "--force", held, name});
     }
 
     // Through the engine: it has the user's logins, and keeps the image for the next cluster.
@@ -88,12 +83,29 @@ public:
         load_archive(work.path() / "image.tar");
     }
 
-    bool runs_without_supervisor() const override { return true; }
     bool signs_kubelet_certificates() const override { return false; }
 
 private:
-    const ContainerEngine& engine() {
-        std::call_once(sought_engine_, [&] { engine_ = ContainerEngine::find(); });
+    kube::Client client() const { return kube::Client(kube::read_kubeconfig(home_.kubeconfig())); }
+
+    void await_dns(const std::function<void()>& require_running) const {
+        const auto api = client();
+        log_lookups(api);
+        const auto resolving = [&] {
+            require_running();
+            return logs_lookups(api);
+        };
+        if (!wait_for(resolving, 5min, interruption(), 250ms)) throw std::runtime_error("CoreDNS did not become ready");
+    }
+
+    std::vector<std::string> workers() const {
+        std::vector names{home_.name + "-worker"};
+        for (int number = 2; number <= home_.shape.nodes; ++number)
+            names.push_back(fmt::format("{}-worker{}", home_.name, number));
+        return names;
+    }
+
+    const ContainerEngine& engine() const {
         if (!engine_) throw std::runtime_error("no container engine answers");
         return *engine_;
     }
@@ -109,8 +121,7 @@ private:
     }
 
     ClusterHome home_;
-    std::once_flag sought_engine_;
-    std::optional<ContainerEngine> engine_;
+    std::optional<ContainerEngine> engine_ = ContainerEngine::find();
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace peakproof::fuzz {
 
 Parser units, addresses, escaping, yaml_text, yaml_templates;
 Parser scenario, overrides, patches;
-Parser audit_manifests, audit_config, init_manifests, translated_manifests, hosts_in_text, outside_hosts;
+Parser audit_manifests, audit_config, init_manifests, translated_manifests, hosts_in_text, outside_hosts, fence_records;
 Parser data_table, recording, placeholders, load_settings, message_ids;
 Parser http1_answer, http2_answer, gateway_traffic, server_requests;
 Parser redis_info, postgres_log, prometheus_answer, oauth2_answer;
@@ -36,6 +36,7 @@ std::span<const Target> targets() {
         {"translation", translated_manifests, {"scenarios/nais-kafka-lag/application.yaml"}},
         {"hosts", hosts_in_text},
         {"outside-hosts", outside_hosts, shop},
+        {"fence-records", fence_records},
         {"data", data_table},
         {"recording", recording},
         {"placeholders", placeholders},

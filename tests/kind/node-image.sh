@@ -2,7 +2,7 @@
 # Sourced by with-engine.sh: a kind node image from Debian's packages and the pinned Kubernetes.
 # shellcheck disable=SC2154 # here, root, store, tools and work are the caller's.
 
-base_packages=containerd,runc,containernetworking-plugins,iptables,conntrack,iproute2,procps,mount
+base_packages=containerd,runc,containernetworking-plugins,iptables,nftables,jq,conntrack,iproute2,procps,mount
 search_path='ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'
 
 base_system() { echo "$store/base-$(cksum <<<"$base_packages" | cut -d' ' -f1).tar"; }
@@ -29,13 +29,12 @@ save_kubernetes_images() {
     shift
     unpack_base_system "$parts" --exclude=./usr/lib/cni --exclude='./usr/bin/containerd*' --exclude=./usr/bin/ctr
     cp "$tools"/bin/{kube-apiserver,kube-controller-manager,kube-scheduler,kube-proxy,etcd,coredns} "$parts/usr/local/bin"
-    cp "$here/node/Corefile" "$parts"
     tar --create --directory "$parts" . | docker import --change "$search_path" - parts >/dev/null
     container=$(docker create --entrypoint true parts)
     for name in "$@"; do
-        # CoreDNS 1.8 cannot read kubeadm's Corefile.
+        # CoreDNS 1.8 cannot read the cache settings in kubeadm's Corefile, and a pipe cannot be read again.
         case $name in
-        */coredns:*) entrypoint='["sh", "-c", "exec coredns -conf /Corefile"]' ;;
+        */coredns:*) entrypoint='["sh", "-c", "sed -e /cache/,/}/d -e /reload/d /etc/coredns/Corefile | coredns -conf stdin"]' ;;
         *) entrypoint='["sleep", "infinity"]' ;;
         esac
         docker commit --change "ENTRYPOINT $entrypoint" "$container" "$name" >/dev/null
@@ -54,6 +53,8 @@ pack_node() {
     save_kubernetes_images "$files/kind/images.tar" "${names[@]}"
     cp "$tools"/bin/{kubelet,kubectl} "$files/usr/local/bin"
     cp "$tools/bin/kubeadm" "$files/kind"
+    mkdir -p "$files/opt/cni"
+    ln -s /usr/lib/cni "$files/opt/cni/bin"
     ln -s /kind/kubeadm.sh "$files/usr/local/bin/kubeadm"
     echo "$version" >"$files/kind/version"
     sed -i "s|PAUSE_IMAGE|$(printf '%s\n' "${names[@]}" | grep /pause:)|" "$files/kind/containerd.toml"

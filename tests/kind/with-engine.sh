@@ -58,6 +58,7 @@ outside() {
     [ "$(id -u)" = 0 ] || lacking "the private engine needs root"
     [ -x "$root/build/bin/sandboxed" ] || "$root/dev" build sandboxed
     mkdir -p "$store"
+    touch "$store/installed-by-dev" # For `peakproof purge`.
     work=$(mktemp -d -p "$store" run-XXXXXX)
     trap 'rm -rf "$work"' EXIT
     {

@@ -30,6 +30,7 @@ struct UsedMachine : PrivateState {
 
 TEST_CASE_METHOD(UsedMachine, "purge deletes the cache, the state and a dead cluster's folder") {
     lab::ClusterHome::create(Provider::embedded, {});
+    put(cache_directory() / "lint/installed-0123");
     const auto purged = peakproof({"purge"});
     CHECK(purged.exit_code == 0);
     CHECK_THAT(purged.output, ContainsSubstring("Deleted " + (cache_directory() / "layers").string()));
@@ -40,7 +41,8 @@ TEST_CASE_METHOD(UsedMachine, "purge deletes the cache, the state and a dead clu
 
 TEST_CASE_METHOD(UsedMachine, "purge leaves runs, other programs' files and what a link points to") {
     const std::vector kept{put(state_directory() / "runs/1/verdict.json"), put(folder.path() / "cache/other/file"),
-                           put(folder.path() / "elsewhere/file"), put(cache_directory() / "README.md")};
+                           put(folder.path() / "elsewhere/file"), put(cache_directory() / "README.md"),
+                           put(cache_directory() / "notes/file")};
     fs::create_directory_symlink(folder.path() / "elsewhere", cache_directory() / "kafka");
     CHECK(peakproof({"purge"}).exit_code == 0);
     for (const auto& file : kept) CHECK(fs::exists(file));

@@ -49,10 +49,14 @@ inline void check_own_application(LabCluster& cluster) {
     lab::write_archive(speaking_image("team/app:1", "archive"), archive);
     const Registry registry(speaking_image({}, "registry"));
     const auto remote = registry.address() + "/team/app:2";
-    cluster.provide_images({"team/app:1", remote}, {{"team/app:1", {.archive = archive}}});
+    const auto from_podman = work.path() / "podman.tar";
+    lab::write_archive(speaking_image("localhost/built:1", "podman"), from_podman);
+    cluster.provide_images({"team/app:1", "built:1", remote},
+                           {{"team/app:1", {.archive = archive}}, {"built:1", {.archive = from_podman}}});
 
     const Kubectl kubectl{cluster.kubeconfig()};
     CHECK(kubectl.output_of_pod("archived", "team/app:1", {"works"}) == "archive works");
+    CHECK(kubectl.output_of_pod("built", "built:1", {"works"}) == "podman works");
     CHECK(kubectl.output_of_pod("pulled", remote, {"works"}) == "registry works");
     CHECK_THROWS_WITH(cluster.provide_images({registry.address() + "/absent:1"}, {}),
                       Catch::Matchers::ContainsSubstring("absent:1"));

@@ -42,6 +42,18 @@ set_up_pod_network() {
 EOF
 }
 
+# Docker's resolver is on the node's loopback, so pods reach it under the gateway's address.
+give_pods_a_way_out() {
+    local gateway
+    gateway=$(ip -4 route show default | cut -d' ' -f3)
+    iptables-save | sed -e "s/-d 127.0.0.11/-d $gateway/" -e "s/--to-source :53/--to-source $gateway:53/" \
+        -e 's/-A OUTPUT \(.*\) -j DOCKER_OUTPUT/\0\n-A PREROUTING \1 -j DOCKER_OUTPUT/' \
+        -e 's/p -j DNAT --to-destination 127.0.0.11/p --dport 53 -j DNAT --to-destination 127.0.0.11/' | iptables-restore
+    sed "s/127.0.0.11/$gateway/" /etc/resolv.conf >/run/resolv.conf
+    cat /run/resolv.conf >/etc/resolv.conf
+    iptables -t nat -A POSTROUTING -s 10.244.0.0/16 ! -d 10.244.0.0/16 -m addrtype ! --dst-type LOCAL -j MASQUERADE
+}
+
 run_kubelet() {
     local flags=/var/lib/kubelet/kubeadm-flags.env config=/var/lib/kubelet/config.yaml
     [ -f $flags ] && [ -f $config ] || return
@@ -55,6 +67,7 @@ mount --make-rshared /
 leave_root_cgroup
 shield_kernel_settings
 set_up_pod_network
+give_pods_a_way_out
 containerd --config /kind/containerd.toml >/var/log/containerd.log 2>&1 &
 ctr --namespace k8s.io images import /kind/images.tar >/dev/null
 # A stock node's provisioner makes volumes that any user can write.

@@ -2,8 +2,10 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "checks/check_types.hpp"
+#include "harness/conductor/outside_settings.hpp"
 #include "harness/faults/fault_types.hpp"
 
 using namespace peakproof;
@@ -56,4 +58,29 @@ checks: [{http_slo: {load: users, p99: 1s}}]
     };
     CHECK(undermining({}) == std::vector<std::string>{"max replicas 24 60"});
     CHECK(undermining({{"declared", "orchestrator/max replicas"}}).empty());
+}
+
+TEST_CASE("a deploy is refused with every outside host that is not allowed, and no password") {
+    using Catch::Matchers::ContainsSubstring;
+    LoadedScenario loaded{.manifests = yaml::parse(R"(kind: Job
+metadata: {name: migrate}
+spec:
+  template:
+    spec:
+      containers:
+        - name: up
+          env: [{name: DATABASE_URL, value: "postgres://app:hunter2@db.production/orders"}]
+          args: [--cache, "redis://cache"]
+)",
+                                                   "job.yaml")};
+    const auto present =
+        yaml::parse("{kind: Service, metadata: {name: cache}, spec: {externalName: c.example.com}}", "");
+    CHECK_THROWS_WITH(
+        refuse_outside_settings(loaded, "shop", present),
+        ContainsSubstring("job.yaml:8: Job migrate, container up: DATABASE_URL names db.production\n") &&
+            ContainsSubstring(
+                "job.yaml:9: Job migrate, container up: args names c.example.com, through the Service cache") &&
+            ContainsSubstring("allow_hosts") && !ContainsSubstring("hunter2"));
+    loaded.scenario.allow_hosts = {"DB.production", "c.example.com."};
+    CHECK_NOTHROW(refuse_outside_settings(loaded, "shop", present));
 }
