@@ -219,6 +219,12 @@ private:
         if (traced == 0 && untraced < fewest_untraced) return unseen("no session that could be the application's");
 
         const auto& peak = server.fullest();
+        if (const auto& throwaway = evidence.scenario().databases.at(database_).throwaway;
+            throwaway && !throwaway->max_connections)
+            return Doubt{"limit_unknown",
+                         fmt::format("{} peaked at {}, and production's limit is unknown.", database_,
+                                     counted(peak.used, "connection")),
+                         fmt::format("State it as databases.{}.throwaway.max_connections, and run again.", database_)};
         auto seen = fmt::format("{} peaked at {} of {} usable connections", database_, peak.used,
                                 server.period_at(peak.at)->usable);
         if (worst.tightest != &peak) {
@@ -235,6 +241,12 @@ private:
                 "Raise the load until the autoscaler reaches its maximum, or lower that maximum.",
                 {fmt::format("At the maximum: {}.", projected->arithmetic())}};
         }
+        // A lazy pool stays small until queries slow down, which is when every pod opens the rest at once.
+        if (const auto stated = evidence.stated_connections(database_); stated > server.periods.front().usable)
+            return Doubt{"pools_not_filled",
+                         fmt::format("{}, but the manifests let the pools open {} in a deploy at maximum replicas.",
+                                     seen, format_count(stated)),
+                         "Cut the pools until `peakproof audit` finds that they fit."};
         Held held{fmt::format("{} ({} free, {} required){}", seen, format_share(1 - worst.share),
                               format_share(headroom_.fraction), refusal_words(refusals)),
                   {traced > 0 ? traced : untraced, 1, "session", "of the application's"}};

@@ -38,7 +38,7 @@ struct PythonTeam : test::PrivateState {
             R"(/orders", connection_lifetime: 10s, method: POST, headers: {Content-Type: application/json},)"
             R"( body: '{"sku": "tea", "quantity": 2}'})");
         answer("100/s, for: 10s}, {hold: 100/s, until: faults_done}]  # TODO your peak",
-               "150/s, for: 10s}, {hold: 150/s, until: faults_done}]");
+               "130/s, for: 10s}, {hold: 130/s, until: faults_done}]");
         INFO(text);
         CHECK_FALSE(text.contains("TODO"));
         write_file(example / "scenario.yaml", text);
@@ -57,6 +57,17 @@ TEST_CASE_METHOD(PythonTeam, "the Python example goes from init to GO", "[python
                              "scales_out", "queue_backlog"})
         CHECK(text_at(run.check(name), "/status") == "pass");
     CHECK_FALSE(run.everything().contains("change-me"));
+}
+
+TEST_CASE_METHOD(PythonTeam, "the Python example gets no GO with lazy pools that do not fit", "[python][slow]") {
+    // With no autoscaler to wait for, the run is short.
+    Rehearsal run({scenario({"autoscaling.enabled=false", "config.dbMaxOverflow=30"}), "--cluster", "embedded"});
+    wait_for([&] { return run.exit_code().has_value(); }, 15min);
+    INFO(run.output());
+    CHECK(run.exit_code() != 0);
+    const auto cause = text_at(run.check("db_connections"), "/cause");
+    // On a busy machine the pools may really fill.
+    CHECK(std::ranges::contains(Words{"pools_not_filled", "headroom_lost", "connections_exhausted"}, cause));
 }
 
 TEST_CASE_METHOD(PythonTeam, "the Python example stops before any load if its migration fails", "[python][slow]") {

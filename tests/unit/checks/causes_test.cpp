@@ -111,6 +111,21 @@ TEST_CASE("db_connections") {
         story.autoscaler(-10s, 4, 9, 4);
         expect(story, Status::pass, "", "would not fit with its pool of 10; 5 would");
     }
+    SECTION("does not pass against a limit that is unknown") {
+        add_pods(story, 4, {.pool = 10});
+        story.scenario.databases.at("orders").throwaway = ThrowawayPostgres{.max_connections = {}};
+        expect(story, Status::inconclusive, "limit_unknown", "peaked at 40 connections");
+    }
+    SECTION("does not pass lazy pools that would not fit once full") {
+        add_pods(story, 4, {.pool = 2});
+        story.add(-20s, PredictedBudget{.database = "orders", .workloads = {{"web", 50, 4, 5, 8}, {"job"}}});
+        expect(story, Status::inconclusive, "pools_not_filled", "open 250");
+    }
+    SECTION("passes lazy pools that would") {
+        add_pods(story, 4, {.pool = 2});
+        story.add(-20s, PredictedBudget{.database = "orders", .workloads = {{"web", 10, 4, 5, 8}}});
+        expect(story, Status::pass, "");
+    }
     SECTION("needs sessions") {
         story.add(5s, ConnectionsChanged{"orders", true, {{"", "", "", "", 1}}});
         expect(story, Status::inconclusive, "no_connections_seen");
