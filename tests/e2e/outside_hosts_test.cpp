@@ -35,7 +35,8 @@ load: {models: {http: {url: "http://model-gateway/suggest"}, rate: [{hold: 1/s, 
 checks: [{http_slo: {load: models, p99: 4s}}]
 )");
     const auto with = [&](Words flags) {
-        flags.insert(flags.begin(), {folder.path(), "--context", "staging", "--image", shop.own_image()});
+        flags.insert(flags.begin(),
+                     {folder.path(), "--context", "staging", "--namespace", "shop", "--image", shop.own_image()});
         return flags;
     };
     for (const auto& flags : {Words(), Words{"--dry-run"}}) {
