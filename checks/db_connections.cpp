@@ -214,7 +214,7 @@ private:
             if (owner.workload == nullptr && owner.in_our_database && owner.name != logging_in)
                 untraced = std::max(untraced, owner.peak);
             if (owner.workload != nullptr && owner.name != evidence.scenario().databases.at(database_).server)
-                traced += owner.peak;
+                traced = std::max(traced, owner.peak);
         }
         if (traced == 0 && untraced < fewest_untraced) return unseen("no session that could be the application's");
 
@@ -249,7 +249,7 @@ private:
                          "Cut the pools until `peakproof audit` finds that they fit."};
         Held held{fmt::format("{} ({} free, {} required){}", seen, format_share(1 - worst.share),
                               format_share(headroom_.fraction), refusal_words(refusals)),
-                  {traced > 0 ? traced : untraced, 1, "session", "of the application's"}};
+                  {traced > 0 ? traced : untraced, 1, "session", "that one client held at once"}};
         if (!refusals.evidence)
             held.not_shown.push_back(
                 {"refusals_unseen", "whether a login was refused, as there is no server log or canary"});

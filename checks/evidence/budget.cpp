@@ -51,8 +51,9 @@ Census fullest(const Workload& workload, Span span) {
 
 // The watch lags, so a rollout may seem to overlap a limit that followed it.
 std::optional<Span> rollout_in(const Workload& workload, const LimitPeriod& period) {
+    constexpr Duration longest_watch_lag = 2s;
     for (const Span rollout : workload.rollouts) {
-        if (rollout.shared_with(period.span) > std::min<Duration>(2s, rollout.length() / 2)) return rollout;
+        if (rollout.shared_with(period.span) > std::min(longest_watch_lag, rollout.length() / 2)) return rollout;
     }
     return std::nullopt;
 }

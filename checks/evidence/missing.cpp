@@ -141,7 +141,13 @@ private:
             if (!direct) direct.emplace();
             direct->append_range(busy_.at(name));
         }
-        return direct.value_or(any);
+        if (direct) return *direct;
+        for (const auto& [group, topic] : run_.scenario.needs.lags) {
+            const auto lag = SourceId::lag(group, topic);
+            if (!behind_.contains(lag)) behind_[lag] = spans_behind(backlog_of(history_, group, topic));
+            any.append_range(behind_.at(lag));
+        }
+        return any;
     }
 
     // That the load was delivered and the faults were applied rests on these. Any other gap is for the checks to weigh.
@@ -194,6 +200,7 @@ private:
     const Workloads& workloads_;
     std::optional<Doubt> stopped_ = stopped_early(history_);  ///< What else is unfinished then needs no remedy.
     std::map<std::string, std::vector<Span>> busy_;           ///< By load.
+    std::map<SourceId, std::vector<Span>> behind_;
     std::vector<Lack> found_;
 };
 

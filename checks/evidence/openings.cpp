@@ -8,6 +8,7 @@ namespace {
 constexpr Duration clock_slack = 250ms;       ///< Between an agent's clock and the CLI's, and one sample's interval.
 constexpr Duration promptly = 2s;             ///< kube-proxy alone may take a second to send a new pod anything.
 constexpr Duration opening_length = 5s;       ///< Failures that begin later than this are not a start-up's.
+constexpr Duration just_before = 3s;          ///< Long enough for a share, and too short for much to have changed.
 constexpr double fewest_peer_answers = 5;     ///< Fewer give no share worth comparing with.
 constexpr double whole_load_failing = 0.9;    ///< More than new pods alone could fail, beside others that serve.
 constexpr double odds_against_chance = 1000;  ///< A rollout of a hundred sound pods then seldom blames one.
@@ -70,7 +71,7 @@ double usual_failure_share(Span span, bool sampled, std::span<const Pod* const> 
                peer->terminating.value_or(Duration::max()) > span.to;
     });
     if (during >= whole_load_failing && others_served) return during;
-    return std::min(during, failure_share(load, {span.from - 4s, span.from - 1s}));
+    return std::min(during, failure_share(load, {span.from - 1s - just_before, span.from - 1s}));
 }
 
 // Whether a pod that failed at the usual share would do this badly less than once in a thousand, by Chernoff's bound.

@@ -52,6 +52,17 @@ std::vector<Span> busy_spans(std::span<const LoadSecond> seconds) {
     return busy_spans(std::move(moments));
 }
 
+std::vector<Span> spans_behind(const Backlog& backlog) {
+    constexpr Duration uncommitted_for = 5s;  // The usual interval between automatic commits.
+    std::vector<Span> spans;
+    const auto& lags = backlog.lags;
+    for (std::size_t index = 1; index < lags.size(); ++index) {
+        if (const auto& lag = lags[index - 1]; lag.age > uncommitted_for)
+            spans.push_back({lag.at - lag.age, lags[index].at});
+    }
+    return joined(std::move(spans), 0s);
+}
+
 std::optional<Duration> idle_during(Span fault, std::vector<Span> busy) {
     for (auto& span : busy) span = span.widened(edge_slack, edge_slack);
     Duration loaded{};

@@ -17,7 +17,7 @@ Span eve_of(const Terminations::Leaving& leaving) {
     return {*leaving.pod->terminating - eve_of_leaving, leaving.span.to};
 }
 
-/// The workloads' pods that have answered the load, by its header or by samples.
+/// Whether some pod of a workload has answered the load, by its header or by samples.
 bool has_answered(const Workload& workload, const std::string& load, bool sampled) {
     return std::ranges::any_of(workload.pods, [&](const Pod& pod) {
         return std::ranges::any_of(pod.traffic, [&](const PodTraffic* record) {
@@ -76,7 +76,8 @@ Known<Reach> reach_of(const Run& run, const Workloads& workloads, const std::str
 
 Terminations terminations_of(const std::vector<const Pod*>& pods, std::span<const LoadSecond> load) {
     // A request that was under way is counted in the second in which it was due.
-    const auto under_way = std::clamp<Duration>(merged(load).latency.percentile(90), 1s, 30s);
+    constexpr Duration usual_grace = 30s;  // No request outlives its pod by being slower than this.
+    const auto under_way = std::clamp<Duration>(merged(load).latency.percentile(90), 1s, usual_grace);
     Terminations found;
     for (const auto* pod : pods) {
         if (!pod->terminating || !pod->ready || pod->killed ||

@@ -21,6 +21,6 @@ kafka: {throwaway: {orders: 8}}
 load:
   orders:
     kafka: {topic: orders}
-    rate: [{hold: 300/s, for: 50s}, {hold: 10/s, for: 65s}]
+    rate: [{hold: 300/s, for: 50s}, {hold: 2/s, for: 65s}]
 checks:
   - scaling_settles: {workload: worker, group: workers, topic: orders}

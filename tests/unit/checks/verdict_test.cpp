@@ -186,6 +186,17 @@ load:
     }
 }
 
+TEST_CASE("a backlog is load, for as long as it lasts") {
+    const auto decision = [](Span fault) {
+        Story story("{kafka_lag: {group: workers, topic: orders, max: 60s}}",
+                    kafka_keys + "faults: [{throttle: {}, for: 10s}]");
+        story.during({15s, 60s}, {.requests = 0}), story.consume(25), story.fault("throttle", fault);
+        return story.judge().decision;
+    };
+    CHECK(decision({30s, 40s}) == Decision::go);
+    CHECK(decision({55s, 65s}) == Decision::inconclusive);
+}
+
 TEST_CASE("a gap weakens only the checks that needed what was lost") {
     const auto passing = [](const SourceId& of, Span when) {
         Story story("{no_restarts: {workloads: web}}, {endpoints_ready: {service: web, from: 30s}}, " + slo);
