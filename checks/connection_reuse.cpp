@@ -65,7 +65,7 @@ public:
         }
         if (!counted_from) return counted_from.error();
         if (!tokens) return tokens.error();
-        if (!credentials_.empty() && evidence.calls(credentials_, {0s, whole.to})->requests == 0)
+        if (!credentials_.empty() && evidence.calls(credentials_, {0s, whole.to}).value_or(Calls{}).requests == 0)
             return Doubt{"too_few_calls", fmt::format("{} was never seen to be asked for a token.", credentials_),
                          "See that `credentials` names the Service that hands them out, or add a rolling_deploy of its "
                          "callers."};

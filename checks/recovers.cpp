@@ -28,9 +28,9 @@ public:
     Outcome judge(Evidence& evidence, Figures& figures) const override {
         const auto seconds = evidence.load(load_);
         if (!seconds) return seconds.error();
-        const Doubt unseen{"recovery_not_seen",
-                           fmt::format("the load did not run undisturbed for long enough after {}.", fault_),
-                           "End the load's last stage with 'until: faults_done', and start the next fault later."};
+        Doubt unseen{"recovery_not_seen",
+                     fmt::format("the load did not run undisturbed for long enough after {}.", fault_),
+                     "End the load's last stage with 'until: faults_done', and start the next fault later."};
         const auto fault = evidence.fault(fault_);
         if (!fault) return unseen;
         Span after{fault->to, seconds->back().span().to};

@@ -58,7 +58,7 @@ std::vector<LoadSecond> load_seconds(const History& history, const std::string& 
 }
 
 std::vector<LoadSecond> without_idle(std::vector<LoadSecond> seconds) {
-    std::erase_if(seconds, [](const LoadSecond& second) { return second.sum(&LoadWindow::scheduled) == 0; });
+    std::erase_if(seconds, [](const LoadSecond& second) { return second.sum(&LoadWindow::scheduled) <= 0; });
     return seconds;
 }
 

@@ -21,7 +21,7 @@ Trial::Telling failing(Span span, const Story::Second& second) {
 }
 
 template <class T>
-Trial::Telling adding(Duration at, T event) {
+Trial::Telling adding(Duration at, const T& event) {
     return [=](Story& story) { story.add(at, event); };
 }
 
@@ -134,7 +134,7 @@ Trial::Telling scaling_out(std::optional<Duration> ready, bool takes_load = true
         story.answers(story.pod({}), {0s, 60s});
         if (!ready) return;
         story.workload(*ready, 2);
-        const auto fresh = story.pod({.started = 11s, .ready = *ready});
+        const auto fresh = story.pod({.started = 11s, .ready = ready});
         if (takes_load) story.answers(fresh, {*ready, 60s});
     };
 }
