@@ -6,7 +6,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "kind-cluster/tools.hpp"
 #include "support/process.hpp"
+#include "support/text.hpp"
 #include "tests/e2e/rehearsal.hpp"
 
 using namespace peakproof;
@@ -54,7 +56,21 @@ TEST_CASE("a chart's steps run in Helm's order, and one that fails stops the run
     std::map<std::string, Duration> ended;
     for (const auto& pod : history.all<PodState>()) {
         CHECK(pod.workload != "drop-database");
-        if (pod.gone && !pod.down) ended.try_emplace(pod.workload, pod.at);
+        if (pod.gone && pod.trouble.empty()) ended.try_emplace(pod.workload, pod.at);
     }
     CHECK(ended.at("last") < history.began(Phase::load));
+
+    // Taken as the user's own cluster, it is asked for its APIs: it has the chart's definition by now, and no KEDA.
+    const auto kubeconfig = state.path() / "peakproof/clusters" / healthy.cluster_name() / "kubeconfig";
+    const auto kubectl = [&](Words words) {
+        words.insert(words.begin(), lab::tool("kubectl"));
+        return output_of({words, {{"KUBECONFIG", kubeconfig}}});
+    };
+    kubectl({"label", "namespace", "default", "peakproof.dev/rehearsals=allowed"});
+    const auto changes =
+        output_of({{"peakproof", "run", source_folder / "tests/e2e/install", "--dry-run", "--image=own", "--context",
+                    std::string(trim(kubectl({"config", "current-context"})))},
+                   {{"KUBECONFIG", kubeconfig}}});
+    CHECK_THAT(changes,
+               ContainsSubstring("create Note note-true-false") && !ContainsSubstring("CustomResourceDefinition"));
 }

@@ -22,4 +22,5 @@ spec: {selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}
 ---
 apiVersion: example.com/v1
 kind: Note
-metadata: {name: note}
+metadata:
+  name: note-{{ .Capabilities.APIVersions.Has "example.com/v1/Note" }}-{{ .Capabilities.APIVersions.Has "keda.sh/v1alpha1" }}
