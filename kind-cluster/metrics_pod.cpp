@@ -28,7 +28,9 @@ void install_metrics_pod(const kube::Client& client, const MetricsPod& pod) {
     values["image"] = pod.image;
     values["resolution"] = fmt::format("{}s", to_seconds(pod.resolution));
     values["more_arguments"] = pod.verify_kubelets ? "" : ", --kubelet-insecure-tls";
-    for (const auto& object : resource_objects("metrics-pod.yaml", values)) client.apply(object, "peakproof-system");
+    for (const auto* file : {"metrics-pod.yaml", "usage-pods.yaml"}) {
+        for (const auto& object : resource_objects(file, values)) client.apply(object, "peakproof-system");
+    }
 }
 
 }  // namespace peakproof::lab

@@ -26,6 +26,7 @@ Command complete_command;
 Command image_command;
 Command lag_command;
 Command metrics_server_command;
+Command usage_server_command;
 
 std::vector<CommandEntry> commands() {
     return {
@@ -53,6 +54,7 @@ std::vector<CommandEntry> commands() {
         {"gateway", "", gateway_command},
         {"cluster-supervisor", "", cluster_supervisor_command},
         {"metrics-server", "", metrics_server_command},
+        {"usage-server", "", usage_server_command},
     };
 }
 

@@ -1,5 +1,6 @@
 #include "harness/cli/command.hpp"
 #include "kind-cluster/metrics/metrics_server.hpp"
+#include "kind-cluster/usage/usage_server.hpp"
 #include "support/waiting.hpp"
 
 namespace peakproof::cli {
@@ -17,6 +18,16 @@ Action metrics_server_command(CLI::App& command) {
         if (settings->resolution < 1s) throw BadInput("--resolution must be at least 1s");
         catch_interrupts();
         metrics::serve_metrics(*settings, interruption());
+        return ExitCode::go;
+    };
+}
+
+Action usage_server_command(CLI::App& command) {
+    const auto root = std::make_shared<fs::path>();
+    command.add_option("root", *root, "Where the node's cgroups are mounted.")->required();
+    return [root] {
+        catch_interrupts();
+        lab::serve_usage(*root, interruption());
         return ExitCode::go;
     };
 }
