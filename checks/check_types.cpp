@@ -1,5 +1,8 @@
 #include "checks/check_types.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "checks/verdict.hpp"
 
 namespace peakproof {
@@ -10,7 +13,8 @@ MakeCheck make_db_connections, make_probes_gate_traffic, make_kafka_lag, make_sc
     make_nothing_lost, make_redis_memory, make_no_restarts, make_endpoints_ready, make_drains_cleanly,
     make_connection_hold, make_pooler_waits, make_connection_reuse, make_retry_amplification, make_calls_move,
     make_recovers, make_downstream_rate, make_pods_add_throughput, make_balanced, make_scaling_settles, make_scales_in,
-    make_scales_from_zero, make_cache_state, make_tenant_slo, make_queue_backlog, make_expression;
+    make_scales_from_zero, make_cache_state, make_tenant_slo, make_queue_backlog, make_expression,
+    make_stops_when_asked, make_pools_fit, make_memory_lasts;
 
 namespace {
 
@@ -52,6 +56,10 @@ std::vector<PartType<Check>> check_types() {
         {"nothing_lost", "Every message reaches an output topic or table, once.", waivable<make_nothing_lost>},
         {"redis_memory", "Redis keeps its headroom, and refuses nothing.", waivable<make_redis_memory>},
         {"no_restarts", "No container is restarted or killed for memory.", waivable<make_no_restarts>},
+        {"stops_when_asked", "No pod has to be killed at the end of its grace period.",
+         waivable<make_stops_when_asked>},
+        {"memory_lasts", "No container's memory would reach its limit within the peak.", waivable<make_memory_lasts>},
+        {"pools_fit", "The pools that the manifests state fit the database when full.", waivable<make_pools_fit>},
         {"endpoints_ready", "A Service always has enough ready endpoints.", waivable<make_endpoints_ready>},
         {"drains_cleanly", "No request fails because a pod leaves.", waivable<make_drains_cleanly>},
         {"connection_hold", "Requests keep database connections only briefly.", waivable<make_connection_hold>},
@@ -73,6 +81,23 @@ std::vector<PartType<Check>> check_types() {
         {"queue_backlog", "A queue in SQL, Redis or Prometheus stays short, and drains.", waivable<make_queue_backlog>},
         {"expression", "Your own SQL or PromQL figure stays within bounds.", waivable<make_expression>},
     };
+}
+
+bool is_judged_unasked(std::string_view type) {
+    return std::ranges::contains(
+        std::to_array<std::string_view>({"no_restarts", "stops_when_asked", "memory_lasts", "pools_fit"}), type);
+}
+
+std::vector<CheckEntry> unasked_checks(const Scenario& scenario) {
+    std::vector<CheckEntry> entries;
+    for (const auto& type : check_types()) {
+        const bool listed = std::ranges::contains(scenario.checks, type.name, &CheckEntry::type);
+        if (!is_judged_unasked(type.name) || (type.name == "no_restarts" ? scenario.needs.all_restarts : listed))
+            continue;
+        const bool taken = std::ranges::contains(scenario.checks, type.name, &CheckEntry::name);
+        entries.push_back({type.name, taken ? type.name + "-others" : type.name, type.make()});
+    }
+    return entries;
 }
 
 }  // namespace peakproof

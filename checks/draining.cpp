@@ -2,15 +2,22 @@
 
 namespace peakproof {
 
-Broken errors_while_draining(const Evidence& evidence, const Terminations& found, std::string summary) {
+Broken errors_while_draining(Evidence& evidence, const Terminations& found, std::string summary) {
     const auto& worst = *std::ranges::max_element(found.pods, {}, &Terminations::Leaving::failed);
-    return {.cause = "errors_while_draining",
-            .summary = std::move(summary),
-            .fixes = {{.object = evidence.object_of(worst.pod->last->workload),
-                       .setting = Setting::pre_stop,
-                       .advice = "Add a preStop sleep of a few seconds, and finish open requests after SIGTERM."}},
-            .when = Span{found.pods.front().span.from, found.pods.back().span.to},
-            .condition = "pods left without draining"};
+    const auto waits = [&](const ContainerLife& life) { return life.pod == worst.pod && life.start->has_pre_stop; };
+    const bool has_pre_stop = std::ranges::any_of(evidence.containers().value_or(std::vector<ContainerLife>()), waits);
+    return {
+        .cause = "errors_while_draining",
+        .summary = std::move(summary),
+        .fixes = {{.object = evidence.object_of(worst.pod->last->workload),
+                   .setting = Setting::pre_stop,
+                   .advice =
+                       has_pre_stop
+                           ? "It has a preStop hook already. After SIGTERM, finish open requests and close idle "
+                             "connections before exiting; if new connections were refused, have the hook wait longer."
+                           : "Add a preStop sleep of a few seconds, and finish open requests after SIGTERM."}},
+        .when = Span{found.pods.front().span.from, found.pods.back().span.to},
+        .condition = "pods left without draining"};
 }
 
 Exposure exposure_of(const Reach& reach, std::int64_t allowed) {

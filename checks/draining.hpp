@@ -8,7 +8,7 @@
 namespace peakproof {
 
 /// For terminations that were lossy.
-Broken errors_while_draining(const Evidence& evidence, const Terminations& found, std::string summary);
+Broken errors_while_draining(Evidence& evidence, const Terminations& found, std::string summary);
 
 /// `allowed` is how many requests may fail.
 Exposure exposure_of(const Reach& reach, std::int64_t allowed);

@@ -15,8 +15,14 @@ struct Restart {
 class NoRestarts : public Check {
 public:
     void describe(Fields& fields) override {
-        fields.required("workloads", workloads_, "Whose containers must not restart.", "workload");
-        fields.demand(!workloads_.empty(), "workloads", "needs at least one name");
+        fields.optional("workloads", workloads_,
+                        "Whose containers must not restart. Default: all that no other such check names.", "workload");
+        fields.demand(!workloads_.empty() || !fields.given("workloads"), "workloads", "needs at least one name");
+    }
+
+    void declare(const Scenario& /*scenario*/, Needs& needs) const override {
+        needs.restarts.insert_range(workloads_);
+        needs.all_restarts = needs.all_restarts || workloads_.empty();
     }
 
     std::string question() const override { return "Do pods stay up?"; }
@@ -25,19 +31,22 @@ public:
         const Span whole = evidence.timeline();
         std::int64_t pods = 0;
         std::vector<Restart> restarts;
-        for (const auto& name : workloads_) {
+        const auto names = names_judged(evidence);
+        for (const auto& name : names) {
             const auto found = evidence.pods_of(name);
+            const auto ran = !found ? 0 : std::ranges::count_if(*found, [&](const Pod* pod) {
+                return whole.overlaps({pod->appeared, pod->gone.value_or(whole.to)});
+            });
+            if (ran == 0 && workloads_.empty()) continue;
             if (!found) return found.error();
-            const auto ran = std::ranges::count_if(
-                *found, [&](const Pod* pod) { return whole.overlaps({pod->appeared, pod->gone.value_or(whole.to)}); });
             if (ran == 0)
                 return Doubt{"nothing_to_judge", fmt::format("no pod of {} ran under load.", name),
                              "Send it work, or leave it out."};
             pods += ran;
             for (const auto* pod : *found) restarts.append_range(restarts_of(*pod, whole));
         }
-        if (restarts.empty())
-            return Held{fmt::format("none of {} restarted", counted(pods, "pod")), {pods, 1, "pod", "that ran"}};
+        if (pods == 0) return Doubt{"nothing_to_judge", "no other pod ran under load.", "Leave this check out."};
+        if (restarts.empty()) return judge_processes(evidence, names, pods, figures);
 
         std::ranges::stable_sort(restarts, {}, [](const Restart& restart) { return restart.state->at; });
         auto broken = blame(evidence, restarts.front(), figures);
@@ -56,12 +65,61 @@ private:
     static constexpr Duration time_dying = 5s;      ///< Its requests fail before the kubelet tells of its death.
     static constexpr Duration longest_kill = 2min;  ///< From a probe's first failure, through a usual grace period.
 
+    std::set<std::string> names_judged(const Evidence& evidence) const {
+        if (!workloads_.empty()) return {workloads_.begin(), workloads_.end()};
+        auto names = evidence.rehearsed();
+        for (const auto& name : evidence.scenario().needs.restarts) names.erase(name);
+        return names;
+    }
+
+    // On cgroup v1 the kernel kills only the largest process, and a server that forks workers lives on.
+    static Outcome judge_processes(Evidence& evidence, const std::set<std::string>& names, std::int64_t pods,
+                                   Figures& figures) {
+        const auto lives = evidence.containers().value_or(std::vector<ContainerLife>());
+        std::set<std::string> counted_in;
+        std::int64_t kills = 0;
+        std::optional<Span> when;
+        const ContainerStarted* first = nullptr;
+        for (const auto& life : lives) {
+            for (const auto& [at, used] : life.readings) {
+                if (!used->oom_kills || !names.contains(life.start->workload) || !evidence.timeline().contains(at))
+                    continue;
+                counted_in.insert(life.start->workload);
+                if (*used->oom_kills == 0) continue;
+                kills += *used->oom_kills;
+                if (!when || at - used->over < when->from) first = life.start;
+                extend(when, {at - used->over, at});
+            }
+        }
+        if (first == nullptr) {
+            Held held{fmt::format("none of {} restarted", counted(pods, "pod")), {pods, 1, "pod", "that ran"}};
+            if (counted_in.empty())
+                held.not_shown.push_back(
+                    {"oom_kills_unseen", "whether a process was killed for memory while its container lived on"});
+            return held;
+        }
+        figures.evidence["oom_kills"] = kills;
+        return Broken{
+            .cause = "oom_killed",
+            .summary = fmt::format(
+                "a process of {} was killed at {} for passing its memory limit, and its container lived on.",
+                first->pod, evidence.moment(when->from)),
+            .fixes = {{.object = evidence.object_of(first->workload),
+                       .setting = Setting::memory_limit,
+                       .advice = "Run fewer processes in a container, bound what each keeps, or raise the limit."}},
+            .details = {fmt::format("{} in all.", counted(kills, "kill"))},
+            .when = when->widened(0s, time_dying),
+            .condition = "processes were being killed for memory"};
+    }
+
     // A container that has died counts at once: its restart may be minutes off.
     static std::vector<Restart> restarts_of(const Pod& pod, Span whole) {
         std::int64_t known = 0;
         std::vector<Restart> restarts;
         for (const auto* state : pod.states) {
-            const auto deaths = state->restarts + (state->down && !state->terminating ? 1 : 0);
+            // A Job's pod, or a bare one, may be meant to end.
+            const bool ended_well = (state->owner_kind == "Job" || state->workload.empty()) && state->trouble.empty();
+            const auto deaths = state->restarts + (state->down && !state->terminating && !ended_well ? 1 : 0);
             if (deaths > known && whole.contains(state->at)) restarts.push_back({&pod, state});
             known = std::max(known, deaths);
         }

@@ -4,6 +4,8 @@
 
 #include <fmt/ranges.h>
 
+#include "checks/check_types.hpp"
+#include "checks/cpu_limits.hpp"
 #include "checks/evidence/evidence.hpp"
 #include "support/error.hpp"
 
@@ -122,13 +124,62 @@ CheckResult judge_one(const Hearing& hearing, const CheckEntry& entry) {
     result.question = entry.part->question();
     Evidence evidence(hearing.run, hearing.workloads);
     std::variant<Held, Broken, Doubt> outcome = attempt(hearing, *entry.part, evidence, result);
+    // Nobody chose to have that question asked, so its doubts may be waived too.
+    const auto* doubt = std::get_if<Doubt>(&outcome);
+    const bool waivable_doubt = doubt != nullptr && is_judged_unasked(entry.type) && doubt->cause != "check_crashed";
     std::visit([&](auto& each) { conclude(result, std::move(each), evidence, hearing); }, outcome);
     result.sources = evidence.sources();
     if (const auto* waiver = entry.part->waiver()) {
         result.waiver = *waiver;
-        result.waived = result.status == Status::fail && waiver->in_force(hearing.run.history.header);
+        result.waived =
+            (result.status == Status::fail || waivable_doubt) && waiver->in_force(hearing.run.history.header);
     }
     return result;
+}
+
+/// Those that had something to say. What keeps every check from passing is said once, elsewhere.
+std::vector<CheckResult> judge_unasked(const Hearing& hearing, const std::vector<CheckResult>& asked) {
+    const auto exhausted = [](const CheckResult& check) {
+        return check.type == "db_connections" && check.status == Status::fail;
+    };
+    const bool unfinished =
+        stopped_early(hearing.run.history) ||
+        std::ranges::any_of(hearing.loads, [](const Delivery& load) { return load.doubt.has_value(); });
+    std::vector<CheckResult> results;
+    for (const auto& entry : unasked_checks(hearing.run.scenario)) {
+        if (entry.type == "pools_fit" && std::ranges::any_of(asked, exhausted)) continue;
+        auto result = judge_one(hearing, entry);
+        if (result.status == Status::inconclusive && (unfinished || result.cause == "nothing_to_judge")) continue;
+        results.push_back(std::move(result));
+    }
+    return results;
+}
+
+/// Puts a CPU limit first, where it lies behind what users saw. Connections are then held longer, as a symptom.
+void diagnose(const Hearing& hearing, std::vector<CheckResult>& checks) {
+    const auto is_symptom = [](const CheckResult& check) {
+        return check.blocks() && check.when && check.condition.empty();
+    };
+    for (const auto& symptom : checks | std::views::filter(is_symptom)) {
+        CheckResult cause;
+        Evidence evidence(hearing.run, hearing.workloads);
+        auto broken = cpu_limit_behind(evidence, *symptom.when, cause);
+        const auto came_first = [&](const CheckResult& other) {
+            return other.blocks() && !other.condition.empty() && other.when && other.when->from < broken->when->from &&
+                   other.when->overlaps(*broken->when);
+        };
+        if (!broken || std::ranges::any_of(checks, came_first)) continue;
+        cause.name = cause.type = "cpu_limit";
+        cause.question = "Do containers get the CPU that they need?";
+        conclude(cause, std::move(*broken), evidence, hearing);
+        for (auto& other : checks) {
+            if (!other.blocks() || other.type != "connection_hold") continue;
+            other.fixes.clear();
+            other.condition.clear();
+        }
+        checks.insert(checks.begin(), std::move(cause));
+        return;
+    }
 }
 
 CheckResult result_of(Lack lack) {
@@ -179,13 +230,16 @@ void explain(CheckResult& symptom, const Run& run, const Verdict& verdict) {
 
 int rank(const CheckResult& result) {
     if (result.blocks()) return result.condition.empty() ? 1 : 0;
-    if (result.status == Status::inconclusive) return result.type == evidence_type ? 2 : 3;
+    if (result.status == Status::inconclusive && !result.waived) return result.type == evidence_type ? 2 : 3;
     return result.waived ? 4 : 5;
 }
 
 Decision decide(const std::vector<CheckResult>& checks) {
     if (std::ranges::any_of(checks, &CheckResult::blocks)) return Decision::no_go;
-    const auto has = [&](Status status) { return std::ranges::contains(checks, status, &CheckResult::status); };
+    const auto has = [&](Status status) {
+        return std::ranges::any_of(checks,
+                                   [&](const CheckResult& check) { return check.status == status && !check.waived; });
+    };
     return has(Status::pass) && !has(Status::inconclusive) ? Decision::go : Decision::inconclusive;
 }
 
@@ -218,6 +272,11 @@ Verdict judge(const Run& run) {
     std::set<SourceId> sources;
     for (const auto& entry : run.scenario.checks)
         sources.insert_range(verdict.checks.emplace_back(judge_one(hearing, entry)).sources);
+    const bool all_waived = !verdict.checks.empty() && std::ranges::all_of(verdict.checks, &CheckResult::waived);
+    verdict.checks.append_range(judge_unasked(hearing, verdict.checks));
+    diagnose(hearing, verdict.checks);
+    if (!run.history.all<Rehearsed>().empty() && run.history.all<ContainerUsage>().empty())
+        verdict.not_shown.push_back({"containers_unseen", "how much CPU and memory the containers used"});
     const bool cut_short = stopped_early(run.history).has_value();
     for (auto& check : verdict.checks) {
         if (check.status == Status::fail && check.condition.empty() && check.when) explain(check, run, verdict);
@@ -226,7 +285,7 @@ Verdict judge(const Run& run) {
     }
     for (auto& lack : missing_evidence(run, hearing.workloads, hearing.loads, sources))
         verdict.checks.push_back(result_of(std::move(lack)));
-    if (std::ranges::all_of(verdict.checks, &CheckResult::waived)) {
+    if (all_waived) {
         verdict.checks.push_back(
             result_of({"checks",
                        {"all_waived", "every check failed under a waiver, so nothing was shown to hold.",

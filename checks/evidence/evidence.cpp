@@ -248,6 +248,26 @@ AutoscalerTimings Evidence::autoscaler_timings() const {
             shape.hpa_downscale_stabilization.value_or(usual.scale_down_window)};
 }
 
+// Containers
+
+Known<std::vector<ContainerLife>> Evidence::containers() {
+    note(pod_watch);
+    auto lives = containers_of(run_.history, workloads_);
+    std::erase_if(lives,
+                  [names = rehearsed()](const ContainerLife& life) { return !names.contains(life.start->workload); });
+    if (lives.empty()) return unseen("no container was seen.", "Run again.");
+    return lives;
+}
+
+std::vector<MemoryTrend> Evidence::memory_trends() {
+    note(pod_watch);
+    note(any_agent);
+    auto trends = facts::memory_trends(run_.history).trends();
+    std::erase_if(
+        trends, [names = rehearsed()](const MemoryTrend& trend) { return !names.contains(trend.container.workload); });
+    return trends;
+}
+
 // Calls through a gateway
 
 Known<Calls> Evidence::calls(const std::string& service, Span span) {

@@ -10,6 +10,7 @@
 #include "checks/evidence/backlog.hpp"
 #include "checks/evidence/calls.hpp"
 #include "checks/evidence/connections.hpp"
+#include "checks/evidence/containers.hpp"
 #include "checks/evidence/doubt.hpp"
 #include "checks/evidence/load.hpp"
 #include "checks/evidence/scaling.hpp"
@@ -76,6 +77,17 @@ public:
     const std::vector<Timed<ClusterEvent>>& cluster_events() const;
     /// The controller's own, which only a lab cluster lets the scenario set.
     AutoscalerTimings autoscaler_timings() const;
+
+    // Containers
+
+    /// The workloads that the run answers for, whether or not a check names them.
+    std::set<std::string> rehearsed() const { return rehearsed_workloads(run_, workloads_); }
+    /// Of those workloads.
+    Known<std::vector<ContainerLife>> containers();
+    /// Likewise.
+    std::vector<MemoryTrend> memory_trends();
+    /// What the audit read from the manifests before the run.
+    const std::vector<Timed<PredictedBudget>>& stated_budgets() const { return run_.history.all<PredictedBudget>(); }
 
     // Calls through a gateway
 

@@ -8,6 +8,7 @@
 #include "harness/conductor/run_fence.hpp"
 #include "harness/conductor/run_namespace.hpp"
 #include "harness/conductor/timeline.hpp"
+#include "harness/conductor/usage_recorder.hpp"
 #include "harness/observers/cluster_watcher.hpp"
 #include "harness/observers/observer_runner.hpp"
 #include "harness/observers/server_log_observer.hpp"
@@ -99,6 +100,7 @@ private:
         own_pods.assemble();
 
         log_.record(PhaseBegan{Phase::rest});
+        const UsageRecorder usage(site_.cluster(), name_space, site_.is_lab(), log_);
         const ObserverRunner server_logs(
             make_server_log_observers(scenario, site_.cluster(), name_space, log_),
             {[this] { return log_.now(); }, [this](Event event) { log_.record(std::move(event)); }});
@@ -107,7 +109,7 @@ private:
 
         say_("Starting the load");
         const auto guard_rail = site_.is_lab() ? scenario.abort_when : scenario.abort_when.value_or(GuardRail());
-        play_timeline(own_pods.fault_tools(site_.is_lab(), seed_), guard_rail, own_pods, halt_);
+        play_timeline(own_pods.fault_tools(site_.is_lab(), seed_), guard_rail, own_pods, halt_, say_);
         log_.record(PhaseBegan{Phase::cleanup});
         say_("Cleaning up");
     }

@@ -20,6 +20,7 @@ PredictedBudget predicted(const audit::Budget& budget) {
                           budget.demand.terminating};
     for (const auto& row : budget.rows)
         event.workloads.push_back({row.workload, row.per_pod(), row.pods.peak, row.pods.surge, row.pods.terminating});
+    event.stated = std::max(budget.known_demand.peak, budget.known_demand.surge);
     return event;
 }
 

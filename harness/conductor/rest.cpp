@@ -133,6 +133,7 @@ void Rest::await_baseline(bool is_lab) {
     await_autoscalers(is_lab);
     // Last, since a pod may first crash while the rest is awaited. It has then to stay up, or to crash for good.
     await([&] { return startup_.unsteady_pod(); }, std::max(deadline_ - log_.now(), time_for_a_crash_loop));
+    log_.record(Rehearsed{startup_.followed()});
     for (const auto& job : startup_.jobs_left_running()) {
         progress_(fmt::format(
             "The Job {} is still running, and the load begins beside it. `jobs: {{{}: finishes}}` would wait for it.",

@@ -38,6 +38,12 @@ void Startup::follow_job(const std::string& kind, const std::string& name, std::
     jobs_[name] = {kind, role};
 }
 
+std::set<std::string> Startup::followed() const {
+    auto names = workloads_;
+    names.insert_range(std::views::keys(jobs_));
+    return names;
+}
+
 void Startup::check() {
     std::vector<PodState> of_workloads;
     std::map<std::string, std::vector<PodState>> of_jobs;

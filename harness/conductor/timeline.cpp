@@ -14,17 +14,20 @@ namespace {
 constexpr Duration lead_time = 1500ms;
 constexpr Duration least_aftermath = 3s;
 constexpr Duration quiet_counts = 4500ms;
+constexpr Duration longest_extra_hold = 3min;
 constexpr Duration forever = 24h * 365;
 
 class Timeline {
 public:
-    Timeline(const FaultTools& tools, std::optional<GuardRail> guard_rail, OwnPods& own_pods, Halt& halt)
+    Timeline(const FaultTools& tools, std::optional<GuardRail> guard_rail, OwnPods& own_pods, Halt& halt,
+             Progress progress)
         : scenario_(tools.scenario),
           guard_rail_(guard_rail),
           own_pods_(own_pods),
           tools_(tools),
           log_(tools.log),
-          halt_(halt) {
+          halt_(halt),
+          progress_(std::move(progress)) {
         for (const auto& load : std::views::values(scenario_.load)) {
             fixed_length_ = std::max(fixed_length_, load.plan.fixed_length());
             open_ended_ = open_ended_ || load.plan.open_ended();
@@ -48,6 +51,7 @@ public:
         const auto release_at =
             std::max(start_ + fixed_length_, log_.now() + std::max(least_aftermath, scenario_.needs.after_faults));
         await([&] { return log_.now() >= release_at || load_ended(); });
+        hold_while_memory_climbs();
         own_pods_.tell_agents("release");
         await([&] { return load_ended(); });
         drain();
@@ -68,6 +72,25 @@ private:
         if (fault.wait_for(0s) != std::future_status::ready) return false;
         fault.wait();
         return true;
+    }
+
+    // A warm-up levels off and a leak does not, and only more of the load tells which this is.
+    void hold_while_memory_climbs() {
+        const auto is_waived = [](const CheckEntry& check) {
+            return check.type == "memory_lasts" && check.part->waiver() != nullptr;
+        };
+        if (!tools_.on_lab || !open_ended_ || std::ranges::any_of(scenario_.checks, is_waived)) return;
+        Duration next_look{};
+        const auto settled = [&] {
+            if (log_.now() < next_look) return false;
+            next_look = log_.now() + 1s;
+            return log_.read(
+                [&](const Latest& latest) { return latest.memory.ending_within(scenario_.peak_lasts).empty(); });
+        };
+        if (settled()) return;
+        progress_(fmt::format("Memory is still climbing, so the load goes on until it levels off, for at most {}",
+                              format_duration(longest_extra_hold)));
+        await([&] { return settled() || load_ended(); }, longest_extra_hold);
     }
 
     bool load_ended() const {
@@ -167,6 +190,7 @@ private:
     FaultTools tools_;
     RunLog& log_;
     Halt& halt_;
+    Progress progress_;
     Duration start_{};
     Duration fixed_length_{};
     bool open_ended_ = false;
@@ -176,8 +200,9 @@ private:
 
 }  // namespace
 
-void play_timeline(const FaultTools& tools, const std::optional<GuardRail>& guard_rail, OwnPods& own_pods, Halt& halt) {
-    Timeline timeline(tools, guard_rail, own_pods, halt);
+void play_timeline(const FaultTools& tools, const std::optional<GuardRail>& guard_rail, OwnPods& own_pods, Halt& halt,
+                   const Progress& progress) {
+    Timeline timeline(tools, guard_rail, own_pods, halt, progress);
     try {
         timeline.play();
     } catch (const std::exception& error) {

@@ -29,6 +29,8 @@ ClusterWatcher::ClusterWatcher(kube::Client cluster, std::string name_space, con
         auto state = pod_state(pod);
         state.gone = state.gone || deleted;
         record_if_changed(pod, state, deleted);
+        if (state.harness) return;
+        for (auto& event : containers_.see(pod, state, deleted)) log_.record(std::move(event));
     });
     for (const auto& [kind, plural] :
          {std::pair{"Deployment", "deployments"}, {"StatefulSet", "statefulsets"}, {"DaemonSet", "daemonsets"}}) {

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "harness/kube/watch.hpp"
+#include "harness/observers/container_lives.hpp"
 #include "model/history/run_log.hpp"
 #include "model/scenario/scenario.hpp"
 
@@ -30,6 +31,7 @@ private:
     std::string name_space_;
     RunLog& log_;
     std::map<std::string, std::string> shown_as_;  ///< A gateway's Service is left out, and its origin takes its name.
+    ContainerLives containers_;                    ///< For the watch on pods alone.
     std::mutex mutex_;
     std::map<std::string, json::value> recorded_;                         ///< By uid.
     std::map<std::string, std::map<std::string, EndpointState>> slices_;  ///< By slice, then pod.

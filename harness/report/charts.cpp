@@ -4,6 +4,7 @@
 
 #include "checks/evidence/backlog.hpp"
 #include "checks/evidence/connections.hpp"
+#include "checks/evidence/containers.hpp"
 #include "checks/evidence/load.hpp"
 #include "harness/report/formats.hpp"
 #include "harness/report/wording.hpp"
@@ -71,6 +72,7 @@ public:
             if (load.http) traffic(name, true);
         }
         for (const auto& [name, workload] : workloads_) pods(workload);
+        containers();
         for (const auto& [name, database] : run_.scenario.databases) connections(name);
         for (const auto& [name, load] : run_.scenario.load) {
             if (load.kafka) traffic(name, false);
@@ -161,6 +163,58 @@ private:
         add(workload.name + ": pods", "",
             {desired.finish("desired", "wanted"), running.finish("running", "second"), ready.finish("Ready", "main"),
              terminating.finish("terminating", "warning")});
+    }
+
+    // Only those with a limit, which is what the figures are read against.
+    void containers() {
+        const auto lives = containers_of(run_.history, workloads_);
+        std::map<std::pair<std::string, std::string>, std::vector<const ContainerLife*>> by_container;
+        for (const auto& life : lives) {
+            if (!life.readings.empty()) by_container[{life.start->workload, life.start->name}].push_back(&life);
+        }
+        for (const auto& same : std::views::values(by_container)) {
+            const auto& container = *same.back()->start;
+            if (container.cpu_limit) cpu(container_in_words(container, lives), same);
+            if (container.memory_limit) memory(container_in_words(container, lives), same);
+        }
+    }
+
+    /// The highest of any pod. Each reading stands for the time since the one before.
+    Series worst_of(const std::vector<const ContainerLife*>& lives, const auto& figure) const {
+        auto series = highest();
+        for (const auto* life : lives) {
+            for (const auto& [at, used] : life->readings) {
+                const std::optional<double> value = used->over > 0s ? std::optional(figure(*used)) : std::nullopt;
+                for (auto time = std::min(at, whole_.to); value && time > at - used->over && time >= whole_.from;
+                     time -= step_)
+                    series.put(time, *value);
+            }
+        }
+        return series;
+    }
+
+    void cpu(const std::string& name, const std::vector<const ContainerLife*>& lives) {
+        const auto millicores = [](const auto& used) { return 1000 * to_seconds(used.cpu) / to_seconds(used.over); };
+        json::array series(1, worst_of(lives, millicores).finish("busiest pod", "main"));
+        add_limit(series, "limit", lives.back()->start->cpu_limit, 1000);
+        add(name + ": CPU", "m", std::move(series));
+        const auto throttled = [](const auto& used) {
+            return std::min(100.0, 10.0 * static_cast<double>(used.throttled.value_or(0)) / to_seconds(used.over));
+        };
+        const auto was_throttled = [](const ContainerLife* life) {
+            return std::ranges::any_of(life->readings, [](const auto& reading) { return reading.used->throttled > 0; });
+        };
+        if (std::ranges::any_of(lives, was_throttled))
+            add(name + ": periods throttled", "%",
+                json::array(1, worst_of(lives, throttled).finish("worst pod", "warning")));
+    }
+
+    void memory(const std::string& name, const std::vector<const ContainerLife*>& lives) {
+        constexpr double in_mebibytes = 0x1p-20;
+        const auto held = [](const auto& used) { return static_cast<double>(used.working_set) * in_mebibytes; };
+        json::array series(1, worst_of(lives, held).finish("fullest pod", "main"));
+        add_limit(series, "limit", static_cast<double>(*lives.back()->start->memory_limit), in_mebibytes);
+        add(name + ": memory", "MiB", std::move(series));
     }
 
     // A stack must come from one instant, so each step shows the count in it that was highest.

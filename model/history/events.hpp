@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -84,6 +85,7 @@ struct PredictedBudget {
     std::string database;
     std::optional<std::int64_t> usable, peak, surge, terminating;
     std::vector<Workload> workloads;
+    std::optional<std::int64_t> stated;  ///< What the pools that could be read may open, at maximum replicas and surge.
 };
 
 /// A setting in which the rehearsal differs from the production manifests that the scenario names.
@@ -251,6 +253,46 @@ struct JobLeftRunning {
     std::string job;
 };
 
+/// The workloads and Jobs that the run deployed, or that its scenario names.
+struct Rehearsed {
+    std::set<std::string> workloads;
+};
+
+// Containers
+
+/// One life of a container. A restart begins another.
+struct ContainerStarted {
+    std::string id;  ///< The first digits of the runtime's.
+    std::string pod;
+    std::string workload;
+    std::string name;
+    std::optional<double> cpu_request, cpu_limit;  ///< In cores.
+    std::optional<std::int64_t> memory_limit;
+    bool has_pre_stop = false;
+    std::optional<Duration> pre_stop_sleep;  ///< Where the hook says how long it is.
+};
+
+struct ContainerEnded {
+    std::string id;
+    std::int64_t exit_code = 0;
+    std::string reason;
+    std::optional<Duration> grace;  ///< What it was given, if its pod had been asked to stop.
+};
+
+/// What containers used in the time before the record's own. A figure that the cluster does not show is unset.
+struct ContainerUsage {
+    struct Reading {
+        std::string id;
+        Duration over{};
+        Duration cpu{};
+        std::optional<std::int64_t> periods, throttled;  ///< Of its CPU limit, each 100 ms by default.
+        std::int64_t working_set = 0;
+        std::optional<std::int64_t> anonymous;  ///< The memory that the kernel cannot take back.
+        std::optional<std::int64_t> oom_kills;  ///< Of any of its processes.
+    };
+    std::vector<Reading> readings;
+};
+
 // PostgreSQL
 
 /// A limit of -1 is none, and is left out of the maps.
@@ -373,12 +415,12 @@ struct GaugeSample {
     double value = 0;
 };
 
-using Event =
-    std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow, PodTraffic,
-                 LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState, AutoscalerState,
-                 EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged, ConnectionsBusy,
-                 LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled, RedisState, Transactions,
-                 PoolerState, WatchedKeys, GaugeSample, GatewayPlaced, OutsideCall, JobLeftRunning>;
+using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow,
+                           PodTraffic, LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState,
+                           AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
+                           ConnectionsBusy, LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled,
+                           RedisState, Transactions, PoolerState, WatchedKeys, GaugeSample, GatewayPlaced, OutsideCall,
+                           JobLeftRunning, Rehearsed, ContainerStarted, ContainerEnded, ContainerUsage>;
 
 struct Record {
     Duration at;

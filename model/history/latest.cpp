@@ -32,6 +32,20 @@ struct Update {
         if (began.phase == Phase::load) latest.load_began = at;
     }
 
+    void operator()(const ContainerStarted& container) const {
+        latest.containers[container.id] = container;
+        latest.memory.add(container);
+    }
+
+    void operator()(const ContainerEnded& ended) const {
+        latest.containers.erase(ended.id);
+        latest.memory.add(ended);
+    }
+
+    void operator()(const ContainerUsage& usage) const {
+        if (latest.phase == Phase::load) latest.memory.add(usage, at);
+    }
+
     void operator()(const PodState& state) const {
         latest.pods[state.uid] = state;
         if (!state.gone) return;
@@ -51,6 +65,7 @@ struct Update {
     }
 
     void operator()(const LoadWindow& window) const {
+        latest.memory.add(window);
         auto& windows = latest.windows[window.load];
         windows.push_back(window);
         while (windows.front().start < window.start - windows_kept) windows.pop_front();

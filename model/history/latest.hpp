@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/history/events.hpp"
+#include "model/history/memory_trends.hpp"
 
 namespace peakproof {
 
@@ -19,8 +20,10 @@ struct Latest {
 
     Phase phase = Phase::cluster;
     std::optional<Duration> load_began;
-    std::map<std::string, PodState> pods;             ///< By uid, until they are gone.
-    std::map<std::string, std::string> pod_warnings;  ///< By name: the last Warning about each of those.
+    std::map<std::string, PodState> pods;                ///< By uid, until they are gone.
+    std::map<std::string, std::string> pod_warnings;     ///< By name: the last Warning about each of those.
+    std::map<std::string, ContainerStarted> containers;  ///< By id, while they run.
+    MemoryTrends memory;
     std::map<std::string, WorkloadState> workloads;
     std::map<std::string, AutoscalerState> autoscalers;  ///< By workload.
     std::map<SourceId, Coverage> observers;

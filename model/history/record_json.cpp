@@ -45,7 +45,11 @@ constexpr auto type_names = std::to_array<std::string_view>({"phase",
                                                              "gauge",
                                                              "gateway_placed",
                                                              "outside_call",
-                                                             "job_left_running"});
+                                                             "job_left_running",
+                                                             "rehearsed",
+                                                             "container_started",
+                                                             "container_ended",
+                                                             "container_usage"});
 static_assert(type_names.size() == std::variant_size_v<Event>);
 
 }  // namespace

@@ -19,6 +19,8 @@ std::string in_words(Setting setting) {
     if (setting == Setting::pool_size) return "pool";
     if (setting == Setting::min_replicas) return "minReplicas";
     if (setting == Setting::max_replicas) return "maxReplicas";
+    if (setting == Setting::grace_period) return "terminationGracePeriodSeconds";
+    if (setting == Setting::cpu_limit) return "CPU limit";
     std::string words(name_of(setting));
     std::ranges::replace(words, '_', ' ');
     return words;

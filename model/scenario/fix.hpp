@@ -17,7 +17,7 @@ namespace peakproof {
 BOOST_DEFINE_ENUM_CLASS(Setting,
     pool_size, min_replicas, max_replicas, autoscaler_target, autoscaler_target_type, scale_down_window,
     readiness_probe, liveness_probe, startup_probe, pre_stop, memory_limit, topology_spread,
-    partitions, retention, maxmemory, maxmemory_policy, maxclients)
+    partitions, retention, maxmemory, maxmemory_policy, maxclients, grace_period, cpu_limit)
 // clang-format on
 
 /// How a new value is meant.

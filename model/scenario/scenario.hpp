@@ -58,8 +58,10 @@ struct Needs {
     std::set<Pair> judged_loads;         ///< Load, and a tag or "" for all of it, whose failures an SLO limits.
     std::set<std::string> transactions;  ///< Databases whose transactions are timed.
     std::set<Pair> watched_keys;         ///< Redis, and a pattern.
+    std::set<std::string> restarts;      ///< Workloads whose restarts a check names.
     std::set<std::string> scale_in;      ///< Workloads to watch, after the load, until they are at their minimum.
     std::set<std::string> from_zero;     ///< Workloads that must have no pod when the load begins.
+    bool all_restarts = false;           ///< A check judges the restarts of all the other workloads.
     bool nodes = false;                  ///< A fault cordons nodes.
     Duration after_faults{};             ///< How long load must go on once the last fault is undone.
     Duration drain{};                    ///< How long, at most, to watch backlogs empty once load has ended.
@@ -229,6 +231,7 @@ struct Scenario {
     std::map<std::string, ImageSource> images;
     ClusterShape cluster;
     Duration ready_within = 3min;
+    Duration peak_lasts = 1h;
     std::map<std::string, Database> databases;
     std::map<std::string, Redis> redis;
     std::optional<kafka::Settings> kafka;

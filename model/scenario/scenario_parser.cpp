@@ -56,6 +56,7 @@ void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& cata
     fields.optional("cluster", scenario.cluster, "The shape and timings of a lab cluster.");
     fields.optional("ready_within", scenario.ready_within,
                     "How long the system may take to come to rest. Default: 3m.");
+    fields.optional("peak_lasts", scenario.peak_lasts, "How long the real peak lasts, for trends. Default: 1h.");
     fields.optional("production", scenario.production, "Production's manifests, to list how the rehearsal differs.");
     fields.optional("allow_hosts", scenario.allow_hosts, "Hosts outside the namespace that may be loaded or faulted.");
     fields.optional("abort_when", scenario.abort_when,

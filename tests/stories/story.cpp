@@ -142,6 +142,16 @@ void Story::answers(const std::string& pod, Span span, std::optional<Span> faili
     }
 }
 
+void Story::container(const std::string& pod, Span span,
+                      const std::function<void(Duration, ContainerUsage::Reading&)>& change) {
+    add(span.from, ContainerStarted{pod, pod, pod.substr(0, pod.rfind('-')), "main", 0.1, 0.2, 128 << 20});
+    for (auto at = span.from + 1s; at <= span.to; at += 1s) {
+        ContainerUsage::Reading reading{pod, 1s, 50ms, 10, 0, 40 << 20, 30 << 20, 0};
+        if (change) change(at, reading);
+        add(at, ContainerUsage{{reading}});
+    }
+}
+
 void Story::limit(Duration at, std::int64_t max_connections, std::optional<std::int64_t> database_limit) {
     DatabaseLimits limits{"orders", "shop", max_connections, 3};
     if (database_limit) limits.database_limits["shop"] = *database_limit;

@@ -49,6 +49,10 @@ public:
     std::string pod(Life life);
     /// Answers 4 requests a second through `span`, and fails those in `failing`.
     void answers(const std::string& pod, Span span, std::optional<Span> failing = {}, bool sampled = false);
+    /// The pod's container "main", with limits of 200m and 128 MiB, read each second of `span`. Its id is the pod's
+    /// name.
+    void container(const std::string& pod, Span span,
+                   const std::function<void(Duration, ContainerUsage::Reading&)>& change = {});
     void limit(Duration at, std::int64_t max_connections, std::optional<std::int64_t> database_limit = {});
     /// The Kafka load "orders" sends 100 a second from 0:10 to 0:20; the group commits `rate` a second.
     /// With `steady`, it then sends 10 a second to the end of the load, which are committed at once.

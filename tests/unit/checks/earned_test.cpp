@@ -77,6 +77,8 @@ struct SourceOf {
     Found operator()(const RedisState& event) const { return SourceId::redis(event.name); }
     Found operator()(const GatewayWindow& event) const { return SourceId::gateway(event.service); }
     Found operator()(const PodState& /*event*/) const { return SourceId::watch("pods"); }
+    Found operator()(const ContainerStarted& /*event*/) const { return SourceId::watch("pods"); }
+    Found operator()(const ContainerEnded& /*event*/) const { return SourceId::watch("pods"); }
     Found operator()(const WorkloadState& /*event*/) const { return SourceId::watch("deployments"); }
     Found operator()(const AutoscalerState& /*event*/) const { return SourceId::watch("horizontalpodautoscalers"); }
     Found operator()(const EndpointState& /*event*/) const { return SourceId::watch("endpointslices"); }
@@ -238,8 +240,8 @@ TEST_CASE("each check catches every failure that it claims to") {
                 trial, flaw.settings, flaw.alone ? std::vector{flaw.tell} : std::vector{trial.tell, flaw.tell}));
             INFO(result.summary);
             CHECK(result.cause == flaw.cause);
-            CHECK(result.status == Status::fail);
-            CHECK(!result.fixes.empty());
+            CHECK(result.status == flaw.status);
+            CHECK((flaw.status == Status::fail ? !result.fixes.empty() : !result.fix.empty()));
             caught.insert(result.cause);
         }
         CHECK(!caught.empty());

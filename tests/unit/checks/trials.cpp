@@ -87,7 +87,38 @@ std::vector<Trial> trials_of_pods() {
     const auto joining = [](Span answering, std::optional<Span> failures) {
         return [=](Story& story) { story.answers(story.pod({.started = 10s, .ready = 25s}), answering, failures); };
     };
+    const auto stopping = [](Duration took, std::int64_t exit_code, std::optional<Duration> sleep = {}) {
+        return [=](Story& story) {
+            story.workload(-10s, 1);
+            const auto pod = story.pod({.terminating = 10s, .gone = 10s + took});
+            story.add(-10s, ContainerStarted{.id = pod, .pod = pod, .workload = "web", .pre_stop_sleep = sleep});
+            story.add(10s + took, ContainerEnded{pod, exit_code, "", 30s});
+        };
+    };
+    const auto growing = [](std::int64_t bytes_a_second) {
+        return [=](Story& story) {
+            story.workload(-10s, 1);
+            story.container(story.pod({}), {-10s, 60s},
+                            [=](Duration at, auto& used) { *used.anonymous += bytes_a_second * (at / 1s); });
+        };
+    };
+    const auto stating = [](std::int64_t pool) {
+        return [=](Story& story) {
+            story.workload(-10s, 1), story.pod({});
+            story.add(-20s, Rehearsed{{"web"}});
+            story.add(-20s, PredictedBudget{
+                                "orders", 97, 5 * pool, 6 * pool, 10 * pool, {{"web", pool, 5, 6, 10}}, 6 * pool});
+        };
+    };
     return {
+        {"stops_when_asked",
+         "",
+         "",
+         stopping(2s, 0),
+         {{"sigterm_ignored", stopping(30s, 137), "", alone},
+          {"grace_period_too_short", stopping(32s, 137, 30s), "", alone}}},
+        {"memory_lasts", "", "", growing(0), {{"memory_climbing", growing(1 << 20), "", alone, Status::inconclusive}}},
+        {"pools_fit", "", "", stating(10), {{"pools_unfilled", stating(50), "", alone, Status::inconclusive}}},
         {"no_restarts",
          "workloads: web",
          "",

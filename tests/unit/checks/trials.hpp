@@ -18,6 +18,7 @@ struct Trial {
         Telling tell;          ///< Adds to the passing story.
         std::string settings;  ///< In place of the usual ones.
         bool alone = false;    ///< It is the whole story.
+        Status status = Status::fail;
     };
 
     std::string type;

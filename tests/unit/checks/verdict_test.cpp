@@ -27,9 +27,9 @@ std::vector<std::string> causes(const Verdict& verdict) {
 
 }  // namespace
 
-TEST_CASE("a clean month-end is GO, with exactly the scenario's checks") {
+TEST_CASE("a clean month-end is GO, by the scenario's five checks and two that every run has") {
     const auto verdict = month_end(5, false).judge();
-    CHECK(causes(verdict) == std::vector<std::string>(5));
+    CHECK(causes(verdict) == std::vector<std::string>(7));
     CHECK(exit_code(verdict) == ExitCode::go);
 }
 
@@ -37,7 +37,7 @@ TEST_CASE("month-end as launched leads with the pool and the probe, and its advi
     const auto verdict = month_end(20, true).judge();
     CHECK(exit_code(verdict) == ExitCode::no_go);
     REQUIRE(causes(verdict) ==
-            std::vector<std::string>{"connections_exhausted", "ready_before_serving", "errors_above_slo", "", ""});
+            std::vector<std::string>{"connections_exhausted", "ready_before_serving", "errors_above_slo", "", "", ""});
     CHECK_THAT(verdict.checks[0].fix, ContainsSubstring("web's pool from 20 to at most 6"));
     CHECK_THAT(verdict.checks[1].fix, ContainsSubstring("/ping"));
     CHECK_THAT(verdict.checks[2].summary, ContainsSubstring("while orders was out of connections"));

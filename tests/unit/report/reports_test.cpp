@@ -138,7 +138,7 @@ TEST_CASE("the headline names the run, and how it was unlike production") {
     story.add(-20s, ClusterFacts{.kind = "kind", .differences = {"the HPA decides every 5 s"}});
     const Written written(story);
     CHECK_THAT(written.terminal,
-               StartsWith("NO-GO  month-end (as-launched, pool=20) on kind   3 of 5 checks failed\n"
+               StartsWith("NO-GO  month-end (as-launched, pool=20) on kind   3 of 6 checks failed\n"
                           "Unlike production: the HPA decides every 5 s.\n\n✗ db_connections  orders ran out at 0:4"));
     CHECK_THAT(written["report.md"], ContainsSubstring("| web | 24 × 20 = 480 | 30 × 20 = 600 | 48 × 20 = 960 |"));
     CHECK(written.suite().get<int>("<xmlattr>.failures") == 3);

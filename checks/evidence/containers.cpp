@@ -1,0 +1,82 @@
+#include "checks/evidence/containers.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "checks/evidence/timeline.hpp"
+
+namespace peakproof::inline facts {
+
+std::vector<ContainerLife> containers_of(const History& history, const Workloads& workloads) {
+    // A StatefulSet gives a new pod an old one's name.
+    std::multimap<std::string_view, const Pod*> pods;
+    for (const auto& workload : std::views::values(workloads)) {
+        for (const auto& pod : workload.pods) pods.emplace(pod.name(), &pod);
+    }
+    std::vector<ContainerLife> lives;
+    std::map<std::string_view, std::size_t> places;
+    for (const auto& start : history.all<ContainerStarted>()) {
+        const Pod* owner = nullptr;
+        for (auto [named, end] = pods.equal_range(start.pod); named != end; ++named) {
+            const auto* pod = named->second;
+            if (pod->appeared <= start.at && (owner == nullptr || pod->appeared > owner->appeared)) owner = pod;
+        }
+        if (owner != nullptr && places.try_emplace(start.id, lives.size()).second) lives.push_back({&start, owner});
+    }
+    for (const auto& end : history.all<ContainerEnded>()) {
+        if (places.contains(end.id)) lives[places.at(end.id)].end = &end;
+    }
+    for (const auto& usage : history.all<ContainerUsage>()) {
+        for (const auto& reading : usage.readings) {
+            if (const auto place = places.find(reading.id); place != places.end())
+                lives[place->second].readings.push_back({usage.at, &reading});
+        }
+    }
+    return lives;
+}
+
+MemoryTrends memory_trends(const History& history) {
+    MemoryTrends trends;
+    const Span loaded{timeline(history).from, history.began(Phase::drain).value_or(timeline(history).to)};
+    auto starts = std::span(history.all<ContainerStarted>());
+    auto ends = std::span(history.all<ContainerEnded>());
+    auto windows = std::span(history.all<LoadWindow>());
+    const auto catch_up = [&](auto& events, Duration to) {
+        for (; !events.empty() && events.front().at <= to; events = events.subspan(1)) trends.add(events.front());
+    };
+    for (const auto& usage : history.all<ContainerUsage>()) {
+        catch_up(starts, usage.at);
+        catch_up(ends, usage.at);
+        catch_up(windows, usage.at);
+        if (loaded.contains(usage.at)) trends.add(usage, usage.at);
+    }
+    return trends;
+}
+
+std::set<std::string> rehearsed_workloads(const Run& run, const Workloads& workloads) {
+    if (on_lab(run.history)) return std::views::keys(workloads) | std::ranges::to<std::set>();
+    std::set<std::string> names;
+    for (const auto& rehearsed : run.history.all<Rehearsed>()) names.insert_range(rehearsed.workloads);
+    for (const auto& load : std::views::values(run.scenario.load)) {
+        if (!load.http) continue;
+        for (const auto* pod : pods_behind(run.history, workloads, target_service(*load.http)))
+            names.insert(pod->last->workload);
+    }
+    std::erase_if(names, [&](const std::string& name) { return !workloads.contains(name); });
+    return names;
+}
+
+std::string container_in_words(const ContainerStarted& container, const std::vector<ContainerLife>& all) {
+    const auto is_beside_it = [&](const ContainerLife& other) {
+        return other.start->workload == container.workload && other.start->name != container.name &&
+               !other.readings.empty();
+    };
+    return std::ranges::any_of(all, is_beside_it) ? fmt::format("{}'s container {}", container.workload, container.name)
+                                                  : container.workload;
+}
+
+}  // namespace peakproof::inline facts

@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
+#include "support/text.hpp"
+
+namespace peakproof {
+namespace {
+
+class PoolsFit : public Check {
+public:
+    void describe(Fields& /*fields*/) override {}
+
+    std::string question() const override { return "Would the pools fit the database if they all filled?"; }
+
+    Outcome judge(Evidence& evidence, Figures& figures) const override {
+        evidence.workloads();
+        const auto rehearsed = evidence.rehearsed();
+        const auto is_rehearsed = [&](const PredictedBudget::Workload& client) {
+            return rehearsed.contains(client.name);
+        };
+        std::vector<std::string> fitting;
+        for (const auto& budget : evidence.stated_budgets()) {
+            const auto stated = budget.stated ? budget.stated : std::max(budget.peak, budget.surge);
+            if (!stated || std::ranges::none_of(budget.workloads, is_rehearsed)) continue;
+            const auto usable = usable_on(evidence, budget);
+            if (!usable) continue;
+            if (*stated > *usable) return unfilled(budget, *stated, *usable, figures);
+            // Otherwise some pool could not be read, and the rest prove nothing.
+            if (budget.surge)
+                fitting.push_back(
+                    fmt::format("{} of {}'s {}", format_count(*stated), budget.database, format_count(*usable)));
+        }
+        if (fitting.empty())
+            return Doubt{"nothing_to_judge", "no database's pools and limit could all be read from the manifests.",
+                         "`peakproof audit` says what is missing."};
+        return Held{fmt::format("full pools would take {} usable connections", fmt::join(fitting, ", and ")),
+                    {std::ssize(fitting), 1, "database", "whose pools are stated"}};
+    }
+
+private:
+    // The manifests speak for production, so the server that the run met counts only where they are silent.
+    static std::optional<std::int64_t> usable_on(Evidence& evidence, const PredictedBudget& budget) {
+        const auto& databases = evidence.scenario().databases;
+        const auto named = databases.find(budget.database);
+        // A throwaway server's limit is in the manifests, unless it is unknown.
+        if (budget.usable || named == databases.end() || named->second.throwaway) return budget.usable;
+        const auto usages = evidence.connections(budget.database);
+        return usages ? std::optional(usages->front().periods.front().usable) : std::nullopt;
+    }
+
+    static Doubt unfilled(const PredictedBudget& budget, std::int64_t stated, std::int64_t usable, Figures& figures) {
+        std::vector<std::string> terms;
+        for (const auto& client : budget.workloads) {
+            if (client.pool && client.surge_pods)
+                terms.push_back(
+                    fmt::format("{} {} × {}", client.name, counted(*client.surge_pods, "pod"), *client.pool));
+        }
+        figures.evidence = {{"database", budget.database}, {"stated", stated}, {"usable", usable}};
+        return {
+            "pools_unfilled",
+            fmt::format("the pools may open {} connections to {}, which has {} usable, and the run did not fill them.",
+                        format_count(stated), budget.database, format_count(usable)),
+            fmt::format("Make the pools fit: `peakproof audit` says how. Or fill them, with a `latency` fault on the "
+                        "Service of {} at maximum replicas.",
+                        budget.database),
+            {fmt::format("At maximum replicas, in a rollout: {}.", fmt::join(terms, " + "))}};
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Check> make_pools_fit() {
+    return std::make_unique<PoolsFit>();
+}
+
+}  // namespace peakproof
