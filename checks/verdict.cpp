@@ -22,6 +22,7 @@ struct Hearing {
     Workloads workloads = workloads_of(run.history);
     std::vector<Delivery> loads;
     std::optional<LateJob> job = late_job(run.history);
+    std::optional<Duration> pod_lost = own_pod_lost(run.history);
 };
 
 Outcome attempt(const Hearing& hearing, const Check& check, Evidence& evidence, Figures& figures) {
@@ -87,6 +88,9 @@ std::optional<Doubt> excuse_for(const Broken& broken, const Evidence& evidence, 
     if (hearing.job && broken.when.value_or(Span{}).from <= hearing.job->ended + 1s) {
         return Doubt{hearing.job->doubt.cause, "A Job had yet to finish, which could explain it."};
     }
+    // The kubelet tells of a death a few seconds after the first call has failed.
+    if (hearing.pod_lost && broken.when && broken.when->from >= *hearing.pod_lost - 5s)
+        return Doubt{"own_pod_lost", "One of peakproof's own pods was lost then, which could explain it."};
     if (broken.excuse) return excused_by(*broken.excuse);
     auto doubt = broken.by_absence ? evidence.doubt() : std::nullopt;
     if (doubt) doubt->summary = "That is only what was seen, since " + doubt->summary;

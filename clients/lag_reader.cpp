@@ -121,16 +121,16 @@ std::vector<PartitionLag> LagReader::read() {
     return implementation_->read();
 }
 
-std::optional<std::int64_t> waiting_messages(const PartitionLag& partition) {
+std::optional<std::int64_t> known_lag(const PartitionLag& partition) {
     if (!partition.committed && partition.end > partition.low) return std::nullopt;
-    return std::max<std::int64_t>(partition.end - partition.committed.value_or(partition.end), 0);
+    return partition.offsets_behind();
 }
 
 TotalLag total_lag(const std::vector<PartitionLag>& partitions) {
     if (std::ranges::none_of(partitions, [](const auto& lag) { return lag.committed.has_value(); })) return {};
     TotalLag total{0, 0s};
     for (const auto& partition : partitions) {
-        const auto waiting = waiting_messages(partition);
+        const auto waiting = known_lag(partition);
         if (!waiting) return {};
         *total.messages += *waiting;
         if (!partition.oldest_age) total.oldest_age.reset();

@@ -33,7 +33,7 @@ private:
 };
 
 /// Unset where there are records but no commit.
-std::optional<std::int64_t> waiting_messages(const PartitionLag& partition);
+std::optional<std::int64_t> known_lag(const PartitionLag& partition);
 
 struct TotalLag {
     std::optional<std::int64_t> messages;

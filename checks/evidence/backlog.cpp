@@ -19,7 +19,7 @@ void add_partition(Backlog& backlog, Lag& lag, const PartitionLag& now, const Pa
     lag.produced += now.end - before.end;
     if (now.committed && *now.committed < now.low && now.low > before.low && !backlog.expired) backlog.expired = lag.at;
     if (!now.committed && now.end == before.end) return;
-    const auto messages = std::max<std::int64_t>(0, now.end - std::max(now.low, now.committed.value_or(0)));
+    const auto messages = now.waiting();
     // With no commit, only this run's own messages are surely waiting: the group may have skipped older ones.
     const bool countable = now.committed || (backlog.ever_committed && now.low >= before.end);
     if (!countable || (messages > 0 && !now.oldest_age)) lag.known = false;

@@ -7,13 +7,13 @@
 #include "checks/evidence/coverage.hpp"
 #include "checks/evidence/load.hpp"
 #include "checks/evidence/pressure.hpp"
+#include "model/history/unrest.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::inline facts {
 namespace {
 
-constexpr Duration oldest_message_at_rest = 10s;  ///< Twice the usual interval between automatic commits.
-constexpr Duration most_clock_doubt = 1s;         ///< Load is counted by the second.
+constexpr Duration most_clock_doubt = 1s;  ///< Load is counted by the second.
 
 class Missing {
 public:
@@ -49,41 +49,19 @@ private:
 
     void rest() {
         const Duration start = timeline(history_).from;
-        std::vector<std::string> unrest;
-        for (const auto& [name, state] : states_at<WorkloadState>(history_, start)) {
-            if (state->rolling) {
-                unrest.push_back(name + " was rolling out");
-            } else if (state->ready < state->desired) {
-                unrest.push_back(fmt::format("{} had {} of {} pods Ready", name, state->ready, state->desired));
+        Latest latest;
+        const auto replay = [&]<class State>(const std::vector<Timed<State>>& states) {
+            for (const auto& state : states) {
+                if (state.at <= start) latest.apply({.at = state.at, .event = static_cast<const State&>(state)});
             }
-        }
-        // Someone's own cluster may have traffic of its own, which keeps it above the minimum.
-        const bool shared = !on_lab(history_);
-        for (const auto& [name, state] : states_at<AutoscalerState>(history_, start)) {
-            const auto replicas = std::max(state->current, state->desired);
-            if (replicas <= std::max<std::int64_t>(state->baseline(), 1) || (shared && replicas < state->max)) continue;
-            unrest.push_back(
-                fmt::format("{} was at {} replicas, above its minimum of {}", state->workload, replicas, state->min));
-        }
-        backlogs_at(start, unrest);
+        };
+        replay(history_.all<WorkloadState>());
+        replay(history_.all<AutoscalerState>());
+        replay(history_.all<LagSample>());
+        const auto unrest = unrest_in(latest, on_lab(history_));
         if (unrest.empty()) return;
         add("rest", "not_at_rest", fmt::format("the run did not start from rest: {}.", fmt::join(unrest, "; ")),
             "Let the system settle, or use a fresh cluster, and run again.");
-    }
-
-    void backlogs_at(Duration start, std::vector<std::string>& unrest) const {
-        std::map<Needs::Pair, const LagSample*> latest;
-        for (const auto& sample : history_.all<LagSample>()) {
-            if (sample.at <= start) latest[{sample.group, sample.topic}] = &sample;
-        }
-        for (const auto& [key, sample] : latest) {
-            const auto behind = [](const auto& partition) {
-                return partition.committed && partition.oldest_age > oldest_message_at_rest;
-            };
-            if (std::ranges::any_of(sample->partitions, behind)) {
-                unrest.push_back(fmt::format("{} had a backlog on {}", sample->group, sample->topic));
-            }
-        }
     }
 
     static std::string condition_of(const Trigger& trigger) {
@@ -235,6 +213,16 @@ std::optional<Doubt> stopped_early(const History& history) {
     }
     if (history.began(Phase::load)) return std::nullopt;
     return Doubt{"load_never_began", "the run ended before its load began.", "Run again."};
+}
+
+std::optional<Duration> own_pod_lost(const History& history) {
+    const auto& endings = history.all<RunEnded>();
+    if (endings.empty() || endings.back().ending == Ending::completed) return std::nullopt;
+    for (const auto& pod : history.all<PodState>()) {
+        if (pod.harness && (pod.down || pod.terminating || pod.gone) && timeline(history).contains(pod.at))
+            return pod.at;
+    }
+    return std::nullopt;
 }
 
 std::optional<LateJob> late_job(const History& history) {

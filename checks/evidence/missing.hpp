@@ -39,6 +39,9 @@ struct LateJob {
 /// The last to end.
 std::optional<LateJob> late_job(const History& history);
 
+/// When one of peakproof's own pods went, in a run that then stopped. Calls fail once a gateway has gone.
+std::optional<Duration> own_pod_lost(const History& history);
+
 /// Empty for a clean run. `sources` are those that the checks read.
 std::vector<Lack> missing_evidence(const Run& run, const Workloads& workloads, const std::vector<Delivery>& loads,
                                    const std::set<SourceId>& sources);

@@ -23,7 +23,7 @@ void print_json(const kafka::LagQuery& query, const Partitions& partitions, cons
                                     {"committed", to_json(lag.committed)},
                                     {"low", lag.low},
                                     {"end", lag.end},
-                                    {"messages", to_json(kafka::waiting_messages(lag))},
+                                    {"messages", to_json(kafka::known_lag(lag))},
                                     {"oldest_seconds", to_json(lag.oldest_age.transform(to_seconds))}});
     }
     fmt::print("{}", pretty(json::object{{"group", query.group},
@@ -40,7 +40,7 @@ void print_table(const Partitions& partitions, const kafka::TotalLag& total) {
     fmt::println(row, "partition", "committed", "end", "lag", "oldest");
     for (const auto& lag : partitions) {
         fmt::println(row, lag.partition, lag.committed ? format_count(*lag.committed) : "never", format_count(lag.end),
-                     count(kafka::waiting_messages(lag)), age(lag.oldest_age));
+                     count(kafka::known_lag(lag)), age(lag.oldest_age));
     }
     fmt::println(row, "all", "", "", count(total.messages), age(total.oldest_age));
     for (const auto& lag : partitions) {

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/conductor/crash_loops.hpp"
 #include "harness/conductor/readiness.hpp"
 #include "harness/conductor/side_by_side.hpp"
 #include "harness/observers/crash_log.hpp"
@@ -190,7 +191,7 @@ std::vector<PodLine> OwnPods::await_pods(const std::string& role, std::int64_t c
         for (const auto& pod : log_.read([&](const Latest& latest) { return latest.pods_of(workload); })) {
             if (pod.ready && !pod.terminating) lines.push_back({cluster_, name_space_, pod.name, token_});
             if (!pod.trouble.empty()) trouble = ": " + pod.trouble;
-            if (never_starts(pod))
+            if (never_starts(pod) || (!pod.ready && deaths_of(pod) >= deaths_in_a_loop))
                 throw std::runtime_error(fmt::format("the pod {} cannot start{}", pod.name, trouble));
         }
         return std::ssize(lines) == count && !std::ranges::contains(side_by_side(lines, answers), false);

@@ -7,6 +7,7 @@
 #include "harness/conductor/readiness.hpp"
 #include "harness/observers/observer.hpp"
 #include "harness/scenario/deployment.hpp"
+#include "model/history/unrest.hpp"
 #include "model/scenario/stored_form.hpp"
 
 namespace peakproof {
@@ -157,7 +158,9 @@ void Rest::await_autoscalers(bool is_lab) {
                                     backlog(latest, loaded_.scenario.needs)}) {
             if (!pending.empty()) return pending;
         }
-        return std::string();
+        // Those ask for more than the verdict does, but only of the run's own workloads.
+        const auto left = unrest_in(latest, is_lab);
+        return left.empty() ? "" : left.front();
     };
     // A live system may never fall quiet, and is not kept waiting for it.
     const auto pending = await_state(unrest, is_lab ? deadline_ - log_.now() : longest_connect);

@@ -114,11 +114,7 @@ std::vector<PodState> Latest::pods_of(const std::string& workload) const {
 
 std::int64_t waiting_messages(const LagSample& sample) {
     std::int64_t waiting = 0;
-    for (const auto& partition : sample.partitions) {
-        // Transaction markers take offsets, but are nothing to wait for.
-        if (partition.oldest_age != Duration{})
-            waiting += std::max<std::int64_t>(0, partition.end - partition.committed.value_or(partition.low));
-    }
+    for (const auto& partition : sample.partitions) waiting += partition.waiting();
     return waiting;
 }
 

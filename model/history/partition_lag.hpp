@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -15,6 +16,13 @@ struct PartitionLag {
     /// Age of the first record at or after the commit (or after `low`, with no commit): zero if there is none,
     /// unset if it could not be read.
     std::optional<Duration> oldest_age;
+
+    /// The offsets past the commit that retention has left, or with no commit all of them. Lag exporters count these.
+    std::int64_t offsets_behind() const {
+        return std::max<std::int64_t>(0, end - std::max(low, committed.value_or(0)));
+    }
+    /// None where those hold only transaction markers, which are nothing to wait for.
+    std::int64_t waiting() const { return oldest_age == Duration{} ? 0 : offsets_behind(); }
 };
 
 }  // namespace peakproof::kafka

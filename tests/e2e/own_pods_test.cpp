@@ -26,7 +26,7 @@ TEST_CASE("the last words of an agent or a gateway that dies reach the terminal 
     ::kill(process, SIGKILL);
 
     REQUIRE(wait_for([&] { return run.exit_code().has_value(); }, 2min));
-    CHECK(run.exit_code() != 0);
+    CHECK(run.exit_code() == 2);
     CHECK_THAT(run.output(), ContainsSubstring("own pod peakproof-" + role) && ContainsSubstring("exit code 137") &&
                                  ContainsSubstring("my last words"));
     const auto logs = run.history().all<PodLog>();

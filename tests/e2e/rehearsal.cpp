@@ -30,6 +30,16 @@ Rehearsal::Rehearsal(Words arguments, const std::string& command, const fs::path
     process_.emplace(std::move(arguments), SIGINT);
 }
 
+Rehearsal::~Rehearsal() {
+    const auto shelf = environment_value("PEAKPROOF_KEEP_RUNS");
+    if (!shelf) return;
+    const auto kept = fs::path(*shelf) / folder_.path().filename();
+    std::error_code none_written;
+    fs::create_directories(kept, none_written);
+    fs::copy(out_, kept, fs::copy_options::recursive, none_written);
+    write_file(kept / "output.txt", output());
+}
+
 Rehearsal Rehearsal::on_shared_cluster(Words arguments, const std::string& command) {
     arguments.append_range(Words{"--cluster", "embedded"});
     for (const std::string setting :

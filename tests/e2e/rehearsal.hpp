@@ -25,6 +25,8 @@ class Rehearsal {
 public:
     /// It reuses only a cluster that is kept under `state`.
     explicit Rehearsal(Words arguments, const std::string& command = "run", const fs::path& state = {});
+    /// Copies its folder beneath PEAKPROOF_KEEP_RUNS, if that is set.
+    ~Rehearsal();
     /// On the cluster that CTest keeps for the [shared] cases; outside CTest, on one of its own of the same shape.
     static Rehearsal on_shared_cluster(Words arguments, const std::string& command = "run");
 

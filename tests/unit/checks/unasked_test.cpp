@@ -115,3 +115,15 @@ TEST_CASE("throttling is no cause if nothing failed, if it came later, or if it 
         CHECK(story.judge().checks.front().type == "http_slo");
     }
 }
+
+TEST_CASE("the loss of one of our own pods excuses the failures that follow it, and none before") {
+    const auto verdict_if_failing_from = [](Duration from) {
+        auto story = web_using({});
+        story.during({from, 60s}, {.failed = 30, .error = "refused"});
+        story.add(41s, PodState{.name = "gateway", .uid = "gateway", .harness = true, .down = true});
+        story.ending = RunEnded{Ending::aborted, "the gateway was lost"};
+        return story.judge().decision;
+    };
+    CHECK(verdict_if_failing_from(40s) == Decision::inconclusive);
+    CHECK(verdict_if_failing_from(10s) == Decision::no_go);
+}
