@@ -241,15 +241,18 @@ private:
                 "Raise the load until the autoscaler reaches its maximum, or lower that maximum.",
                 {fmt::format("At the maximum: {}.", projected->arithmetic())}};
         }
-        // A lazy pool stays small until queries slow down, which is when every pod opens the rest at once.
-        if (const auto stated = evidence.stated_connections(database_); stated > server.periods.front().usable)
-            return Doubt{"pools_not_filled",
-                         fmt::format("{}, but the manifests let the pools open {} in a deploy at maximum replicas.",
-                                     seen, format_count(stated)),
-                         "Cut the pools until `peakproof audit` finds that they fit."};
         Held held{fmt::format("{} ({} free, {} required){}", seen, format_share(1 - worst.share),
                               format_share(headroom_.fraction), refusal_words(refusals)),
                   {traced > 0 ? traced : untraced, 1, "session", "that one client held at once"}};
+        for (const auto& budget : evidence.stated_budgets()) {
+            for (const auto& client : budget.workloads) {
+                if (budget.database != database_ || client.pool) continue;
+                held.not_shown.push_back(
+                    {"pool_unknown",
+                     fmt::format("whether {}'s pool would fit when full, as the manifests do not show its size",
+                                 client.name)});
+            }
+        }
         if (!refusals.evidence)
             held.not_shown.push_back(
                 {"refusals_unseen", "whether a login was refused, as there is no server log or canary"});

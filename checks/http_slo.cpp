@@ -119,6 +119,10 @@ public:
             "errors", "100% with no latency limit could never fail");
     }
 
+    bool limits_failures() const override {
+        return limits_.error_share() < 1 && limits_.shed.value_or(Share()).fraction < 1;
+    }
+
     void declare(const Scenario& scenario, Needs& needs) const override {
         require_http(scenario, load_);
         if (const auto recovery = during_.longest_recovery()) {
@@ -349,7 +353,7 @@ class HttpSlo : public Check {
     }
     void declare(const Scenario& scenario, Needs& needs) const override {
         slo_.declare(scenario, needs);
-        needs.judged_loads.insert({slo_.load(), tag_.value_or("")});
+        if (slo_.limits_failures()) needs.judged_loads.insert({slo_.load(), tag_.value_or("")});
     }
     std::string question() const override { return "Do users get quick, correct answers throughout?"; }
     Outcome judge(Evidence& evidence, Figures& figures) const override { return slo_.judge(evidence, tag_, figures); }

@@ -18,7 +18,7 @@ public:
     void declare(const Scenario& scenario, Needs& needs) const override {
         slo_->declare(scenario, needs);
         // That the others may suffer is the point.
-        needs.judged_loads.insert({slo_->load(), ""});
+        if (slo_->limits_failures()) needs.judged_loads.insert({slo_->load(), ""});
     }
 
     std::string question() const override { return "Is each customer served, whatever the others do?"; }

@@ -207,6 +207,17 @@ void mention_outside_hosts(Verdict& verdict) {
     }
 }
 
+void mention_jobs_left_running(const History& history, Verdict& verdict) {
+    for (const auto& left : history.all<JobLeftRunning>()) {
+        for (auto& check : verdict.checks | std::views::filter(&CheckResult::blocks)) {
+            check.details.push_back(
+                fmt::format("The load began while the Job {0} was running. If that is a migration, it may explain "
+                            "this: add `jobs: {{{0}: finishes}}`.",
+                            left.job));
+        }
+    }
+}
+
 // Names the failures that a symptom coincided with, or else the faults.
 void explain(CheckResult& symptom, const Run& run, const Verdict& verdict) {
     std::vector<std::string> conditions;
@@ -296,6 +307,7 @@ Verdict judge(const Run& run) {
                         "Mend a failure, or add a check."}}));
     }
     mention_outside_hosts(verdict);
+    mention_jobs_left_running(run.history, verdict);
     std::ranges::stable_sort(verdict.checks, {}, rank);
     verdict.decision = decide(verdict.checks);
     return verdict;

@@ -50,6 +50,17 @@ InstallTimes install_times(const yaml::Node& object) {
     return times;
 }
 
+void inherit_hook(const yaml::Node& list, yaml::Node& item) {
+    auto* metadata = item.find("metadata");
+    if (metadata == nullptr || !install_times(list).is_hook) return;
+    auto annotations = list["metadata"]["annotations"];
+    for (const auto& own : (*metadata)["annotations"].children) {
+        if (!annotations[own.key]) annotations.children.push_back(own);
+    }
+    std::erase_if(metadata->children, [](const yaml::Node& field) { return field.key == "annotations"; });
+    metadata->children.push_back(std::move(annotations));
+}
+
 std::string drop_uninstalled(std::vector<yaml::Node>& objects) {
     std::vector<std::string> dropped;
     std::erase_if(objects, [&](const yaml::Node& object) {

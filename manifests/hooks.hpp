@@ -20,6 +20,9 @@ struct InstallTimes {
 
 InstallTimes install_times(const yaml::Node& object);
 
+/// To Helm a whole List is one hook, so its items take its annotations.
+void inherit_hook(const yaml::Node& list, yaml::Node& item);
+
 /// Takes out the hooks that a first install does not run, such as tests and those for deletion. Returns a sentence
 /// that names them, or nothing.
 std::string drop_uninstalled(std::vector<yaml::Node>& objects);

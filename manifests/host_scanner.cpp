@@ -128,6 +128,16 @@ std::size_t login_length(std::string_view rest) {
 }
 
 /// Reads words, and remembers the key or flag that each stands under.
+// PROJECT:REGION:INSTANCE, also as a socket's path. The application itself dials only a proxy on loopback.
+std::string_view cloud_sql_instance_in(std::string_view word) {
+    if (const auto folder = word.find("/cloudsql/"); folder != not_found) word = up_to(word.substr(folder + 10), "/");
+    if (std::ranges::count(word, ':') != 2 || word.contains('/')) return {};
+    const auto region = up_to(word.substr(word.find(':') + 1), ":");
+    const bool is_region = starts_with_letter(region) && std::ranges::count(region, '-') == 1 &&
+                           std::isdigit(static_cast<unsigned char>(region.back())) != 0;
+    return is_region && starts_with_letter(word) && !word.ends_with(':') ? word : std::string_view();
+}
+
 class HostScanner {
 public:
     HostScanner(std::string_view text, std::string_view outer_key, bool has_sql_comments = false)
@@ -200,6 +210,7 @@ private:
 
     void read_word(std::string_view word) {
         if (word == "-" || word == ":") return;
+        if (const auto instance = cloud_sql_instance_in(word); !instance.empty()) return add(instance);
         const auto next = text_.substr(at_);
         const bool assigned = next.substr(std::min(next.find_first_not_of(" \t"), next.size())).starts_with('=');
         if (word.starts_with("-h") && word.contains('.') && !assigned) {

@@ -111,9 +111,10 @@ int rank_in_step(const Node* object) {
 }
 
 bool looks_like_migration(const Node& job) {
-    const manifest::Words tools{"migrat", "flyway", "liquibase", "alembic", "dbmate"};
+    const manifest::Words tools{"migrat", "flyway", "liquibase", "alembic", "dbmate", "goose", "sqitch"};
     const manifest::Name name(job["metadata"]["name"].text);
-    if (name.contains(tools) || name.has_word({"init", "initdb", "schema", "seed", "setup", "bootstrap"})) return true;
+    if (name.contains(tools) || name.has_word({"init", "initdb", "schema", "seed", "setup", "bootstrap", "upgrade"}))
+        return true;
     for (const auto& container : (*pod_spec_of(job))["containers"].children) {
         auto words = container["image"].text;
         for (const auto* list : {"command", "args"}) {

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
+#include "manifests/hooks.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/yaml_template.hpp"
@@ -98,6 +99,7 @@ private:
                     item.children.push_back(document["apiVersion"]);
                     item.children.emplace_back(document["kind"]).text.resize(kind.size() - 4);
                 }
+                inherit_hook(document, item);
                 add_document(std::move(item));
             }
         } else if (kind.empty() && document["apiVersion"] && document["metadata"]) {

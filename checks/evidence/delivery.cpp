@@ -19,6 +19,7 @@ constexpr double least_served = 0.05;
 constexpr double most_failed_unjudged = 0.1;
 constexpr double failures_worth_a_word = 0.01;  ///< What http_slo allows by default.
 constexpr std::size_t outage_seconds = 10;      ///< http_slo's default window.
+constexpr std::size_t last_seconds = 2;         ///< Load goes on for 3 s after the last fault, and should end well.
 constexpr Duration fault_aftermath = 10s;       ///< For clients to reconnect, and queues to empty.
 constexpr Duration schedule_slack = 2s;         ///< Windows are whole seconds, on each agent's own clock.
 
@@ -34,10 +35,13 @@ struct Tally {
 struct Unjudged {
     Tally all;
     std::vector<Tally> calm;  ///< Each second that no fault touched.
+    std::vector<Tally> busy;  ///< Each second that had requests.
 
     bool unserved() const {
-        const auto sum = [](const auto& tallies) { return std::ranges::fold_left(tallies, Tally{}, std::plus()); };
-        return all.above(most_failed) || sum(calm).above(most_failed_unjudged) ||
+        const auto sum = [](auto&& tallies) { return std::ranges::fold_left(tallies, Tally{}, std::plus()); };
+        return all.above(most_failed) ||
+               sum(busy | std::views::reverse | std::views::take(last_seconds)).above(most_failed) ||
+               sum(calm).above(most_failed_unjudged) ||
                std::ranges::any_of(calm | std::views::slide(outage_seconds),
                                    [&](const auto& stretch) { return sum(stretch).above(most_failed); });
     }
@@ -59,6 +63,7 @@ Unjudged unjudged_part(const Run& run, const std::string& load, std::span<const 
             if (!judged.contains({load, window->tag})) tally = tally + Tally{window->scheduled, window->failed};
         }
         found.all = found.all + tally;
+        if (tally.scheduled > 0) found.busy.push_back(tally);
         if (std::ranges::none_of(faults, [&](Span fault) { return fault.overlaps(second.span()); }))
             found.calm.push_back(tally);
     }

@@ -318,17 +318,6 @@ Known<std::vector<LimitUsage>> Evidence::connections(const std::string& database
     return usages;
 }
 
-std::int64_t Evidence::stated_connections(const std::string& database) const {
-    // In floating point, since the audit's figures go up to the largest integer.
-    double stated = 0;
-    for (const auto& budget : run_.history.all<PredictedBudget>()) {
-        if (budget.database != database) continue;
-        for (const auto& client : budget.workloads)
-            stated += static_cast<double>(client.pool.value_or(0)) * static_cast<double>(client.surge_pods.value_or(0));
-    }
-    return static_cast<std::int64_t>(std::clamp(stated, 0.0, 1e15));
-}
-
 Refusals Evidence::refusals(const std::string& database) {
     const auto& reports = run_.history.all<Coverage>();
     if (!scenario().databases.at(database).server.empty()) note(SourceId::server_log(database));

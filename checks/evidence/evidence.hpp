@@ -105,8 +105,6 @@ public:
     Known<std::vector<LimitUsage>> connections(const std::string& database);
     /// Every workload, for what they would hold at their maximum.
     const Workloads& workloads();
-    /// What the pools that the manifests state may open, at maximum replicas with surge. It leaves out those unknown.
-    std::int64_t stated_connections(const std::string& database) const;
     Refusals refusals(const std::string& database);
     Known<Samples<Transactions>> transactions(const std::string& database);
     Known<Samples<PoolerState>> pooler(const std::string& database);

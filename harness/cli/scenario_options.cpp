@@ -50,6 +50,11 @@ void RehearsalOptions::declare(CLI::App& command) {
                         ->check([](const std::string& name) { return name.empty() ? "it is empty" : ""; });
     command.add_option("--namespace", site.name_space, "Overrides the scenario's and the context's.");
     command.add_option("--image", site.image, "peakproof's own image, where your cluster can pull it.")->needs(context);
+    command
+        .add_option("--trust", site.trusted, "Deploy pods that use this Secret or ConfigMap, though it cannot be read.")
+        ->type_name("KIND/NAME")
+        ->allow_extra_args(false)
+        ->needs(context);
     const auto map_images = [this](const std::vector<std::string>& pairs) {
         site.image_map = parse_assignments("--map-image", pairs);
     };
@@ -85,6 +90,7 @@ RunOptions RehearsalOptions::run_options(const fs::path& path, const LoadedScena
     add("--context", site.context);
     add("--namespace", site.name_space);
     add("--image", site.image);
+    for (const auto& store : site.trusted) add("--trust", store);
     for (const auto& [from, to] : site.image_map) add("--map-image", fmt::format("{}={}", from, to));
     add("--seed", std::to_string(header.seed));
     return {folder, header, metrics_port};

@@ -1,15 +1,57 @@
 #include "harness/conductor/outside_settings.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "manifests/host_scanner.hpp"
+#include "manifests/install_plan.hpp"
+#include "manifests/names.hpp"
 #include "manifests/outside_hosts.hpp"
+#include "model/scenario/objects.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
+
+namespace {
+
+std::optional<json::value> find_store(const kube::Client& cluster, const manifest::Reference& store,
+                                      const std::string& name_space) {
+    const auto collection = cluster.collection_path("v1", store.kind, name_space);
+    if (store.kind == "Secret") return cluster.find(collection + "/" + http::url_encode(store.name));
+    // The least Role may list ConfigMaps, but not get them.
+    auto maps = cluster.list(collection + "?fieldSelector=" + http::url_encode("metadata.name=" + store.name)).items;
+    if (maps.empty()) return std::nullopt;
+    maps.front().as_object()["kind"] = store.kind;
+    return maps.front();
+}
+
+bool is_allowed(const Scenario& scenario, const std::string& host) {
+    return std::ranges::contains(scenario.allow_hosts, manifest::canonical_host(host), manifest::canonical_host);
+}
+
+/// Of an Ingress, a Gateway API or OpenShift route, or what external-dns is asked to publish.
+std::vector<std::string> hosts_served_by(const yaml::Node& object) {
+    const auto& kind = object["kind"].text;
+    const auto& spec = object["spec"];
+    auto hosts =
+        manifest::pieces(object["metadata"]["annotations"]["external-dns.alpha.kubernetes.io/hostname"].text, ", ");
+    if (kind == "Ingress") {
+        for (const auto& rule : spec["rules"].children) hosts.push_back(rule["host"].text);
+    } else if (kind.ends_with("Route")) {
+        hosts.push_back(spec["host"].text);
+        for (const auto& host : spec["hostnames"].children) hosts.push_back(host.text);
+    } else if (kind == "VirtualService" && spec["gateways"]) {
+        for (const auto& host : spec["hosts"].children) hosts.push_back(host.text);
+    }
+    std::erase(hosts, "");
+    return hosts;
+}
+
+}  // namespace
 
 PresentSettings read_present_settings(const kube::Client& cluster, const std::vector<yaml::Node>& manifests,
                                       const std::string& name_space) {
@@ -19,37 +61,30 @@ PresentSettings read_present_settings(const kube::Client& cluster, const std::ve
         service.as_object()["kind"] = "Service";
         present.objects.push_back(yaml::from_json(service, where));
     }
-    const auto keep = [&](const json::value& object) { present.objects.push_back(yaml::from_json(object, where)); };
+    // A Job or an operator, such as External Secrets, may make what is missing. Otherwise it stays missing.
+    const bool may_be_made = std::ranges::any_of(manifests, [](const yaml::Node& object) {
+        const auto& group = object["apiVersion"].text;
+        return pod_spec_of(object) != nullptr ? runs_to_an_end(object)
+                                              : group.contains('.') && !group.contains(".k8s.io/");
+    });
     for (const auto& store : manifest::stores_not_among(manifests)) {
-        const auto collection = cluster.collection_path("v1", store.kind, name_space);
         try {
-            if (store.kind == "Secret") {
-                if (const auto secret = cluster.find(collection + "/" + http::url_encode(store.name))) keep(*secret);
-                continue;
-            }
-            // The least Role may list ConfigMaps, but not get them.
-            for (auto& map :
-                 cluster.list(collection + "?fieldSelector=" + http::url_encode("metadata.name=" + store.name)).items) {
-                map.as_object()["kind"] = store.kind;
-                keep(map);
-            }
+            const auto found = find_store(cluster, store, name_space);
+            if (found) present.objects.push_back(yaml::from_json(*found, where));
+            if (found || !may_be_made) continue;
         } catch (const kube::ApiError& error) {
             if (error.status != 403) throw;
-            present.warnings.push_back(
-                fmt::format("your login may not read the {}, so it was not checked for hosts outside the namespace.",
-                            store.title()));
         }
+        present.unseen.push_back(store.kind + "/" + store.name);
     }
     return present;
 }
 
 void refuse_outside_settings(const LoadedScenario& loaded, const std::string& name_space,
                              const std::vector<yaml::Node>& present) {
-    std::set<std::string> allowed;
-    for (const auto& host : loaded.scenario.allow_hosts) allowed.insert(manifest::canonical_host(host));
     std::string lines;
     for (const auto& found : manifest::outside_hosts(loaded.manifests, name_space, present)) {
-        if (allowed.contains(found.host)) continue;
+        if (is_allowed(loaded.scenario, found.host)) continue;
         const auto detour = found.through == found.host ? ", a Service with no selector"
                             : found.through.empty()     ? ""
                                                         : ", through the Service " + found.through;
@@ -63,6 +98,32 @@ void refuse_outside_settings(const LoadedScenario& loaded, const std::string& na
         "`deploy` would start pods that can reach hosts outside the namespace {}:\n{}Point each setting at a throwaway "
         "server, with a patch. Or, if the host may be loaded and written to, list it under `allow_hosts`.",
         name_space, lines));
+}
+
+void refuse_unseen_settings(const PresentSettings& present, const std::vector<std::string>& trusted) {
+    auto unseen = present.unseen;
+    std::erase_if(unseen, [&](const std::string& store) { return std::ranges::contains(trusted, store); });
+    if (unseen.empty()) return;
+    throw BadInput(printable(fmt::format(
+        "`deploy` would start pods with settings that cannot be checked for hosts outside the namespace, as they are "
+        "not "
+        "there yet or your login may not read them: {}. Deploy a stand-in for each, or allow `get` on it. If you know "
+        "that they lead nowhere that matters, pass --trust {}.",
+        fmt::join(unseen, ", "), fmt::join(unseen, " --trust "))));
+}
+
+void refuse_public_routes(const LoadedScenario& loaded) {
+    Findings findings;
+    for (const auto& object : loaded.manifests) {
+        for (const auto& host : hosts_served_by(object)) {
+            if (is_allowed(loaded.scenario, host)) continue;
+            findings.add(object.where, printable(fmt::format("{0} serves {1}, and could draw its real users to the "
+                                                             "rehearsal. Add the patch {{object: {0}, remove: true}}, "
+                                                             "or list the host under `allow_hosts`.",
+                                                             kind_and_name(object), host)));
+        }
+    }
+    findings.throw_if_any();
 }
 
 }  // namespace peakproof

@@ -11,7 +11,8 @@ namespace peakproof {
 
 struct PresentSettings {
     std::vector<yaml::Node> objects;
-    std::vector<std::string> warnings;  ///< One for each object that the login may not read.
+    /// As KIND/NAME: those that the login may not read, and those that something deployed may yet make.
+    std::vector<std::string> unseen;
 };
 
 /// The namespace's Services, and the ConfigMaps and Secrets there that the manifests use.
@@ -21,5 +22,12 @@ PresentSettings read_present_settings(const kube::Client& cluster, const std::ve
 /// One BadInput lists every setting that names an outside host which is not under `allow_hosts`.
 void refuse_outside_settings(const LoadedScenario& loaded, const std::string& name_space,
                              const std::vector<yaml::Node>& present);
+
+/// What cannot be read may name production. `trusted` is what the user vouches for, each as KIND/NAME.
+void refuse_unseen_settings(const PresentSettings& present, const std::vector<std::string>& trusted);
+
+/// Refuses a route for a host that is not under `allow_hosts`, as it could draw that host's real users to the
+/// rehearsal.
+void refuse_public_routes(const LoadedScenario& loaded);
 
 }  // namespace peakproof

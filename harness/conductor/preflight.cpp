@@ -73,9 +73,10 @@ Preflight check_before_run(const LoadedScenario& loaded, const Site& site, const
     const RunIdentity run{.id = "RUN"};
     Preflight preflight;
     if (!site.is_lab() && !loaded.manifests.empty()) {
-        auto present = read_present_settings(site.cluster(), loaded.manifests, name_space);
+        const auto present = read_present_settings(site.cluster(), loaded.manifests, name_space);
         refuse_outside_settings(loaded, name_space, present.objects);
-        preflight.warnings = std::move(present.warnings);
+        refuse_unseen_settings(present, site.options().trusted);
+        refuse_public_routes(loaded);
     }
     list_own_objects(loaded, run, preflight);
 

@@ -16,6 +16,7 @@ struct SiteOptions {
     std::string name_space;
     std::string image;                             ///< Of peakproof itself, on the user's own cluster.
     std::map<std::string, std::string> image_map;  ///< Names in the manifests, to names that the cluster can pull.
+    std::vector<std::string> trusted;              ///< KIND/NAME of settings there that the run cannot read.
     bool keep = false;
 };
 

@@ -65,6 +65,16 @@ bool deploys_chart(const LoadedScenario& loaded) {
                                [&](const Deployable& source) { return holds_chart(loaded.folder / source.path); });
 }
 
+// Outside a ConfigMap, it may well have been meant for us.
+const Node* variable_left_in(const Node& node) {
+    if (node.text.contains("${env:")) return &node;
+    if (node["kind"].text == "ConfigMap") return nullptr;
+    for (const auto& child : node.children) {
+        if (const auto* found = variable_left_in(child)) return found;
+    }
+    return nullptr;
+}
+
 // The run must know a Job's name to wait for it.
 void name_if_generated(Node& object) {
     auto* metadata = object.find("metadata");
@@ -156,7 +166,12 @@ void read_deployment(LoadedScenario& loaded, const Destination& destination, Fin
     auto& manifests = loaded.manifests = throwaway_manifests(scenario);
     manifests.append_range(*objects | std::views::as_rvalue);
     // Before the patches too, since what they replace was a secret of production's.
-    for (const auto& object : manifests) remember_secrets(object, *loaded.secrets, findings);
+    for (const auto& object : manifests) {
+        remember_secrets(object, *loaded.secrets, findings);
+        if (const auto* left = variable_left_in(object))
+            loaded.notes.push_back(left->where.to_string() +
+                                   ": ${env:…} is left as it is in a manifest. To fill it, use a param.");
+    }
     apply_patches(scenario.patches, manifests, findings, loaded.resolved["patches"].where);
     if (auto note = drop_uninstalled(manifests); !note.empty()) loaded.notes.push_back(std::move(note));
     for (auto& object : manifests) {

@@ -47,8 +47,9 @@ checks: [{http_slo: {load: models, p99: 4s}}]
             ContainsSubstring("init container migrate: DATABASE_URL (from ConfigMap orders) names db.production") &&
                 !ContainsSubstring("MARKED") && !ContainsSubstring("container api"));
     }
-    Rehearsal allowed(with({"--dry-run", "--set", "allowed=db.production"}));
-    allowed.expect_exit(0);
-    CHECK_THAT(allowed.output(), ContainsSubstring("may not read the Secret orders"));
+    Rehearsal unread(with({"--dry-run", "--set", "allowed=db.production"}));
+    unread.expect_exit(3);
+    CHECK_THAT(unread.output(), ContainsSubstring("--trust Secret/orders"));
+    Rehearsal(with({"--dry-run", "--set", "allowed=db.production", "--trust", "Secret/orders"})).expect_exit(0);
     CHECK(shop.snapshot() == before);
 }

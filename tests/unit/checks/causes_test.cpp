@@ -116,15 +116,19 @@ TEST_CASE("db_connections") {
         story.scenario.databases.at("orders").throwaway = ThrowawayPostgres{.max_connections = {}};
         expect(story, Status::inconclusive, "limit_unknown", "peaked at 40 connections");
     }
-    SECTION("does not pass lazy pools that would not fit once full") {
+    SECTION("gives no GO to lazy pools that would not fit once full") {
         add_pods(story, 4, {.pool = 2});
-        story.add(-20s, PredictedBudget{.database = "orders", .workloads = {{"web", 50, 4, 5, 8}, {"job"}}});
-        expect(story, Status::inconclusive, "pools_not_filled", "open 250");
+        story.add(-20s, Rehearsed{{"web"}});
+        story.add(-20s,
+                  PredictedBudget{.database = "orders", .workloads = {{"web", 50, 4, 5, 8}, {"job"}}, .stated = 250});
+        const auto verdict = story.judge();
+        CHECK(verdict.decision == Decision::inconclusive);
+        CHECK(verdict.checks.front().summary.contains("may open 250"));
     }
-    SECTION("passes lazy pools that would") {
+    SECTION("says of a pass that it could not read a pool") {
         add_pods(story, 4, {.pool = 2});
-        story.add(-20s, PredictedBudget{.database = "orders", .workloads = {{"web", 10, 4, 5, 8}}});
-        expect(story, Status::pass, "");
+        story.add(-20s, PredictedBudget{.database = "orders", .workloads = {{"web"}}});
+        expect(story, Status::pass, "", "whether web's pool would fit when full");
     }
     SECTION("needs sessions") {
         story.add(5s, ConnectionsChanged{"orders", true, {{"", "", "", "", 1}}});

@@ -127,3 +127,20 @@ TEST_CASE("the loss of one of our own pods excuses the failures that follow it, 
     CHECK(verdict_if_failing_from(40s) == Decision::inconclusive);
     CHECK(verdict_if_failing_from(10s) == Decision::no_go);
 }
+
+TEST_CASE("failures are no GO under an SLO that allows them all, nor if the load ends in them") {
+    auto shedding = web_using({}, "{http_slo: {load: shoppers, p99: 1s, errors: 100%}}");
+    shedding.during({0s, 60s}, {.failed = 94, .error = "status_503"});
+    CHECK(shedding.judge().decision == Decision::inconclusive);
+
+    auto dying = web_using({}, "{no_restarts: {workloads: web}}");
+    dying.during({56s, 60s}, {.failed = 100});
+    CHECK(dying.judge().checks.front().cause == "load_not_served");
+}
+
+TEST_CASE("a failure names a Job that may have been a migration") {
+    auto story = web_using({});
+    story.add(-1s, JobLeftRunning{"chore"});
+    story.during({0s, 60s}, {.failed = 30});
+    CHECK_THAT(story.judge().checks.front().details.back(), ContainsSubstring("jobs: {chore: finishes}"));
+}

@@ -84,3 +84,15 @@ spec:
     loaded.scenario.allow_hosts = {"DB.production", "c.example.com."};
     CHECK_NOTHROW(refuse_outside_settings(loaded, "shop", present));
 }
+
+TEST_CASE("a route that could draw real users is refused on the user's cluster, unless its host is allowed") {
+    for (const auto* route : {"{kind: Ingress, metadata: {name: web}, spec: {rules: [{host: Shop.example.com}]}}",
+                              "{kind: HTTPRoute, metadata: {name: web}, spec: {hostnames: [shop.example.com]}}",
+                              "{kind: Service, metadata: {name: web, annotations: "
+                              "{external-dns.alpha.kubernetes.io/hostname: shop.example.com.}}}"}) {
+        LoadedScenario loaded{.manifests = yaml::parse(route, "route.yaml")};
+        CHECK_THROWS_WITH(refuse_public_routes(loaded), Catch::Matchers::ContainsSubstring("/web, remove: true"));
+        loaded.scenario.allow_hosts = {"shop.example.com"};
+        CHECK_NOTHROW(refuse_public_routes(loaded));
+    }
+}

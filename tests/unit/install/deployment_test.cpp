@@ -35,6 +35,11 @@ metadata: {name: nightly}
 spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: main}, {name: proxy}]}}}}}
 ---
 {apiVersion: batch/v1, kind: Job, metadata: {name: drop, annotations: {helm.sh/hook: post-delete}}}
+---
+apiVersion: v1
+kind: List
+metadata: {annotations: {helm.sh/hook: pre-delete}}
+items: [{apiVersion: batch/v1, kind: Job, metadata: {name: listed}}]
 )";
 
 struct Deployed {
@@ -66,6 +71,7 @@ TEST_CASE("an application's own ${env:NAME} is left alone, whether or not the us
         const Deployed deployed("");
         CHECK(deployed.at("ConfigMap/config", "/data/collector.yaml") == "listen: ${env:POD_ADDRESS}:4317");
         CHECK(deployed.at("Job/migrate-1", "/spec/template/spec/containers/0/args/0") == "${env:POD_ADDRESS}");
+        CHECK_THAT(deployed.loaded.notes.front(), ContainsSubstring("app.yaml:15: ${env:…} is left as it is"));
     }
 }
 
@@ -97,6 +103,7 @@ TEST_CASE("a patch or a Job that is not there is refused") {
 
 TEST_CASE("a hook for deletion is not deployed, and a patch may still name it") {
     CHECK(Deployed("").at("Job/drop", "").is_null());
-    CHECK_THAT(Deployed("").loaded.notes.at(0), ContainsSubstring("the Job drop (post-delete)"));
-    CHECK(Deployed("patches: [{object: Job/drop, remove: true}]").loaded.notes.empty());
+    CHECK(Deployed("").at("Job/listed", "").is_null());
+    CHECK_THAT(Deployed("").loaded.notes.back(), ContainsSubstring("the Job drop (post-delete)"));
+    CHECK_THAT(Deployed("patches: [{object: Job/drop, remove: true}]").loaded.notes.back(), !ContainsSubstring("drop"));
 }

@@ -209,3 +209,12 @@ TEST_CASE("a host is inside only if it is a Service of the namespace that leads 
     CHECK(found_in(pod_with_url("alias"), services) == Lines{"app.yaml:1 Pod p, container c: URL -> db.example.com"});
     CHECK(found_in(services) == Lines{"app.yaml:6 Service alias: externalName -> db.example.com"});
 }
+
+TEST_CASE("a Cloud SQL instance is outside, though the application dials only its proxy") {
+    const std::vector<std::string> instance{"acme-prod:europe-west1:orders"};
+    CHECK(peakproof::manifest::hosts_in_command({"--port=5432", "acme-prod:europe-west1:orders"}) == instance);
+    CHECK(peakproof::manifest::hosts_in_command({"-instances=acme-prod:europe-west1:orders=tcp:5432"}) == instance);
+    CHECK(peakproof::manifest::hosts_in_variable(
+              "DATABASE_URL", "postgres://app@/app?host=/cloudsql/acme-prod:europe-west1:orders") == instance);
+    CHECK(peakproof::manifest::hosts_in_command({"rake", "db:schema:load"}).empty());
+}
