@@ -56,6 +56,9 @@ public:
         broken.condition = "pods were restarting";
         broken.details.push_back(fmt::format("{} in {} of {}.", counted(std::ssize(restarts), "restart"),
                                              restarted.size(), counted(pods, "pod")));
+        const auto& first = *restarts.front().state;
+        if (const auto words = evidence.last_words(first.name, first.at); broken.cause == "crashed" && !words.empty())
+            broken.details.push_back("Its log ends: " + words);
         figures.evidence["restarts"] = restarts.size();
         figures.evidence["pods"] = to_json(restarted);
         return broken;

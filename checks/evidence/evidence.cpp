@@ -240,6 +240,14 @@ const std::vector<Timed<ClusterEvent>>& Evidence::cluster_events() const {
     return run_.history.all<ClusterEvent>();
 }
 
+std::string Evidence::last_words(const std::string& pod, Duration from) const {
+    for (const auto& log : run_.history.all<PodLog>()) {
+        const auto text = trim(log.text);
+        if (log.pod == pod && log.at >= from) return std::string(text.substr(text.rfind('\n') + 1));
+    }
+    return {};
+}
+
 AutoscalerTimings Evidence::autoscaler_timings() const {
     const AutoscalerTimings usual;
     if (!on_lab(run_.history)) return usual;

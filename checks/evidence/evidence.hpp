@@ -75,6 +75,8 @@ public:
     std::vector<ScalingStep> steps(const std::string& workload, const Series& desired) const;
     std::string steps_in_words(const std::vector<ScalingStep>& steps) const;
     const std::vector<Timed<ClusterEvent>>& cluster_events() const;
+    /// The last line of the first log that was kept of a pod from that time on, or nothing.
+    std::string last_words(const std::string& pod, Duration from) const;
     /// The controller's own, which only a lab cluster lets the scenario set.
     AutoscalerTimings autoscaler_timings() const;
 

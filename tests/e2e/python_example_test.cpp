@@ -67,7 +67,7 @@ TEST_CASE_METHOD(PythonTeam, "the Python example gets no GO with lazy pools that
     CHECK(run.exit_code() != 0);
     const auto cause = text_at(run.check("db_connections"), "/cause");
     // On a busy machine the pools may really fill.
-    CHECK(std::ranges::contains(Words{"pools_not_filled", "headroom_lost", "connections_exhausted"}, cause));
+    CHECK(std::ranges::contains(Words{"pools_unfilled", "headroom_lost", "connections_exhausted"}, cause));
 }
 
 TEST_CASE_METHOD(PythonTeam, "the Python example stops before any load if its migration fails", "[python][slow]") {

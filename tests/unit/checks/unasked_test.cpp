@@ -52,9 +52,11 @@ TEST_CASE("a crash or a failed Job is NO-GO, though no check names it") {
     const auto checks = GENERATE(only_slo, only_slo + ", {no_restarts: {workloads: web}}");
     auto story = web_using({}, checks);
     add_pod_that_dies(story, owner, "Error (exit code 1)");
+    story.add(21s, PodLog{"other-1", "starting\ncannot reach broker\n"});
     const auto verdict = story.judge();
     CHECK(verdict.decision == Decision::no_go);
     CHECK(verdict.checks.front().cause == "crashed");
+    CHECK(verdict.checks.front().details.back() == "Its log ends: cannot reach broker");
 }
 
 TEST_CASE("a Job that ends well, and a crash under a waiver, are GO") {
