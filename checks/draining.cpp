@@ -6,6 +6,11 @@ Broken errors_while_draining(Evidence& evidence, const Terminations& found, std:
     const auto& worst = *std::ranges::max_element(found.pods, {}, &Terminations::Leaving::failed);
     const auto waits = [&](const ContainerLife& life) { return life.pod == worst.pod && life.start->has_pre_stop; };
     const bool has_pre_stop = std::ranges::any_of(evidence.containers().value_or(std::vector<ContainerLife>()), waits);
+    const Span when{found.pods.front().span.from, found.pods.back().span.to};
+    // On a machine with no CPU to spare, requests time out anyway, and routing may trail a hook that is long enough.
+    const auto strain = evidence.strain(when);
+    const bool only_timeouts = found.errors.size() == 1 && found.errors.contains("timeout");
+    const bool excused = strain.saturated && (has_pre_stop || only_timeouts);
     return {
         .cause = "errors_while_draining",
         .summary = std::move(summary),
@@ -16,8 +21,9 @@ Broken errors_while_draining(Evidence& evidence, const Terminations& found, std:
                            ? "It has a preStop hook already. After SIGTERM, finish open requests and close idle "
                              "connections before exiting; if new connections were refused, have the hook wait longer."
                            : "Add a preStop sleep of a few seconds, and finish open requests after SIGTERM."}},
-        .when = Span{found.pods.front().span.from, found.pods.back().span.to},
-        .condition = "pods left without draining"};
+        .when = when,
+        .condition = "pods left without draining",
+        .excuse = excused ? std::optional(strain) : std::nullopt};
 }
 
 Exposure exposure_of(const Reach& reach, std::int64_t allowed) {

@@ -43,16 +43,14 @@ public:
     }
 
 private:
-    // The lower of what the manifests say and what the server said.
+    // The manifests speak for production, so the server that the run met counts only where they are silent.
     static std::optional<std::int64_t> usable_on(Evidence& evidence, const PredictedBudget& budget) {
         const auto& databases = evidence.scenario().databases;
         const auto named = databases.find(budget.database);
         // A throwaway server's limit is in the manifests, unless it is unknown.
-        if (named == databases.end() || named->second.throwaway) return budget.usable;
+        if (budget.usable || named == databases.end() || named->second.throwaway) return budget.usable;
         const auto usages = evidence.connections(budget.database);
-        if (!usages) return budget.usable;
-        const auto measured = usages->front().periods.front().usable;
-        return std::min(measured, budget.usable.value_or(measured));
+        return usages ? std::optional(usages->front().periods.front().usable) : std::nullopt;
     }
 
     static Doubt unfilled(const PredictedBudget& budget, std::int64_t stated, std::int64_t usable, Figures& figures) {

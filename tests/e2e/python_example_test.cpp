@@ -65,7 +65,7 @@ TEST_CASE_METHOD(PythonTeam, "the Python example gets no GO with lazy pools that
     wait_for([&] { return run.exit_code().has_value(); }, 15min);
     INFO(run.output());
     CHECK(run.exit_code() != 0);
-    const auto cause = text_at(run.check("db_connections"), "/cause");
+    const auto cause = text_at(run.check("db_connections"), "/cause") + text_at(run.check("pools_fit"), "/cause");
     // On a busy machine the pools may really fill.
     CHECK(std::ranges::contains(Words{"pools_unfilled", "headroom_lost", "connections_exhausted"}, cause));
 }

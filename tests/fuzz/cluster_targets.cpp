@@ -9,6 +9,7 @@
 #include "kind-cluster/metrics/api.hpp"
 #include "kind-cluster/metrics/cron.hpp"
 #include "kind-cluster/metrics/pod_metrics.hpp"
+#include "kind-cluster/usage/cgroup_counters.hpp"
 #include "support/error.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/fuzz/tools.hpp"
@@ -84,6 +85,15 @@ void metrics_request(std::string_view input) {
 void cgroup_files(std::string_view input) {
     const auto [membership, mounts] = halves(input, "\n\n");
     if (lab::parse_hierarchies(membership, mounts).empty()) throw BadInput("no hierarchy");
+}
+
+void cgroup_counters(std::string_view input) {
+    const auto [statistics, lone] = halves(input, "\n\n");
+    const auto counters = lab::read_counters([&](const std::string& /*controller*/, const std::string& name) {
+        return std::string(name.ends_with(".stat") ? statistics : lone);
+    });
+    if (!counters) throw BadInput("no counters");
+    require(counters->cpu >= 0s && counters->working_set >= 0, "no counter is negative");
 }
 
 void ldd_output(std::string_view input) {

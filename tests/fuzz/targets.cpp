@@ -14,7 +14,8 @@ Parser audit_manifests, audit_config, init_manifests, translated_manifests, host
 Parser data_table, recording, placeholders, load_settings, message_ids;
 Parser http1_answer, http2_answer, gateway_traffic, server_requests;
 Parser redis_info, postgres_log, prometheus_answer, oauth2_answer;
-Parser kubeconfig, kubernetes_objects, cron, kubelet_text, prometheus_text, metrics_request, cgroup_files;
+Parser kubeconfig, kubernetes_objects, cron, kubelet_text, prometheus_text, metrics_request, cgroup_counters,
+    cgroup_files;
 Parser ldd_output, image_archive, history_lines, history_file;
 
 std::vector<Seed> thinned_histories(), compressed_histories(), image_archives(), http2_answers();
@@ -53,6 +54,7 @@ std::span<const Target> targets() {
         {"kubeconfig", kubeconfig},
         {"kubernetes-objects", kubernetes_objects},
         {"cron", cron},
+        {"cgroup-counters", cgroup_counters},
         {"kubelet-text", kubelet_text},
         {"prometheus-text", prometheus_text},
         {"metrics-request", metrics_request},

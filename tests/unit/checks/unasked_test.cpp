@@ -146,3 +146,17 @@ TEST_CASE("a failure names a Job that may have been a migration") {
     story.during({0s, 60s}, {.failed = 30});
     CHECK_THAT(story.judge().checks.front().details.back(), ContainsSubstring("jobs: {chore: finishes}"));
 }
+
+TEST_CASE("a pod that has a preStop hook is not told to add one, nor blamed on a saturated machine") {
+    const auto draining = [](bool saturated) {
+        Story story("{drains_cleanly: {service: web, load: shoppers}}");
+        story.workload(-10s, 1), story.pod({});
+        const auto pod = story.pod({.terminating = 40s, .gone = 45s});
+        story.add(-10s, ContainerStarted{.id = pod, .pod = pod, .workload = "web", .has_pre_stop = true});
+        story.during({42s, 44s}, {.failed = 20, .error = "reset"});
+        if (saturated) story.saturate({30s, 60s});
+        return story.check();
+    };
+    CHECK_THAT(draining(false).fix, ContainsSubstring("has a preStop hook already"));
+    CHECK(draining(true).cause == "host_starved");
+}

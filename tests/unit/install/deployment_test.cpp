@@ -71,7 +71,7 @@ TEST_CASE("an application's own ${env:NAME} is left alone, whether or not the us
         const Deployed deployed("");
         CHECK(deployed.at("ConfigMap/config", "/data/collector.yaml") == "listen: ${env:POD_ADDRESS}:4317");
         CHECK(deployed.at("Job/migrate-1", "/spec/template/spec/containers/0/args/0") == "${env:POD_ADDRESS}");
-        CHECK_THAT(deployed.loaded.notes.front(), ContainsSubstring("app.yaml:15: ${env:…} is left as it is"));
+        CHECK_THAT(deployed.loaded.notes.front(), ContainsSubstring("app.yaml:16: ${env:…} is left as it is"));
     }
 }
 
