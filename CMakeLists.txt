@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.0)
-project(peakproof VERSION 0.2.0 LANGUAGES CXX)
+project(peakproof VERSION 0.3.0 LANGUAGES CXX)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)

@@ -6,7 +6,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Small files that use the same templates compile, and lint, several times faster together.
-set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile files in batches")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 # That makes GCC take a source file for a header, whose classes should not hold its private types.

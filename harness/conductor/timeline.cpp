@@ -84,8 +84,11 @@ private:
         const auto settled = [&] {
             if (log_.now() < next_look) return false;
             next_look = log_.now() + 1s;
-            return log_.read(
-                [&](const Latest& latest) { return latest.memory.ending_within(scenario_.peak_lasts).empty(); });
+            return log_.read([&](const Latest& latest) {
+                const auto ran_out = [](const PodState& pod) { return pod.trouble.starts_with("OOMKilled"); };
+                return latest.memory.ending_within(scenario_.peak_lasts).empty() ||
+                       std::ranges::any_of(std::views::values(latest.pods), ran_out);
+            });
         };
         if (settled()) return;
         progress_(fmt::format("Memory is still climbing, so the load goes on until it levels off, for at most {}",

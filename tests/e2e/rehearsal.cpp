@@ -42,8 +42,7 @@ Rehearsal::~Rehearsal() {
 
 Rehearsal Rehearsal::on_shared_cluster(Words arguments, const std::string& command) {
     arguments.append_range(Words{"--cluster", "embedded"});
-    for (const std::string setting :
-         {"nodes=3", "hpa_sync_period=2s", "hpa_downscale_stabilization=10s", "metrics_resolution=5s"})
+    for (const auto& setting : split(trim(read_file(source_folder / "tests/e2e/shared-cluster.shape")), '\n'))
         arguments.append_range(Words{"--set", "cluster." + setting});
     return Rehearsal(std::move(arguments), command, environment_value("SHARED_CLUSTER_STATE").value_or(""));
 }

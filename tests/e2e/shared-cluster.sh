@@ -12,6 +12,6 @@ rm -f "$link"
 [ "$3" = up ] || exit 0
 
 ln -s "$(mktemp -d)" "$link"
-# As in on_shared_cluster(). Each node offers the machine's cores to be requested, and the runs need that many.
-XDG_STATE_HOME=$link "$peakproof" cluster up --cluster embedded --nodes 3 --hpa-sync-period 2s \
-    --hpa-downscale-stabilization 10s --metrics-resolution 5s
+# Each node offers the machine's cores to be requested, and the runs need that many.
+mapfile -t shape < <(sed 's/^/--/; s/_/-/g' "$(dirname "$0")/shared-cluster.shape")
+XDG_STATE_HOME=$link "$peakproof" cluster up --cluster embedded "${shape[@]}"
