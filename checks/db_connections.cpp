@@ -218,6 +218,10 @@ private:
         }
         if (traced == 0 && untraced < fewest_untraced) return unseen("no session that could be the application's");
 
+        if (evidence.stood_idle(database_)) {
+            return Doubt{"database_idle", fmt::format("no session on {} ran a statement under load.", database_),
+                         "Send requests that use the database, in place of a probe's path."};
+        }
         const auto& peak = server.fullest();
         if (const auto& throwaway = evidence.scenario().databases.at(database_).throwaway;
             throwaway && !throwaway->max_connections)

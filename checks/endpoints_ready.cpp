@@ -19,6 +19,13 @@ public:
 
     std::string question() const override { return "Is there always capacity to answer?"; }
 
+    std::vector<NotShown> traffic_unseen(const Scenario& scenario) const {
+        const auto goes_there = [&](const Load& load) { return load.http && target_service(*load.http) == service_; };
+        if (std::ranges::any_of(std::views::values(scenario.load), goes_there)) return {};
+        return {
+            {"traffic_unseen", fmt::format("whether {} got any traffic, as no load goes straight to it", service_)}};
+    }
+
     Outcome judge(Evidence& evidence, Figures& figures) const override {
         const auto ready = evidence.ready_endpoints(service_);
         if (!ready) return ready.error();
@@ -37,7 +44,8 @@ public:
             return Held{fmt::format("{} kept at least {} of {} ready (limit {})", service_, lowest,
                                     counted(usual, "endpoint"), least_),
                         {judged.length() / 1s, fewest_seconds, "second", "under load",
-                         "Hold the load for longer after `from`."}};
+                         "Hold the load for longer after `from`."},
+                        traffic_unseen(evidence.scenario())};
 
         Duration short_for{};
         for (const Span span : shortages) short_for += span.length();

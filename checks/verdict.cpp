@@ -162,7 +162,9 @@ std::vector<CheckResult> judge_unasked(const Hearing& hearing, const std::vector
 /// Puts a CPU limit first, where it lies behind what users saw. Connections are then held longer, as a symptom.
 void diagnose(const Hearing& hearing, std::vector<CheckResult>& checks) {
     const auto is_symptom = [](const CheckResult& check) {
-        return check.blocks() && check.when && check.condition.empty();
+        // A container that is throttled has had all of its quota, so a quieter machine would not have helped it.
+        return (check.blocks() || check.cause == "host_starved") && check.when && check.condition.empty() &&
+               (check.blocks() || !check.waiver);
     };
     for (const auto& symptom : checks | std::views::filter(is_symptom)) {
         CheckResult cause;
@@ -177,6 +179,7 @@ void diagnose(const Hearing& hearing, std::vector<CheckResult>& checks) {
         cause.question = "Do containers get the CPU that they need?";
         conclude(cause, std::move(*broken), evidence, hearing);
         for (auto& other : checks) {
+            if (other.cause == "host_starved") other.fix.clear();
             if (!other.blocks() || other.type != "connection_hold") continue;
             other.fixes.clear();
             other.condition.clear();

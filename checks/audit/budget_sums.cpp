@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "checks/audit/budget.hpp"
+#include "manifests/hooks.hpp"
 
 namespace peakproof::audit {
 namespace {
@@ -23,11 +24,26 @@ Count most_replicas(const BudgetRow& row, const Budget& budget, const Strategy& 
     return *std::ranges::partition_point(std::views::iota(std::int64_t{1}, pods + 2), fits) - 1;
 }
 
+// Helm runs these one at a time, beside the old pods, and starts no rollout until the last has ended.
+void count_early_hooks_once(Budget& budget, const Model& model) {
+    BudgetRow* largest = nullptr;
+    const auto wanted = [](const BudgetRow& row) { return times(row.pods.peak, row.per_pod()); };
+    for (auto& row : budget.rows) {
+        const auto& workload = model.workloads[row.workload_index];
+        const auto hook = install_times(workload.object->root.node());
+        if (!workload.is("Job") || !hook.by_helm || !hook.before || hook.after || !wanted(row)) continue;
+        row.pods.surge = row.pods.terminating = 0;
+        auto* smaller = largest == nullptr || wanted(row) > wanted(*largest) ? std::exchange(largest, &row) : &row;
+        if (smaller != nullptr) smaller->pods.peak = 0;
+    }
+}
+
 }  // namespace
 
 void add_up(Budget& budget, const Model& model) {
     if (budget.max_connections.value && budget.reserved.value)
         budget.usable = std::max<std::int64_t>(0, *budget.max_connections.value - *budget.reserved.value);
+    count_early_hooks_once(budget, model);
     const auto is_unknown = [](const BudgetRow& row) { return !row.connections.surge; };
     for (auto& row : budget.rows) {
         for (const auto stage : {&Demand::peak, &Demand::surge, &Demand::terminating}) {

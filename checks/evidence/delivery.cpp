@@ -100,6 +100,11 @@ std::optional<Doubt> unfinished(const Run& run, const Delivery& delivery, std::s
                  .remedy = "Remove the cause, and run again."};
 }
 
+// A wrong URL or header is answered at once, so time-outs mean that the requests were work.
+bool gave_way(const LoadWindow& total) {
+    return total.errors.contains("timeout") && Tally{total.failed, total.errors.at("timeout")}.above(most_failed);
+}
+
 void judge_service(Delivery& delivery, const Unjudged& unjudged) {
     const auto& total = delivery.total;
     const bool mostly_failed = Tally{total.scheduled, total.failed - total.shed}.above(most_failed) ||
@@ -110,9 +115,10 @@ void judge_service(Delivery& delivery, const Unjudged& unjudged) {
             .summary = fmt::format("only {} of {} of {} succeeded{}, so the system did not do the work of a peak.",
                                    format_count(total.ok), counted(total.scheduled, "request"), delivery.load,
                                    total.errors.empty() ? "" : " (" + errors_in_words(total.errors) + ")"),
-            .remedy = mostly_failed
-                          ? "See that the load's URL, method and headers are right, and that the service works."
-                          : "Add an http_slo for this load, which says how many requests may fail."};
+            .remedy = !mostly_failed ? "Add an http_slo for this load, which says how many requests may fail."
+                      : gave_way(total)
+                          ? "Find why the service gave way, or begin with less load."
+                          : "See that the load's URL, method and headers are right, and that the service works."};
         delivery.figures = {{"errors", to_json(total.errors)}};
     } else if (unjudged.all.above(failures_worth_a_word)) {
         delivery.not_shown = {

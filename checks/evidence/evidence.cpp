@@ -326,6 +326,15 @@ Known<std::vector<LimitUsage>> Evidence::connections(const std::string& database
     return usages;
 }
 
+bool Evidence::stood_idle(const std::string& database) const {
+    std::optional<bool> used;
+    for (const auto& change : run_.history.all<DatabaseUsed>()) {
+        if (change.database != database || change.at > whole_.to) continue;
+        used = change.used || (change.at > whole_.from + latest_first_value && used.value_or(false));
+    }
+    return used == false;
+}
+
 Refusals Evidence::refusals(const std::string& database) {
     const auto& reports = run_.history.all<Coverage>();
     if (!scenario().databases.at(database).server.empty()) note(SourceId::server_log(database));

@@ -107,6 +107,8 @@ public:
     Known<std::vector<LimitUsage>> connections(const std::string& database);
     /// Every workload, for what they would hold at their maximum.
     const Workloads& workloads();
+    /// Whether the server was seen to do nothing for any client while the load ran.
+    bool stood_idle(const std::string& database) const;
     Refusals refusals(const std::string& database);
     Known<Samples<Transactions>> transactions(const std::string& database);
     Known<Samples<PoolerState>> pooler(const std::string& database);

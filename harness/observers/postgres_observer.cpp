@@ -25,7 +25,8 @@ constexpr auto limits_query = R"(
 // a role and a database; so are their parallel workers, which errs on the high side.
 constexpr auto sessions_query = R"(
     select host(client_addr), usename, application_name, datname, count(*),
-           count(*) filter (where state not in ('idle', 'starting', 'disabled'))
+           count(*) filter (where state not in ('idle', 'starting', 'disabled')),
+           bool_or(state <> 'idle' or state_change > now() - interval '1 second')
     from pg_stat_activity
     where backend_type = 'client backend' or (backend_type is null and usesysid is not null and datid is not null)
     group by 1, 2, 3, 4)";
@@ -64,13 +65,18 @@ public:
 
         Counts counts;
         ByAddress busy;
+        bool used = false;
         for (const auto& row : connection.query(sessions_query)) {
             const auto text = [&](std::size_t column) { return row.at(column).value_or(""); };
             counts[{text(0), text(1), text(2), text(3)}] += parse_count(text(4));
-            if (text(2) != own_application_name) busy[text(0)] += parse_count(text(5));
+            if (text(2) == own_application_name) continue;
+            busy[text(0)] += parse_count(text(5));
+            // One with no name yet may be the canary, logging in.
+            used = used || (text(6) == "t" && !text(1).empty());
         }
         record_counts(std::move(counts), settings.at(1) == "t", recorder);
         record_busy(busy, recorder);
+        if (full_view_ && std::exchange(used_, used) != used) recorder.record(DatabaseUsed{database_, used});
     }
 
 private:
@@ -108,6 +114,7 @@ private:
     std::string limits_;
     Counts counts_;
     bool full_view_ = false;
+    std::optional<bool> used_;
     ByAddress highs_;
     ByAddress new_highs_;
     Duration next_busy_report_{};

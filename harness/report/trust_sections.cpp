@@ -116,7 +116,7 @@ Section untested(const Run& run, const Verdict& verdict) {
         section.rows.push_back({{"Outside host", host + " was tried, and refused"}});
     if (!run.scenario.production)
         section.rows.push_back({{"Production's settings", "not compared: the scenario names no production manifests"}});
-    const auto checked = types_of(run.scenario.checks);
+    const auto checked = types_of(verdict.checks);
     for (const auto& type : check_types()) {
         if (!std::ranges::contains(checked, type.name))
             section.rows.push_back({{"No " + type.name + " check", "Not shown: " + type.summary}});

@@ -33,7 +33,8 @@ class EmbeddedFence : public Fence {
 public:
     explicit EmbeddedFence(ClusterHome home) : home_(std::move(home)) {
         std::error_code not_yet;
-        if (const auto size = fs::file_size(dns_log(), not_yet); !not_yet) read_up_to_ = std::streamoff(size);
+        if (const auto size = fs::file_size(dns_log(), not_yet); !not_yet)
+            read_up_to_ = static_cast<std::streamoff>(size);
     }
 
     bool has_way_out() const override { return false; }

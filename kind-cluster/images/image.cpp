@@ -91,7 +91,7 @@ std::string full_image_name(const std::string& name) {
 }
 
 std::optional<std::string> name_among(const std::set<std::string>& names, const std::string& image) {
-    const auto full = full_image_name(image);
+    auto full = full_image_name(image);
     if (names.contains(full)) return full;
     const bool names_no_registry = full.starts_with("docker.io/") && !image.starts_with("docker.io/");
     const auto local = full_image_name("localhost/" + image);

@@ -327,6 +327,13 @@ struct ConnectionsBusy {
     std::map<std::string, std::int64_t> by_address;
 };
 
+/// Whether any session but peakproof's did anything in the last second. It is recorded when that changes, and only by a
+/// role that may see it.
+struct DatabaseUsed {
+    std::string database;
+    bool used = false;
+};
+
 /// One second of the application's sessions, as means over its samples.
 struct Transactions {
     std::string database;
@@ -420,7 +427,7 @@ using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap,
                            AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
                            ConnectionsBusy, LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled,
                            RedisState, Transactions, PoolerState, WatchedKeys, GaugeSample, GatewayPlaced, OutsideCall,
-                           JobLeftRunning, Rehearsed, ContainerStarted, ContainerEnded, ContainerUsage>;
+                           JobLeftRunning, Rehearsed, ContainerStarted, ContainerEnded, ContainerUsage, DatabaseUsed>;
 
 struct Record {
     Duration at;

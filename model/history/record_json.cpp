@@ -49,7 +49,8 @@ constexpr auto type_names = std::to_array<std::string_view>({"phase",
                                                              "rehearsed",
                                                              "container_started",
                                                              "container_ended",
-                                                             "container_usage"});
+                                                             "container_usage",
+                                                             "database_used"});
 static_assert(type_names.size() == std::variant_size_v<Event>);
 
 }  // namespace

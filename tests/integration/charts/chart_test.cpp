@@ -197,3 +197,21 @@ TEST_CASE_METHOD(Chart, "an error in what was rendered names its template") {
     CHECK_THAT(run({"audit", path("chart")}, 3),
                ContainsSubstring("charts/part/templates/bad.yaml") && ContainsSubstring(cause));
 }
+
+TEST_CASE_METHOD(Chart, "hooks that run one at a time before the rollout are not added to it") {
+    for (const std::string name : {"migrate", "seed"}) {
+        write("chart/templates/" + name + ".yaml", R"(apiVersion: batch/v1
+kind: Job
+metadata: {name: )" + name + R"(, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
+spec:
+  template:
+    spec:
+      containers:
+      - name: main
+        image: api:1
+        env: [{name: DATABASE_URL, value: "postgres://app@db.default.svc.cluster.local/app"}, {name: DB_POOL_SIZE, value: "20"}]
+)");
+    }
+    run({"audit", path("chart"), "--max-connections=43"}, 0);
+    run({"audit", path("chart"), "--max-connections=42"}, 1);
+}

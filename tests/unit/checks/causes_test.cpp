@@ -130,6 +130,19 @@ TEST_CASE("db_connections") {
         story.add(-20s, PredictedBudget{.database = "orders", .workloads = {{"web"}}});
         expect(story, Status::pass, "", "whether web's pool would fit when full");
     }
+    SECTION("does not pass if the load never reached the database") {
+        add_pods(story, 4, {.pool = 2});
+        story.add(-9s, DatabaseUsed{"orders", true});
+        story.add(-7s, DatabaseUsed{"orders", false});
+        expect(story, Status::inconclusive, "database_idle");
+    }
+    SECTION("passes if it did, however briefly") {
+        add_pods(story, 4, {.pool = 2});
+        story.add(-7s, DatabaseUsed{"orders", false});
+        story.add(20s, DatabaseUsed{"orders", true});
+        story.add(22s, DatabaseUsed{"orders", false});
+        expect(story, Status::pass, "");
+    }
     SECTION("needs sessions") {
         story.add(5s, ConnectionsChanged{"orders", true, {{"", "", "", "", 1}}});
         expect(story, Status::inconclusive, "no_connections_seen");

@@ -102,6 +102,9 @@ TEST_CASE("a warm-up, a cache that fills to its cap, a sawtooth and a burst that
 TEST_CASE("a CPU limit is named first where it lies behind a failure, with the limit that would do") {
     auto story = web_using(throttled_in({20s, 60s}));
     story.during({25s, 60s}, {.latency = 2s});
+    auto on_a_busy_host = story;
+    on_a_busy_host.saturate({0s, 60s});
+    CHECK(on_a_busy_host.judge().checks.front().cause == "cpu_throttled");
     const auto verdict = story.judge();
     const auto& cause = verdict.checks.front();
     CHECK(cause.cause == "cpu_throttled");
