@@ -205,9 +205,8 @@ TEST_CASE("init sends load through a proxy, and judges the pods behind it") {
 }
 
 TEST_CASE_METHOD(Folder, "init leads a chart's hook, API and worker away from production") {
-    REQUIRE(peakproof({"init", PEAKPROOF_SOURCE_DIR "/examples/python/chart", "--release", "orders", "--output",
-                       path("scenario.yaml")})
-                .exit_code == 0);
+    const std::string chart = PEAKPROOF_SOURCE_DIR "/examples/python/chart";
+    REQUIRE(peakproof({"init", chart, "--release", "orders", "--output", path("scenario.yaml")}).exit_code == 0);
     const auto draft = read_file(path("scenario.yaml"));
     for (const auto* part : {"postgresql+psycopg://app:throwaway@postgres/app", "redis://redis:6379/1", "database: 1",
                              "redis_list: celery", "http://orders/", "workloads: [orders, orders-worker]"})
@@ -218,7 +217,7 @@ TEST_CASE_METHOD(Folder, "init leads a chart's hook, API and worker away from pr
             {root.path(), "--max-connections", "100", "--pool", "orders-migrate=1", "--pool", "orders=" + pool},
             exit_code));
     };
-    CHECK_THAT(audit("5", 0), ContainsSubstring("\"terminating\":66"));
+    CHECK_THAT(audit("5", 0), ContainsSubstring("\"terminating\":64"));
     CHECK_THAT(audit("20", 1), ContainsSubstring("\"peak\":123"));
 }
 

@@ -13,8 +13,9 @@ namespace peakproof::test {
 /// A run of tests/integration/lab/fenced, whose init container runs `migration`.
 struct FencedRun {
     FencedRun(const std::string& provider, const std::string& migration, std::vector<std::string> arguments = {}) {
-        arguments.insert(arguments.begin(), {"run", PEAKPROOF_SOURCE_DIR "/tests/integration/lab/fenced", "--cluster",
-                                             provider, "--out", out(), "--set", "migration=" + migration});
+        const std::string scenario = PEAKPROOF_SOURCE_DIR "/tests/integration/lab/fenced";
+        arguments.insert(arguments.begin(),
+                         {"run", scenario, "--cluster", provider, "--out", out(), "--set", "migration=" + migration});
         const auto result = peakproof(arguments);
         exit_code = result.exit_code;
         terminal = result.output + result.errors;

@@ -28,10 +28,10 @@ public:
 
     /// An administrator, who comes in by this port.
     kube::Client client(std::uint16_t port) const {
-        const kube::Credentials credentials{
+        kube::Credentials credentials{
             {.ca_pem = authority_.certificate, .certificate_pem = admin_.certificate, .key_pem = admin_.key}};
         return kube::Client({.server = fmt::format("https://127.0.0.1:{}", port),
-                             .credentials = [credentials](bool) { return credentials; }});
+                             .credentials = [credentials = std::move(credentials)](bool) { return credentials; }});
     }
 
 private:

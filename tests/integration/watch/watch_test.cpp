@@ -124,7 +124,7 @@ TEST_CASE_METHOD(WatchedNamespace, "a quiet watch that compaction outruns has no
     await_warning("after");
 
     const auto recorded = history();
-    CHECK(gaps_in(recorded) == Names());
+    CHECK(gaps_in(recorded).empty());
     CHECK(recorded.all<ClusterEvent>().size() == 2);
 }
 
@@ -137,7 +137,7 @@ TEST_CASE_METHOD(WatchedNamespace, "a cut during which nothing of note happened 
     let_time_pass();
     add_pod("later");
     await_pod("later");
-    CHECK(gaps_in(history()) == Names());
+    CHECK(gaps_in(history()).empty());
 }
 
 TEST_CASE_METHOD(WatchedNamespace, "what happened during a cut is delivered, under a gap in its own watch only") {

@@ -77,11 +77,12 @@ struct LogOnDisk {
 TEST_CASE_METHOD(LogOnDisk, "a stalled disk holds up neither recording nor reading, and loses nothing") {
     stall_disk();
     double gauge = 0;
-    CHECK(ends_during_stall([&] {
+    const auto record_and_read = [&] {
         for (int value = 1; value <= 1000; ++value)
             log->record(GaugeSample{SourceId::redis("queue"), static_cast<double>(value)});
         gauge = log->read([](const Latest& latest) { return latest.gauges.at(SourceId::redis("queue")); });
-    }));
+    };
+    CHECK(ends_during_stall(record_and_read));
     CHECK(gauge == 1000);
     CHECK(failures.empty());
     const auto history = read_history(file);
@@ -92,10 +93,11 @@ TEST_CASE_METHOD(LogOnDisk, "a stalled disk holds up neither recording nor readi
 
 TEST_CASE_METHOD(LogOnDisk, "a disk that falls too far behind ends the run, and nothing more is kept for it") {
     stall_disk();
-    CHECK(ends_during_stall([&] {
+    const auto flood = [&] {
         for (std::size_t count = 0; count < RunLog::most_unwritten + 10; ++count) log->record(PhaseBegan());
         log->record(RunEnded());
-    }));
+    };
+    CHECK(ends_during_stall(flood));
     REQUIRE(failures.size() == 1);
     CHECK_THAT(failures[0], ContainsSubstring("the disk is too slow"));
     const auto history = read_history(file);
