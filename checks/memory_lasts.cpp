@@ -9,6 +9,11 @@
 namespace peakproof {
 namespace {
 
+std::string length_in_words(Duration length) {
+    if (length >= 1h) return fmt::format("{:.3g} h", to_seconds(length) / 3600);
+    return length >= 3min ? fmt::format("{} min", length / 1min) : format_duration(length);
+}
+
 class MemoryLasts : public Check {
 public:
     void describe(Fields& /*fields*/) override {}
@@ -29,7 +34,7 @@ public:
         if (lasts(worst) >= peak) {
             const auto shortest = std::ranges::min(trends, {}, &MemoryTrend::watched).watched;
             return Held{
-                fmt::format("no container's memory was on course for its limit within {}", format_duration(peak)),
+                fmt::format("no container's memory was on course for its limit within {}", length_in_words(peak)),
                 {std::ssize(trends), 1, "container", "with a memory limit"},
                 {{"slow_leak_unseen",
                   fmt::format("a leak too slow to show in {} of steady load", format_duration(shortest))}}};
@@ -44,7 +49,7 @@ public:
                      fmt::format("{}'s memory grows by {:.2g} MiB a second under steady load, and would reach its "
                                  "limit {} into a peak of {}.",
                                  worst.container.workload, worst.bytes_a_second / mebibyte,
-                                 format_duration(lasts(worst)), format_duration(peak)),
+                                 length_in_words(lasts(worst)), length_in_words(peak)),
                      "Find what it keeps from each request. If it is a cache or a heap that is still filling, hold the "
                      "load until it levels off.",
                      {fmt::format("The container {} of {} held {:.0f} of {:.0f} MiB after {} of steady load.",

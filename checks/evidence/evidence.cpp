@@ -7,6 +7,7 @@
 
 #include "checks/evidence/coverage.hpp"
 #include "checks/evidence/pressure.hpp"
+#include "support/text.hpp"
 
 namespace peakproof {
 namespace {

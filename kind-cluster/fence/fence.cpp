@@ -66,8 +66,9 @@ std::vector<Attempt> read_lookups(std::string_view log) {
         } else if (type != "A" && type != "AAAA") {
             continue;
         }
-        // A Service that merely has no IPv6 address is a denial too.
-        const bool exists = name.ends_with(".cluster.local") && words[5] != "NXDOMAIN";
+        // A name that merely has no IPv6 address is a denial too. A Service's is kept, since the resolver then goes on
+        // down its search path, and those tries must be told from names.
+        const bool exists = name.ends_with(".pod.cluster.local") && words[5] != "NXDOMAIN";
         if (!exists && !name.empty()) attempts.push_back({words[2], name});
     }
     return attempts;

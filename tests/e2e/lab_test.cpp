@@ -17,7 +17,10 @@ TEST_CASE("a chart, a kustomization and throwaway servers, in two scenarios on o
     auto run = Rehearsal::on_shared_cluster({small_app("rollout"), small_app("capacity")});
     run.expect_exit(0);
     CHECK(text_at(run.verdict(), "/verdict") == "go");
-    CHECK(array_at(run.verdict(), "/checks").size() == 3);
+    std::set<std::string> judged;
+    for (const auto verdict = run.verdict(); const auto& check : array_at(verdict, "/checks"))
+        judged.insert(text_at(check, "/scenario"));
+    CHECK(judged == std::set<std::string>{"1-rollout", "2-capacity"});
     CHECK(integer_at(run.verdict(), "/load/0/ok") == 50);
 
     const auto everything = run.everything();

@@ -45,7 +45,8 @@ TEST_CASE("month-end holds", "[month-end]") {
     const auto& run = as_written();
     const auto verdict = run.verdict();
     CHECK(text_at(verdict, "/verdict") == "go");
-    CHECK(array_at(verdict, "/checks").size() == 5);
+    CHECK(array_at(verdict, "/checks").size() == 8);  // Its own five, and three that every run has.
+    CHECK(array_at(verdict, "/outside_hosts").empty());
     REQUIRE(array_at(verdict, "/faults").size() == 3);
     for (const auto& fault : array_at(verdict, "/faults")) {
         for (const char* stage : {"/applied", "/observed", "/reverted"}) CHECK(value_at(fault, stage) == true);

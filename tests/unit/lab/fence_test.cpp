@@ -17,6 +17,7 @@ TEST_CASE("CoreDNS's log gives the lookups of hosts that the cluster does not ha
 [INFO] lookup 10.244.1.6 PTR 1.0.0.10.in-addr.arpa. NXDOMAIN
 [INFO] lookup 10.244.1.6 A . NOERROR
 )") == std::vector<Attempt>{{"10.244.1.5", "db.example.com"},
+                            {"10.244.1.5", "api.shop.svc.cluster.local"},
                             {"10.244.1.6", "db.production.svc.cluster.local"},
                             {"10.244.1.6", "m.example.com"}});
 }
@@ -33,6 +34,8 @@ TEST_CASE("the search path's tries are not taken for names") {
     CHECK(names_asked_for(lookups, "shop") == missing);
     // The bare name was found, so it is not among the lookups.
     CHECK(names_asked_for(tries("api.shop.svc.cluster.local"), "shop").empty());
+    // It has no IPv6 address, so the resolver went on.
+    CHECK(names_asked_for(tries("api"), "shop").empty());
     // With five dots or a final one, the bare name is tried first.
     CHECK(names_asked_for({"a.b.c.d.example.com"}, "shop") == Names{"a.b.c.d.example.com"});
 }
