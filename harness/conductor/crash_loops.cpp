@@ -44,6 +44,14 @@ std::optional<PodState> CrashLoops::hopeless(Pending pending) const {
     return std::nullopt;
 }
 
+std::set<std::string> CrashLoops::crashed() const {
+    std::set<std::string> workloads;
+    for (const auto& seen : std::views::values(pods_)) {
+        if (seen.crashed_at) workloads.insert(seen.pod.workload);
+    }
+    return workloads;
+}
+
 std::string CrashLoops::unsteady(Duration now) const {
     for (const auto& [pod, excused, crashed_at] : std::views::values(pods_)) {
         if (crashed_at && !pod.terminating && now < *crashed_at + time_to_stay_up)

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ public:
     std::optional<PodState> hopeless(Pending pending) const;
     /// A pod that has crashed and has yet to stay up, in words, or nothing.
     std::string unsteady(Duration now) const;
+    /// The workloads of the pods that have crashed.
+    std::set<std::string> crashed() const;
 
 private:
     struct Seen {

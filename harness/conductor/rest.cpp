@@ -55,14 +55,13 @@ std::string Rest::await_state(const std::function<std::string(const Latest&)>& a
     return await([&] { return log_.read(awaited); }, at_most);
 }
 
-std::string Rest::unsettled() const {
+std::string Rest::unsettled(const std::set<std::string>& workloads) const {
     const auto job = startup_.unfinished_job();
-    return job.empty() ? log_.read([&](const Latest& latest) { return unready_workload(latest, startup_.workloads()); })
-                       : job;
+    return job.empty() ? log_.read([&](const Latest& latest) { return unready_workload(latest, workloads); }) : job;
 }
 
 void Rest::require_settled() {
-    if (await([&] { return unsettled(); }, deadline_ - log_.now()).empty()) return;
+    if (await([&] { return unsettled(startup_.workloads()); }, deadline_ - log_.now()).empty()) return;
     // The first may only be waiting for another.
     std::vector<std::string> pending;
     if (const auto job = startup_.unfinished_job(); !job.empty())
@@ -87,7 +86,7 @@ void Rest::await_step(const InstallStep& step) {
     if (step.wait == InstallStep::Wait::fully) require_settled();
     if (step.wait != InstallStep::Wait::for_a_while) return;
     // A pod that crashes may lack what the next step brings.
-    await([&] { return startup_.unsteady_pod().empty() ? unsettled() : ""; },
+    await([&] { return unsettled(startup_.workloads_not_crashing()); },
           loaded_.scenario.ready_within / share_of_a_while);
 }
 

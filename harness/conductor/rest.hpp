@@ -30,7 +30,7 @@ public:
     void await_baseline(bool is_lab);
 
 private:
-    std::string unsettled() const;
+    std::string unsettled(const std::set<std::string>& workloads) const;
     void require_settled();
     void await_autoscalers(bool is_lab);
     /// Returns what was still awaited at the deadline.

@@ -38,6 +38,12 @@ void Startup::follow_job(const std::string& kind, const std::string& name, std::
     jobs_[name] = {kind, role};
 }
 
+std::set<std::string> Startup::workloads_not_crashing() const {
+    auto names = workloads_;
+    for (const auto& name : crashes_.crashed()) names.erase(name);
+    return names;
+}
+
 std::set<std::string> Startup::followed() const {
     auto names = workloads_;
     names.insert_range(std::views::keys(jobs_));

@@ -24,6 +24,7 @@ public:
     void follow_job(const std::string& kind, const std::string& name, std::optional<JobRole> role);
     const std::set<std::string>& workloads() const { return workloads_; }
 
+    std::set<std::string> workloads_not_crashing() const;
     std::set<std::string> followed() const;  ///< Workloads and Jobs.
 
     /// Looks again. For a failed Job or a pod that will never start, it shows the end of the log and throws.
