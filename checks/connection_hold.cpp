@@ -15,8 +15,6 @@ public:
         fields.optional("longest", longest_, "How long any one transaction may stay open.");
     }
 
-    void declare(const Scenario& /*scenario*/, Needs& needs) const override { needs.transactions.insert(database_); }
-
     std::string question() const override { return "Do requests give their connections back quickly?"; }
 
     // Little's law, over the whole run: time spent busy, for each request served.
@@ -35,7 +33,7 @@ public:
         }
         if (served == 0 || total.busy == 0)
             return Doubt{"no_transactions_seen", fmt::format("no request of {} was seen to use {}.", load_, database_),
-                         "See that the load reaches this database. Very short queries need more load to be seen."};
+                         "See that the load reaches this database, and that the role in its url has pg_monitor. Very short queries need more load to be seen."};
         const auto hold = from_seconds(total.busy / static_cast<double>(served));
         const double rate = ratio(sum_of(*seconds, &LoadWindow::scheduled), std::ssize(*seconds)).value();
         const auto law = [&](Duration each) {

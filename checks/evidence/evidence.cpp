@@ -346,7 +346,7 @@ Refusals Evidence::refusals(const std::string& database) {
 }
 
 Known<Samples<Transactions>> Evidence::transactions(const std::string& database) {
-    return samples<Transactions>(SourceId::transactions(database), [&](const auto& second) {
+    return samples<Transactions>(SourceId::postgres(database), [&](const auto& second) {
         return second.database == database && whole_.contains(second.at);
     });
 }

@@ -45,6 +45,32 @@ void UsageRecorder::find_readers() {
     }
 }
 
+ObjectRef UsageRecorder::owner_of(const std::string& address) {
+    const auto pod = log_.read([&](const Latest& latest) {
+        const auto found = std::ranges::find(latest.pods, address, [](const auto& each) { return each.second.ip; });
+        return found != latest.pods.end() ? found->second.name : "";
+    });
+    if (!pod.empty()) return {"Pod", "", pod};
+    if (services_.try_emplace(address).second) {
+        for (const auto& service : cluster_.list(kube::namespaced_path("v1", name_space_, "services")).items)
+            services_[text_at(service, "/spec/clusterIP")] = text_at(service, "/metadata/name");
+    }
+    return services_.at(address).empty() ? ObjectRef{"Address", "", address} : ObjectRef::service(services_.at(address));
+}
+
+void UsageRecorder::record_sockets(const std::map<std::string, lab::Exchanges>& by_container, Duration at) {
+    PodSockets sockets;
+    for (const auto& [id, exchanges] : by_container) {
+        const auto pod = log_.read(
+            [&](const Latest& latest) { return latest.containers.contains(id) ? latest.containers.at(id).pod : ""; });
+        if (pod.empty()) continue;
+        auto& reading = sockets.readings.emplace_back(pod, exchanges.unread, exchanges.in_hand);
+        for (const auto& [address, calls] : exchanges.calls)
+            reading.calls.push_back({owner_of(address), calls.open, calls.waiting, calls.waited});
+    }
+    if (!sockets.readings.empty()) log_.record(std::move(sockets), at);
+}
+
 Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
     std::map<std::string, std::set<std::string>> by_node;
     log_.read([&](const Latest& latest) {
@@ -69,7 +95,8 @@ Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
         kube::require_ok(answer, "reading the cgroups of " + node);
         const auto now = log_.now();
         ContainerUsage usage;
-        for (const auto& [id, counters] : from_json<lab::CountersById>(json::parse(answer.body))) {
+        const auto seen = from_json<lab::NodeUsage>(json::parse(answer.body));
+        for (const auto& [id, counters] : seen.counters) {
             // The first reading of a container has no length, but does tell of a process that was killed before it.
             const auto [before, at] = counted_.contains(id)
                                           ? counted_.at(id)
@@ -80,6 +107,7 @@ Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
             counted_[id] = {counters, now};
         }
         if (!usage.readings.empty()) log_.record(std::move(usage), now);
+        record_sockets(seen.exchanges, now);
     }
     return std::max<Duration>(look_every, look_every * std::ssize(counted_) / readings_a_second);
 }

@@ -10,7 +10,7 @@
 
 namespace peakproof {
 
-/// Records what the namespace's containers use, until it is destroyed: from their cgroups on a lab cluster, and else
+/// Records what the namespace's containers use, until it is destroyed: from their cgroups and sockets on a lab cluster, and else
 /// from the metrics API, if the run may read that. Where it cannot look it records nothing, and the verdict says so.
 class UsageRecorder {
 public:
@@ -26,12 +26,15 @@ private:
     Duration read_cgroups(const std::stop_token& stop);
     Duration read_metrics_api(const std::stop_token& stop);
     void find_readers();
+    void record_sockets(const std::map<std::string, lab::Exchanges>& by_container, Duration at);
+    ObjectRef owner_of(const std::string& address);
 
     kube::Client cluster_;
     std::string name_space_;
     RunLog& log_;
     std::map<std::string, std::string> readers_;  ///< The usage pod of each node.
     std::map<std::string, Counted> counted_;      ///< By container id.
+    std::map<std::string, std::string> services_;  ///< By cluster address; empty for one that is no Service's.
     std::jthread thread_;
 };
 

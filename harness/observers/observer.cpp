@@ -7,7 +7,6 @@ ObserverFactory add_canary_observers;
 ObserverFactory add_count_observers;
 ObserverFactory add_lag_observers;
 ObserverFactory add_redis_observers;
-ObserverFactory add_transaction_observers;
 ObserverFactory add_pooler_observers;
 ObserverFactory add_gauge_observers;
 ObserverFactory add_key_observers;
@@ -22,7 +21,6 @@ Observers make_observers(const Scenario& scenario) {
              add_count_observers,
              add_lag_observers,
              add_redis_observers,
-             add_transaction_observers,
              add_pooler_observers,
              add_gauge_observers,
              add_key_observers,

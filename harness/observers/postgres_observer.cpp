@@ -3,6 +3,7 @@
 
 #include "clients/kept_session.hpp"
 #include "harness/observers/observer.hpp"
+#include "harness/observers/transaction_meter.hpp"
 
 namespace peakproof {
 namespace {
@@ -76,7 +77,12 @@ public:
         }
         record_counts(std::move(counts), settings.at(1) == "t", recorder);
         record_busy(busy, recorder);
-        if (full_view_ && std::exchange(used_, used) != used) recorder.record(DatabaseUsed{database_, used});
+        if (!full_view_) return;
+        if (std::exchange(used_, used) != used) recorder.record(DatabaseUsed{database_, used});
+        if (auto second = transactions_.sample(connection)) {
+            second->database = database_;
+            recorder.record(std::move(*second));
+        }
     }
 
 private:
@@ -115,6 +121,7 @@ private:
     Counts counts_;
     bool full_view_ = false;
     std::optional<bool> used_;
+    TransactionMeter transactions_;
     ByAddress highs_;
     ByAddress new_highs_;
     Duration next_busy_report_{};

@@ -11,8 +11,10 @@ spec:
       automountServiceAccountToken: false
       priorityClassName: system-node-critical
       terminationGracePeriodSeconds: 1
+      # To list a pod's sockets, it finds one of the pod's processes and joins its network.
+      hostPID: true
       securityContext:
-        runAsNonRoot: true
+        runAsUser: 0
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: usage
@@ -23,7 +25,7 @@ spec:
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+            capabilities: {drop: [ALL], add: [SYS_ADMIN, SYS_PTRACE]}
           volumeMounts: [{name: cgroup, mountPath: /cgroup, readOnly: true}]
       volumes:
         - name: cgroup

@@ -1,13 +1,60 @@
 #include "kind-cluster/usage/usage_server.hpp"
 
 #include <algorithm>
+#include <fstream>
+#include <ranges>
+#include <thread>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sched.h>
+#include <sys/stat.h>
 
 #include "support/error.hpp"
 #include "support/http_server.hpp"
 #include "support/json.hpp"
 #include "support/waiting.hpp"
+#include "support/descriptor.hpp"
 
 namespace peakproof::lab {
+namespace {
+
+/// The network namespaces of a node's pods. Any thread may call.
+class NodeNetworks {
+public:
+    /// `processes` are by container id. A pod that cannot be entered is left out.
+    std::map<std::string, Exchanges> read(const std::map<std::string, std::int64_t>& processes) {
+        const std::scoped_lock lock(mutex_);
+        std::erase_if(trackers_, [](const auto& known) { return !fs::exists(network_of(known.first)); });
+        std::map<std::string, Exchanges> found;
+        // On a thread of its own, which is left in the last pod's network.
+        std::jthread([&] {
+            std::set<ino_t> entered;
+            for (const auto& [id, process] : processes) {
+                try {
+                    const Descriptor network(checked(::open(network_of(process).c_str(), O_RDONLY | O_CLOEXEC), id));
+                    struct stat identity{};
+                    checked(::fstat(network.get(), &identity), id);
+                    if (!entered.insert(identity.st_ino).second) continue;
+                    checked(::setns(network.get(), CLONE_NEWNET), id);
+                    const auto sockets = tcp_sockets();
+                    found[id] = trackers_[process].look(sockets);
+                } catch (const std::system_error&) {
+                    continue;
+                }
+            }
+        }).join();
+        return found;
+    }
+
+private:
+    static std::string network_of(std::int64_t process) { return fmt::format("/proc/{}/ns/net", process); }
+
+    std::mutex mutex_;
+    std::map<std::int64_t, ExchangeTracker> trackers_;  ///< By process.
+};
+
+}  // namespace
 
 fs::path NodeCgroups::hierarchy(const std::string& controller) const {
     return unified_ ? root_ : root_ / controller;
@@ -56,11 +103,25 @@ CountersById NodeCgroups::read(const std::set<std::string>& ids) {
     return found;
 }
 
+std::optional<std::int64_t> NodeCgroups::process_in(const std::string& id) {
+    const std::scoped_lock lock(mutex_);
+    std::int64_t process = 0;
+    if (folders_.contains(id)) std::ifstream(hierarchy("memory") / folders_.at(id) / "cgroup.procs") >> process;
+    return process > 0 ? std::optional(process) : std::nullopt;
+}
+
 void serve_usage(const fs::path& root, const std::stop_token& stop) {
     NodeCgroups cgroups(root);
+    NodeNetworks networks;
     const http::Server server({.address = "0.0.0.0", .port = usage_port}, [&](const http::Request& request) {
         const auto ids = from_json<std::set<std::string>>(json::parse(request.body));
-        return http::Response{.body = json::serialize(to_json(cgroups.read(ids)))};
+        NodeUsage usage{cgroups.read(ids)};
+        std::map<std::string, std::int64_t> processes;
+        for (const auto& id : std::views::keys(usage.counters)) {
+            if (const auto process = cgroups.process_in(id)) processes[id] = *process;
+        }
+        usage.exchanges = networks.read(processes);
+        return http::Response{.body = json::serialize(to_json(usage))};
     });
     while (sleep_for(1h, stop)) continue;
 }

@@ -8,14 +8,20 @@
 
 #include "kind-cluster/usage/cgroup_counters.hpp"
 #include "support/files.hpp"
+#include "kind-cluster/usage/exchanges.hpp"
 
-// A pod on each node of a lab cluster reads the containers' cgroups. The kubelet's own figures are up to 20 s old.
+// A pod on each node of a lab cluster reads the containers' cgroups and sockets. The kubelet's own figures are up to 20 s old.
 namespace peakproof::lab {
 
 inline constexpr std::uint16_t usage_port = 8080;
 
 /// By the first digits of the runtime's id for each container.
 using CountersById = std::map<std::string, CgroupCounters>;
+
+struct NodeUsage {
+    CountersById counters;
+    std::map<std::string, Exchanges> exchanges;  ///< By the id of one container of each pod.
+};
 
 /// A node's tree of cgroups. Any thread may call.
 class NodeCgroups {
@@ -24,6 +30,8 @@ public:
 
     /// Those that it cannot find are left out.
     CountersById read(const std::set<std::string>& ids);
+    /// One of the processes of a container that has been read.
+    std::optional<std::int64_t> process_in(const std::string& id);
 
 private:
     void search(const std::set<std::string>& ids);
@@ -35,7 +43,7 @@ private:
     std::map<std::string, fs::path> folders_;  ///< By id, beneath a hierarchy.
 };
 
-/// Answers each POST of a list of ids with CountersById, until it is stopped.
+/// Answers each POST of a list of ids with NodeUsage, until it is stopped.
 void serve_usage(const fs::path& root, const std::stop_token& stop);
 
 }  // namespace peakproof::lab

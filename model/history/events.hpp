@@ -18,6 +18,7 @@
 #include "model/history/partition_lag.hpp"
 #include "model/load/results.hpp"
 #include "support/json.hpp"
+#include "model/history/setting.hpp"
 
 namespace peakproof {
 
@@ -86,6 +87,15 @@ struct PredictedBudget {
     std::optional<std::int64_t> usable, peak, surge, terminating;
     std::vector<Workload> workloads;
     std::optional<std::int64_t> stated;  ///< What the pools that could be read may open, at maximum replicas and surge.
+};
+
+/// A setting that advice may name, as the manifests have it. A pool and its overflow are those of one process.
+struct StatedSetting {
+    std::string workload;
+    std::string container;  ///< Empty for a setting of the whole workload, or of its autoscaler.
+    Setting setting = Setting::pool_size;
+    std::string value;
+    StatedAt where;
 };
 
 /// A setting in which the rehearsal differs from the production manifests that the scenario names.
@@ -293,6 +303,24 @@ struct ContainerUsage {
     std::vector<Reading> readings;
 };
 
+/// One look at pods' TCP connections, on a lab cluster.
+struct PodSockets {
+    /// A pod's connections to one place.
+    struct Calls {
+        ObjectRef to;  ///< A Service, a Pod, or else an Address.
+        std::int64_t open = 0;
+        std::int64_t waiting = 0;  ///< For an answer, or to connect.
+        Duration waited{};         ///< By those so far, added up.
+    };
+    struct Reading {
+        std::string pod;
+        std::int64_t unread = 0;   ///< Requests that have arrived, and that the program has yet to accept or read.
+        std::int64_t in_hand = 0;  ///< Those that it has read, and not answered.
+        std::vector<Calls> calls;
+    };
+    std::vector<Reading> readings;
+};
+
 // PostgreSQL
 
 /// A limit of -1 is none, and is left out of the maps.
@@ -340,6 +368,9 @@ struct Transactions {
     double busy = 0;  ///< Running a statement, or in a transaction.
     double idle = 0;  ///< The part of `busy` that was idle in a transaction.
     Duration longest;
+    double locked = 0;         ///< The part of `busy` that waited for a lock.
+    std::string locked_table;  ///< That most waited for, if any did.
+    std::string blocker;       ///< The address of a session that held them up, and itself waited for none.
 };
 
 /// PgBouncer's pools, added up.
@@ -427,7 +458,7 @@ using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap,
                            AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
                            ConnectionsBusy, LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled,
                            RedisState, Transactions, PoolerState, WatchedKeys, GaugeSample, GatewayPlaced, OutsideCall,
-                           JobLeftRunning, Rehearsed, ContainerStarted, ContainerEnded, ContainerUsage, DatabaseUsed>;
+                           JobLeftRunning, Rehearsed, ContainerStarted, ContainerEnded, ContainerUsage, DatabaseUsed, PodSockets, StatedSetting>;
 
 struct Record {
     Duration at;

@@ -9,16 +9,9 @@
 
 #include "model/history/identities.hpp"
 #include "support/units.hpp"
+#include "model/history/setting.hpp"
 
 namespace peakproof {
-
-// clang-format off
-/// What a user edits. verdict.json gives these by name: add freely, never rename.
-BOOST_DEFINE_ENUM_CLASS(Setting,
-    pool_size, min_replicas, max_replicas, autoscaler_target, autoscaler_target_type, scale_down_window,
-    readiness_probe, liveness_probe, startup_probe, pre_stop, memory_limit, topology_spread,
-    partitions, retention, maxmemory, maxmemory_policy, maxclients, grace_period, cpu_limit)
-// clang-format on
 
 /// How a new value is meant.
 BOOST_DEFINE_ENUM_CLASS(Bound, exactly, at_most, at_least)
@@ -33,6 +26,8 @@ struct Fix {
     Bound bound = Bound::exactly;
     std::string alternative;  ///< Another way than `to`, as it reads after "or".
     std::string advice;       ///< Whole sentences: the reason for `to`, or all that can be said without one.
+    std::string container;    ///< Where the setting is one container's.
+    std::optional<StatedAt> stated_at;
 
     /// "Cut web's pool from 20 to at most 6, or put PgBouncer in front."
     std::string words() const;

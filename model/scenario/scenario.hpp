@@ -56,7 +56,6 @@ struct Needs {
     std::map<SourceId, GaugeSource> gauges;
     std::set<SourceId> queues;           ///< The gauges that are backlogs, and so should fall to zero.
     std::set<Pair> judged_loads;         ///< Load, and a tag or "" for all of it, whose failures an SLO limits.
-    std::set<std::string> transactions;  ///< Databases whose transactions are timed.
     std::set<Pair> watched_keys;         ///< Redis, and a pattern.
     std::set<std::string> restarts;      ///< Workloads whose restarts a check names.
     std::set<std::string> scale_in;      ///< Workloads to watch, after the load, until they are at their minimum.

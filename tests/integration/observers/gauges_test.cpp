@@ -20,14 +20,22 @@ TEST_CASE("a gauge reads SQL, and transactions are timed") {
 
     Scenario scenario;
     scenario.databases["orders"].url = server.url();
-    scenario.needs.transactions = {"orders"};
     postgres::Connection idle(server.url(), "app");
     postgres::Connection holding(server.url(), "app");
     holding.query("begin; select pg_sleep(0.05)");
-    Watched watched(scenario, "transactions/orders");
+    Watched watched(scenario, "postgres/orders");
     for (int sample = 0; sample < 10; ++sample) watched.sample();
     const auto second = watched.all<Transactions>().at(0);
     CHECK((std::abs(second.busy - 1) < 1e-9 && second.idle == second.busy && second.longest >= 50ms));
+    CHECK((second.locked == 0 && second.locked_table.empty()));
+
+    holding.query("create table stock as select 1 as units; commit; begin; update stock set units = 2");
+    const std::jthread held_up([&] { idle.query("update stock set units = 3"); });
+    while (watched.all<Transactions>().back().locked < 0.99) watched.sample();
+    const auto locked = watched.all<Transactions>().back();
+    holding.query("rollback");
+    CHECK(locked.locked_table == "stock");
+    CHECK(locked.blocker == "127.0.0.1");
 }
 
 TEST_CASE("a Redis list gives its length and age, and keys count as lost only by eviction or a restart") {

@@ -10,7 +10,6 @@ const std::string one_throttle = "faults: [{throttle: {}, for: 10s}]";
 
 TEST_CASE("connection_hold") {
     Story story("{connection_hold: {database: orders, load: shoppers, max: 100ms}}");
-    story.watched["transactions/orders"] = {-5s, 100s};
     const auto hold = [&](double busy, double idle) {
         for (auto at = 1s; at <= 60s; at += 1s) story.add(at, Transactions{"orders", busy, idle, 4s});
     };

@@ -72,7 +72,7 @@ struct SourceOf {
     Found operator()(const DatabaseLimits& event) const { return SourceId::postgres(event.database); }
     Found operator()(const ConnectionsChanged& event) const { return SourceId::postgres(event.database); }
     Found operator()(const QueryCount& event) const { return SourceId::count(event.database, event.query); }
-    Found operator()(const Transactions& event) const { return SourceId::transactions(event.database); }
+    Found operator()(const Transactions& event) const { return SourceId::postgres(event.database); }
     Found operator()(const PoolerState& event) const { return SourceId::pooler(event.database); }
     Found operator()(const RedisState& event) const { return SourceId::redis(event.name); }
     Found operator()(const GatewayWindow& event) const { return SourceId::gateway(event.service); }

@@ -250,7 +250,6 @@ void use_the_cache(Story& story) {
 
 Trial::Telling holding_connections(double busy, double idle) {
     return [=](Story& story) {
-        story.watched["transactions/orders"] = throughout;
         for (auto at = 1s; at <= 60s; at += 1s) story.add(at, Transactions{"orders", busy, idle, 4s});
     };
 }
