@@ -229,6 +229,15 @@ std::optional<ObjectRef> Evidence::autoscaler_of(const std::string& workload) co
     return ObjectRef{"HorizontalPodAutoscaler", object_of(workload).name_space, found->second.autoscaler.back()->name};
 }
 
+const StatedSetting* Evidence::stated(const std::string& workload, Setting setting,
+                                      const std::string& container) const {
+    for (const auto& found : run_.history.all<StatedSetting>()) {
+        const bool in_container = container.empty() || found.container.empty() || found.container == container;
+        if (found.workload == workload && found.setting == setting && in_container) return &found;
+    }
+    return nullptr;
+}
+
 std::vector<ScalingStep> Evidence::steps(const std::string& workload, const Series& desired) const {
     return steps_of(run_.history, workload, desired);
 }
