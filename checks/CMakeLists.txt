@@ -1,3 +1,3 @@
 peakproof_library(checks LINKS manifests)
-file(GLOB evidence CONFIGURE_DEPENDS evidence/*.cpp)
-target_sources(checks PRIVATE ${evidence})
+file(GLOB parts CONFIGURE_DEPENDS diagnosis/*.cpp evidence/*.cpp)
+target_sources(checks PRIVATE ${parts})

@@ -9,7 +9,6 @@
 namespace peakproof {
 namespace {
 
-constexpr double hpa_tolerance = 0.1;      ///< The controller's default.
 constexpr Duration time_to_spread = 15s;   ///< Connections with any usual lifetime have begun to move by then.
 constexpr double least_fair_share = 0.25;  ///< Less than chance gives, even over a few connections.
 

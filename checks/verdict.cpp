@@ -5,7 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/check_types.hpp"
-#include "checks/cpu_limits.hpp"
+#include "checks/diagnosis/diagnosis.hpp"
 #include "checks/evidence/evidence.hpp"
 #include "support/error.hpp"
 
@@ -159,33 +159,17 @@ std::vector<CheckResult> judge_unasked(const Hearing& hearing, const std::vector
     return results;
 }
 
-/// Puts a CPU limit first, where it lies behind what users saw. Connections are then held longer, as a symptom.
-void diagnose(const Hearing& hearing, std::vector<CheckResult>& checks) {
-    const auto is_symptom = [](const CheckResult& check) {
-        // A container that is throttled has had all of its quota, so a quieter machine would not have helped it.
-        return (check.blocks() || check.cause == "host_starved") && check.when && check.condition.empty() &&
-               (check.blocks() || !check.waiver);
-    };
-    for (const auto& symptom : checks | std::views::filter(is_symptom)) {
-        CheckResult cause;
-        Evidence evidence(hearing.run, hearing.workloads);
-        auto broken = cpu_limit_behind(evidence, *symptom.when, cause);
-        const auto came_first = [&](const CheckResult& other) {
-            return other.blocks() && !other.condition.empty() && other.when && other.when->from < broken->when->from &&
-                   other.when->overlaps(*broken->when);
-        };
-        if (!broken || std::ranges::any_of(checks, came_first)) continue;
-        cause.name = cause.type = "cpu_limit";
-        cause.question = "Do containers get the CPU that they need?";
-        conclude(cause, std::move(*broken), evidence, hearing);
-        for (auto& other : checks) {
-            if (other.cause == "host_starved") other.fix.clear();
-            if (!other.blocks() || other.type != "connection_hold") continue;
-            other.fixes.clear();
-            other.condition.clear();
-        }
-        checks.insert(checks.begin(), std::move(cause));
-        return;
+/// Each cause that the diagnosis finds is a failure of its own.
+void add_causes(const Hearing& hearing, std::vector<CheckResult>& checks) {
+    Evidence evidence(hearing.run, hearing.workloads);
+    int found = 0;
+    for (auto& [broken, figures] : diagnose(evidence, checks)) {
+        auto& cause = checks.emplace_back();
+        cause.name = ++found == 1 ? "cause" : fmt::format("cause-{}", found);
+        cause.type = diagnosis_type;
+        cause.question = "What gave way first?";
+        cause.evidence = std::move(figures);
+        conclude(cause, std::move(broken), evidence, hearing);
     }
 }
 
@@ -246,10 +230,10 @@ void explain(CheckResult& symptom, const Run& run, const Verdict& verdict) {
     symptom.summary += fmt::format(", while {}.", fmt::join(conditions, " and "));
 }
 
-int rank(const CheckResult& result) {
-    if (result.blocks()) return result.condition.empty() ? 1 : 0;
-    if (result.status == Status::inconclusive && !result.waived) return result.type == evidence_type ? 2 : 3;
-    return result.waived ? 4 : 5;
+std::pair<int, int> rank(const CheckResult& result) {
+    if (result.blocks()) return result.condition.empty() ? std::pair(1, 0) : std::pair(0, depth_of(result));
+    if (result.status == Status::inconclusive && !result.waived) return {result.type == evidence_type ? 2 : 3, 0};
+    return {result.waived ? 4 : 5, 0};
 }
 
 Decision decide(const std::vector<CheckResult>& checks) {
@@ -292,7 +276,7 @@ Verdict judge(const Run& run) {
         sources.insert_range(verdict.checks.emplace_back(judge_one(hearing, entry)).sources);
     const bool all_waived = !verdict.checks.empty() && std::ranges::all_of(verdict.checks, &CheckResult::waived);
     verdict.checks.append_range(judge_unasked(hearing, verdict.checks));
-    diagnose(hearing, verdict.checks);
+    add_causes(hearing, verdict.checks);
     if (!run.history.all<Rehearsed>().empty() && run.history.all<ContainerUsage>().empty())
         verdict.not_shown.push_back({"containers_unseen", "how much CPU and memory the containers used"});
     const bool cut_short = stopped_early(run.history).has_value();

@@ -12,19 +12,11 @@
 namespace peakproof::inline facts {
 
 std::vector<ContainerLife> containers_of(const History& history, const Workloads& workloads) {
-    // A StatefulSet gives a new pod an old one's name.
-    std::multimap<std::string_view, const Pod*> pods;
-    for (const auto& workload : std::views::values(workloads)) {
-        for (const auto& pod : workload.pods) pods.emplace(pod.name(), &pod);
-    }
+    const PodsByName pods(workloads);
     std::vector<ContainerLife> lives;
     std::map<std::string_view, std::size_t> places;
     for (const auto& start : history.all<ContainerStarted>()) {
-        const Pod* owner = nullptr;
-        for (auto [named, end] = pods.equal_range(start.pod); named != end; ++named) {
-            const auto* pod = named->second;
-            if (pod->appeared <= start.at && (owner == nullptr || pod->appeared > owner->appeared)) owner = pod;
-        }
+        const auto* owner = pods.find(start.pod, start.at);
         if (owner != nullptr && places.try_emplace(start.id, lives.size()).second) lives.push_back({&start, owner});
     }
     for (const auto& end : history.all<ContainerEnded>()) {

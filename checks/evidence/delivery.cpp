@@ -100,9 +100,11 @@ std::optional<Doubt> unfinished(const Run& run, const Delivery& delivery, std::s
                  .remedy = "Remove the cause, and run again."};
 }
 
-// A wrong URL or header is answered at once, so time-outs mean that the requests were work.
+// A wrong URL or header fails at once and from the start, so time-outs or a good start mean that the requests were
+// work.
 bool gave_way(const LoadWindow& total) {
-    return total.errors.contains("timeout") && Tally{total.failed, total.errors.at("timeout")}.above(most_failed);
+    return total.ok >= fewest_requests ||
+           (total.errors.contains("timeout") && Tally{total.failed, total.errors.at("timeout")}.above(most_failed));
 }
 
 void judge_service(Delivery& delivery, const Unjudged& unjudged) {

@@ -16,6 +16,7 @@
 #include "checks/evidence/scaling.hpp"
 #include "checks/evidence/series.hpp"
 #include "checks/evidence/terminations.hpp"
+#include "checks/evidence/waits.hpp"
 #include "checks/evidence/work.hpp"
 #include "checks/evidence/workloads.hpp"
 
@@ -90,6 +91,7 @@ public:
     Known<std::vector<ContainerLife>> containers();
     /// Likewise.
     std::vector<MemoryTrend> memory_trends();
+    Waits waits() const { return {run_.history, workloads_}; }
     /// What the audit read from the manifests before the run.
     const std::vector<Timed<PredictedBudget>>& stated_budgets() const { return run_.history.all<PredictedBudget>(); }
 

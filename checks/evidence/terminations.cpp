@@ -54,7 +54,7 @@ Known<Reach> reach_of(const Run& run, const Workloads& workloads, const std::str
     std::optional<Reach::By> weakest;
     for (const auto& each : leaving.pods) {
         const auto& pod = *each.pod;
-        const auto& workload = workloads.at(pod.last->workload.empty() ? pod.name() : pod.last->workload);
+        const auto& workload = workloads.at(workload_of(pod));
         if (has_answered(workload, load, false)) {
             weakest = std::max(weakest, {Reach::By::header});
             requests += pod.answers(eve_of(each), false, load).total();

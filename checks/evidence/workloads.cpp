@@ -149,6 +149,21 @@ Workloads workloads_of(const History& history) {
     return workloads;
 }
 
+PodsByName::PodsByName(const Workloads& workloads) {
+    for (const auto& [name, workload] : workloads) {
+        for (const auto& pod : workload.pods) pods_.emplace(pod.name(), &pod);
+    }
+}
+
+const Pod* PodsByName::find(std::string_view name, Duration at) const {
+    const Pod* found = nullptr;
+    for (auto [named, end] = pods_.equal_range(name); named != end; ++named) {
+        const auto* pod = named->second;
+        if (pod->appeared <= at && (found == nullptr || pod->appeared > found->appeared)) found = pod;
+    }
+    return found;
+}
+
 std::vector<const Pod*> pods_behind(const History& history, const Workloads& workloads, const std::string& service) {
     std::set<std::string_view> names;
     for (const auto& endpoint : history.all<EndpointState>()) {

@@ -27,6 +27,10 @@ struct Pod {
     bool killed = false;
 
     const std::string& name() const { return last->name; }
+    /// From when it was first Ready until it began to leave. Empty if it never was.
+    Span serving() const {
+        return {ready.value_or(Duration::max()), terminating.value_or(gone.value_or(Duration::max()))};
+    }
     std::optional<Duration> first_ok() const;
     /// An estimate: a record's answers are taken as evenly spread between its first and its last.
     /// With no load named, of every load.
@@ -60,6 +64,22 @@ using Workloads = std::map<std::string, Workload>;
 
 /// The user's workloads; a bare pod stands as one of its own. They point into the history.
 Workloads workloads_of(const History& history);
+
+/// Its key in Workloads.
+inline const std::string& workload_of(const Pod& pod) {
+    return pod.last->workload.empty() ? pod.name() : pod.last->workload;
+}
+
+class PodsByName {
+public:
+    explicit PodsByName(const Workloads& workloads);
+
+    /// The last to have taken that name by then, as a StatefulSet gives a new pod an old one's. Null if none had.
+    const Pod* find(std::string_view name, Duration at) const;
+
+private:
+    std::multimap<std::string_view, const Pod*> pods_;
+};
 
 /// The pods that have stood behind a Service.
 std::vector<const Pod*> pods_behind(const History& history, const Workloads& workloads, const std::string& service);

@@ -1,5 +1,6 @@
 #include <ctime>
 #include <semaphore>
+#include <thread>
 
 #include <boost/json.hpp>
 #include <boost/scope/scope_exit.hpp>
@@ -56,16 +57,16 @@ private:
         if (!slots_.try_acquire_for(1s)) return {503, "busy\n"};
         const boost::scope::scope_exit release([&] { slots_.release(); });
         compute_for(cpu_per_request_);
+        if (Clock::now() < cold_until_) std::this_thread::sleep_for(1s);
         std::string plan;
         std::optional<http::Response> suggestion;
         pool_.use([&](postgres::Connection& connection) {
             if (holds_transaction_) connection.query("begin");
-            plan = connection
-                       .query("select name from plans, pg_sleep($2) where id = $1",
-                              {std::to_string(requests_++ % 100), query_seconds_})
-                       .at(0)
-                       .at(0)
-                       .value();
+            const auto* query = rows_updated_ > 0
+                                    ? "update plans set name = name where id = $1 returning name, pg_sleep($2)"
+                                    : "select name from plans, pg_sleep($2) where id = $1";
+            const auto row = std::to_string(requests_++ % (rows_updated_ > 0 ? rows_updated_ : 100));
+            plan = connection.query(query, {row, query_seconds_}).at(0).at(0).value();
             if (!holds_transaction_) return;
             suggestion = model_.call();
             connection.query("commit");
@@ -88,6 +89,8 @@ private:
     }
 
     const Clock::time_point warm_at_ = Clock::now() + duration_setting("WARM_UP", "3s");
+    const Clock::time_point cold_until_ = Clock::now() + duration_setting("COLD_FOR", "0s");
+    const std::int64_t rows_updated_ = count_setting("ROWS_UPDATED", "0", 0, 100);
     const Duration cpu_per_request_ = duration_setting("CPU_PER_REQUEST", "1ms");
     const std::string query_seconds_ = std::to_string(to_seconds(duration_setting("QUERY_TIME", "0s")));
     const bool holds_transaction_ = flag_setting("HOLD_TRANSACTION");

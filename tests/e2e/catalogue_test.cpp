@@ -158,7 +158,51 @@ TEST_CASE("rebalance-storm", "[catalogue][shared][cores]") {
 }
 
 TEST_CASE("job-queue", "[catalogue][shared][cores]") {
-    rehearse_both(catalogue / "job-queue", "lag_above_limit", "stands in for the azure-servicebus trigger");
+    rehearse_both(catalogue / "job-queue", "autoscaler_at_maximum", "stands in for the azure-servicebus trigger");
+}
+
+TEST_CASE("cpu-limit", "[catalogue][shared][cores]") {
+    rehearse_both(catalogue / "cpu-limit", "cpu_throttled", "Raise orchestrator's CPU limit from 100m");
+}
+
+TEST_CASE("few-threads", "[catalogue][shared]") {
+    rehearse_both(catalogue / "few-threads", "concurrency_exhausted", "at 2 requests at once");
+}
+
+TEST_CASE("small-pool", "[catalogue][shared]") {
+    rehearse_both(catalogue / "small-pool", "pool_full", "had 2 connections for them");
+}
+
+TEST_CASE("slow-query", "[catalogue][shared]") {
+    rehearse_both(catalogue / "slow-query", "database_slow", "A larger pool would only add");
+}
+
+TEST_CASE("hot-row", "[catalogue][shared]") {
+    rehearse_both(catalogue / "hot-row", "database_locked", "locks on plans");
+}
+
+TEST_CASE("slow-dependency", "[catalogue][shared]") {
+    rehearse_both(catalogue / "slow-dependency", "dependency_slow", "model-gateway is slow");
+}
+
+TEST_CASE("sticky-sessions", "[catalogue][shared]") {
+    rehearse_both(catalogue / "sticky-sessions", "load_skewed", "More pods will not help");
+}
+
+TEST_CASE("cold-pods", "[catalogue][shared]") {
+    rehearse_both(catalogue / "cold-pods", "pods_cold", "Warm a pod up");
+}
+
+TEST_CASE("autoscaler-maximum", "[catalogue][shared][cores]") {
+    rehearse_both(catalogue / "autoscaler-maximum", "autoscaler_at_maximum", "maximum of 3 pods");
+}
+
+TEST_CASE("autoscaler-tolerance", "[catalogue][shared][cores]") {
+    rehearse_both(catalogue / "autoscaler-tolerance", "autoscaler_inside_tolerance", "against a target of 95%");
+}
+
+TEST_CASE("hot-key", "[catalogue][shared][cores]") {
+    rehearse_both(catalogue / "hot-key", "hot_partition", "More consumers will not help");
 }
 
 TEST_CASE("terminating-pods with every workload renamed", "[catalogue][shared]") {

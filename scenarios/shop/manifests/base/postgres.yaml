@@ -20,7 +20,7 @@ data:
         primary key (kafka_partition, kafka_offset)
     );
 
-    grant select on plans to shop;
+    grant select, update on plans to shop;
     grant select, insert on orders to shop;
     grant select on orders to monitor;
 ---

@@ -1,0 +1,57 @@
+#include "checks/diagnosis/inquiry.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "support/numbers.hpp"
+
+namespace peakproof::diagnosis {
+
+double Inquiry::pods(const std::string& workload, Span span) const {
+    Duration served{};
+    for (const auto& pod : workloads.at(workload).pods) {
+        if (pod.ready) served += span.shared_with(pod.serving());
+    }
+    return ratio(served.count(), span.length().count()).value_or(0);
+}
+
+const FaultEntry* Inquiry::fault_on(const std::string& service) const {
+    // Requests that were under way when it began are counted before it.
+    constexpr Duration early = 2s;
+    for (const auto& fault : evidence.scenario().faults) {
+        const auto target = fault.part->target();
+        const auto span = evidence.fault(fault.name);
+        if (target && target->object == ObjectRef::service(service) && span &&
+            span->widened(early, 0s).contains(harm.opening.from))
+            return &fault;
+    }
+    return nullptr;
+}
+
+std::optional<std::int64_t> Inquiry::stated_count(const std::string& workload, Setting setting) const {
+    const auto* stated = evidence.stated(workload, setting);
+    return stated != nullptr ? whole_text_as<std::int64_t>(stated->value) : std::nullopt;
+}
+
+std::optional<std::int64_t> Inquiry::enough(double now) const {
+    return harm.shortfall.transform(
+        [&](double times) { return static_cast<std::int64_t>(std::ceil(now * times / comfortable_use)); });
+}
+
+std::string entrance_of(const Inquiry& inquiry, const HttpLoad& load) {
+    const auto pods = inquiry.evidence.pods_behind(target_service(load));
+    return pods ? workload_of(*pods->front()) : "";
+}
+
+bool is_in_url(const Callee& callee, std::string_view url) {
+    if (const auto scheme = url.find("://"); scheme != std::string_view::npos) url.remove_prefix(scheme + 3);
+    url.remove_prefix(url.rfind('@') + 1);
+    return url.substr(0, url.find_first_of(".:/")) == callee.name;
+}
+
+std::string about(double mean) {
+    return mean < 1 ? fmt::format("{:.1f}", mean) : format_count(std::llround(mean));
+}
+
+}  // namespace peakproof::diagnosis

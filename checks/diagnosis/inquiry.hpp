@@ -1,0 +1,116 @@
+#pragma once
+
+// What the parts of the diagnosis share. Each part looks for one kind of cause, and gives none unless it can show it.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checks/evidence/evidence.hpp"
+#include "checks/outcome.hpp"
+
+namespace peakproof::diagnosis {
+
+/// Queues stay short up to about this share of any capacity.
+inline constexpr double comfortable_use = 0.7;
+
+/// What users felt, or how work fell behind.
+struct Harm {
+    Span whole;
+    Span opening;                     ///< Its first part, which the trouble that it led to has yet to cloud.
+    std::string entrance;             ///< The workload that the load goes to, or that works on the queue; else empty.
+    Duration limit{};                 ///< How long a request may take.
+    LoadWindow requests;              ///< Those of the opening. None for a queue.
+    std::optional<double> shortfall;  ///< How many times what was served the peak asks for.
+    bool load_went_on = false;        ///< After the harm, at no lower a rate.
+
+    double rate() const { return static_cast<double>(requests.scheduled) / to_seconds(opening.length()); }
+};
+
+// clang-format off
+/// verdict.json gives these by name: add freely, never rename.
+BOOST_DEFINE_ENUM_CLASS(Code,
+    cpu_throttled, cpu_bound, concurrency_exhausted, pool_full, database_locked, database_slow, dependency_slow,
+    dependency_failing, pods_missing, pods_cold, load_skewed, hot_partition, too_few_partitions, too_few_workers,
+    autoscaler_at_maximum, autoscaler_inside_tolerance)
+// clang-format on
+
+struct Cause {
+    Code code{};
+    std::string workload;            ///< Or the server that it lies in.
+    std::string words;               ///< As it reads before "from 0:21".
+    std::string condition;           ///< As in Broken.
+    std::vector<std::string> chain;  ///< From the cause to what users felt, a sentence for each link.
+    std::vector<Fix> fixes;
+    std::optional<Duration> from;  ///< Where it was seen to begin before the harm did.
+    bool more_pods_help = false;
+    std::string and_also;  ///< Why no more pods came, as it reads after "and".
+    json::object figures;
+};
+
+struct Inquiry {
+    Evidence& evidence;
+    const Workloads& workloads = evidence.workloads();
+    Waits waits = evidence.waits();
+    std::vector<ContainerLife> lives = evidence.containers().value_or(std::vector<ContainerLife>());
+    Harm harm;
+
+    /// The mean number of a workload's pods that were serving.
+    double pods(const std::string& workload, Span span) const;
+    /// The fault on a Service that was in force as the harm began, or null.
+    const FaultEntry* fault_on(const std::string& service) const;
+    std::optional<std::int64_t> stated_count(const std::string& workload, Setting setting) const;
+    /// What a capacity that is `now` must be to serve the peak in comfort, if the run shows that.
+    std::optional<std::int64_t> enough(double now) const;
+};
+
+/// The workload behind the Service that a load goes to, or empty.
+std::string entrance_of(const Inquiry& inquiry, const HttpLoad& load);
+/// Whether a URL, or a bare host, names a place by its first label.
+bool is_in_url(const Callee& callee, std::string_view url);
+/// "3", "0.4" or "1,200": a mean, as a reader would say it.
+std::string about(double mean);
+
+// cpu.cpp
+std::optional<Cause> cpu_limit_of(const Inquiry& inquiry, const std::string& workload);
+/// The cores that one serving pod used, if that was seen. With no pod named, the mean of them all.
+std::optional<double> cores_of(const Inquiry& inquiry, const std::string& workload, const Pod* only = nullptr);
+
+// pods.cpp
+std::optional<Cause> none_ready(const Inquiry& inquiry, const std::string& workload);
+/// Puts a loss of pods before a shortage of capacity that it led to.
+void weigh_lost_pods(const Inquiry& inquiry, Cause& shortage);
+std::optional<Cause> cold_pods(const Inquiry& inquiry, const std::string& workload);
+std::optional<Cause> hot_pod(const Inquiry& inquiry, const std::string& workload);
+
+// databases.cpp
+/// What a database's sessions did in the opening, as means.
+struct DatabaseWork : Transactions {
+    double running() const { return busy - idle; }
+};
+/// Unset unless the callee is one of the scenario's databases, and its sessions could be seen.
+std::optional<DatabaseWork> database_behind(const Inquiry& inquiry, const Callee& callee);
+std::optional<DatabaseWork> work_of(const Inquiry& inquiry, const std::string& database, Span span);
+std::optional<Cause> locks_in(const Inquiry& inquiry, const DatabaseWork& work);
+Cause slow_database(const Inquiry& inquiry, const DatabaseWork& work, Duration each_request);
+std::optional<Cause> full_pool(const Inquiry& inquiry, const std::string& workload, const Inside& inside);
+
+// concurrency.cpp
+std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& workload, const Inside& inside);
+
+// autoscalers.cpp
+/// Adds to a shortage of capacity why no more pods came, which may make that the cause.
+void weigh_autoscaler(const Inquiry& inquiry, Cause& shortage);
+
+// requests.cpp
+/// Follows slow or failed requests from the workload that took them, to whatever they waited for.
+std::optional<Cause> follow_requests(const Inquiry& inquiry, const std::string& workload);
+/// Why a workload's calls to one place are slow, if they are.
+std::optional<Cause> follow_call(const Inquiry& inquiry, const std::string& caller, const Callee& callee);
+
+// backlogs.cpp
+/// The workload that works on a queue, if only one could. `lag` is null for a queue that is not Kafka.
+std::string workers_of(const Inquiry& inquiry, const ConsumerLag* lag);
+std::optional<Cause> follow_backlog(const Inquiry& inquiry, const ConsumerLag* lag);
+
+}  // namespace peakproof::diagnosis
