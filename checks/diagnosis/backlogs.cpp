@@ -132,14 +132,16 @@ std::optional<Cause> follow_backlog(const Inquiry& inquiry, const ConsumerLag* l
     if (workers.empty()) return std::nullopt;
     if (auto cause = none_ready(inquiry, workers)) return cause;
     auto cause = cpu_limit_of(inquiry, workers);
-    for (const auto& callee : inquiry.waits.during(workers, inquiry.harm.opening).value_or(Inside()).callees) {
-        if (cause || holds_queue(inquiry, callee, lag != nullptr)) continue;
+    auto callees = inquiry.waits.during(workers, inquiry.harm.opening).value_or(Inside()).callees;
+    std::erase_if(callees, [&](const Callee& callee) { return cause || holds_queue(inquiry, callee, lag != nullptr); });
+    for (const auto& callee : callees) {
         if (auto slow = follow_call(inquiry, workers, callee)) return slow;
     }
     // Work that stands still is not short of workers: they may be stuck, or waiting for their group to settle.
     if (!cause && lag != nullptr && !inquiry.harm.shortfall) return std::nullopt;
     if (!cause && partitions) cause = too_few_partitions(inquiry, *lag, partitions->count);
     if (!cause) cause = too_few(inquiry, workers);
+    cause->chain.append_range(main_wait_of(callees));
     if (cause->more_pods_help) weigh_autoscaler(inquiry, *cause);
     return cause;
 }

@@ -64,19 +64,17 @@ bool sheds(const Inquiry& inquiry, const std::string& workload) {
     return workload == inquiry.harm.entrance && requests.shed > requests.failed / 2 && requests.ok > 0;
 }
 
-/// Whether the same pods answered at once under a lighter load, and now serve less than comes.
-bool fell_behind(const Inquiry& inquiry, const std::string& workload, const Inside& inside) {
-    constexpr double plainly_more = 5;
-    constexpr double short_by = 1.05;
-    const auto& harm = inquiry.harm;
-    const auto before = inquiry.waits.during(workload, {inquiry.evidence.timeline().from, harm.opening.from});
-    const bool queue_grew = before && inside.requests() >= plainly_more * std::max(before->requests(), 0.5);
-    return harm.shortfall >= short_by && (queue_grew || inside.requests() >= plainly_more);
+/// Whether the pods hold many requests, and serve fewer than come.
+bool fell_behind(const Inquiry& inquiry, const Inside& inside) {
+    constexpr double many = 5;
+    constexpr double short_by = 1.1;
+    return inquiry.harm.shortfall >= short_by && inside.requests() >= many;
 }
 
 }  // namespace
 
-std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& workload, const Inside& inside) {
+std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& workload, const Inside& inside,
+                               bool may_queue_unseen) {
     const auto looks = inquiry.waits.looks(workload, inquiry.harm.opening);
     const auto read_cap = cap_of(looks, [](const PodLook& look) { return look.seen->in_hand; });
     const auto call_cap = cap_of(looks, calls_waiting);
@@ -93,7 +91,7 @@ std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& worklo
     } else if (read_cap && sheds(inquiry, workload)) {
         at_once = read_cap;
         link = fmt::format("They turned away {} with 429 or 503.", counted(inquiry.harm.requests.shed, "request"));
-    } else if (inside.waiting() < share_queued * inside.in_hand && fell_behind(inquiry, workload, inside)) {
+    } else if (may_queue_unseen && inside.waiting() < share_queued * inside.in_hand && fell_behind(inquiry, inside)) {
         link =
             fmt::format("A pod held {} requests at once, and few of them waited for any call.", about(inside.in_hand));
     } else {
@@ -114,10 +112,7 @@ std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& worklo
         .fixes = {more_at_once(inquiry, workload, at_once, needs_cores)},
         .more_pods_help = true,
         .figures = {{"at_once", to_json(at_once)}, {"unread", inside.unread}, {"in_hand", inside.in_hand}}};
-    if (!inside.callees.empty() && inside.callees.front().waiting >= 0.5) {
-        const auto& callee = inside.callees.front();
-        cause.chain.push_back(fmt::format("Those at work mostly waited for {}.", callee.name));
-    }
+    cause.chain.append_range(main_wait_of(inside.callees));
     return cause;
 }
 

@@ -173,6 +173,8 @@ std::optional<Cause> full_pool(const Inquiry& inquiry, const std::string& worklo
                                        other.name)}};
         } else if (held_idle) {
             cause.chain.emplace_back("Most of them were idle in a transaction.");
+        } else {
+            cause.chain.push_back(fmt::format("A transaction took up to {}.", format_duration(work->longest)));
         }
         return cause;
     }

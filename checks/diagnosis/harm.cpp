@@ -19,7 +19,7 @@ struct Stretch {
     std::int64_t harmed = 0;
 };
 
-std::optional<Stretch> first_large_stretch(std::span<const LoadSecond> seconds, Duration limit) {
+std::optional<Stretch> first_large_stretch(std::span<const LoadSecond> seconds, Duration limit, Span failure) {
     std::vector<Stretch> stretches;
     for (const auto& second : seconds) {
         const auto harmed = std::max(second.sum(&LoadWindow::failed), second.count_above(&LoadWindow::latency, limit));
@@ -29,6 +29,7 @@ std::optional<Stretch> first_large_stretch(std::span<const LoadSecond> seconds, 
         stretches.back().span.to = second.span().to;
         stretches.back().harmed += harmed;
     }
+    std::erase_if(stretches, [&](const Stretch& each) { return failure.shared_with(each.span) == 0s; });
     if (stretches.empty()) return std::nullopt;
     const auto worst = std::ranges::max(stretches, {}, &Stretch::harmed).harmed;
     return *std::ranges::find_if(
@@ -52,12 +53,10 @@ Harm harm_in(std::span<const LoadSecond> seconds, Span stretch) {
     Harm harm{stretch, {stretch.from, std::min(stretch.to + 1s, stretch.from + longest_opening)}};
     const auto opening = seconds_within(seconds, harm.opening);
     harm.requests = merged(opening);
-    // Once requests time out, pods go on serving those that nobody waits for, so the first seconds tell most.
-    constexpr std::size_t first_seconds = 7;
-    const double served = level_of(opening.first(std::min(opening.size(), first_seconds)), &LoadWindow::completed);
+    // The better seconds tell what the pods can do: the load may still be rising, and later most requests time out.
     constexpr double most_seconds = 0.8;
-    harm.shortfall =
-        shortfall_of(level_of(seconds_within(seconds, stretch), &LoadWindow::scheduled, most_seconds), served);
+    harm.shortfall = shortfall_of(level_of(seconds_within(seconds, stretch), &LoadWindow::scheduled, most_seconds),
+                                  level_of(opening, &LoadWindow::completed, most_seconds));
     constexpr double as_much = 0.9;
     harm.load_went_on = level_of(seconds_within(seconds, {stretch.to, Duration::max()}), &LoadWindow::scheduled) >=
                         as_much * level_of(opening, &LoadWindow::scheduled);
@@ -73,7 +72,7 @@ std::optional<Harm> harm_to_requests(const Inquiry& inquiry, Span failure, const
     for (const auto& [name, load] : inquiry.evidence.scenario().load) {
         const auto seconds = inquiry.evidence.load(name);
         if (!load.http || !seconds || (limit != nullptr && limit->load != name)) continue;
-        const auto stretch = first_large_stretch(seconds_within(*seconds, failure), longest);
+        const auto stretch = first_large_stretch(*seconds, longest, failure);
         if (!stretch || stretch->harmed <= most_harmed) continue;
         most_harmed = stretch->harmed;
         worst = harm_in(*seconds, stretch->span);

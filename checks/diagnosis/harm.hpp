@@ -4,7 +4,8 @@
 
 namespace peakproof::diagnosis {
 
-/// The first large stretch of failed or slow requests within a check's failure. `limit` is that check's, if it has one.
+/// The first large stretch of failed or slow requests that meets a check's failure. `limit` is that check's, if it has
+/// one.
 std::optional<Harm> harm_to_requests(const Inquiry& inquiry, Span failure, const LatencyLimit* limit);
 
 /// The time in which a queue grew, up to a check's failure. `lag` is null for a queue that is not Kafka.

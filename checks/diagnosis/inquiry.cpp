@@ -50,8 +50,15 @@ bool is_in_url(const Callee& callee, std::string_view url) {
     return url.substr(0, url.find_first_of(".:/")) == callee.name;
 }
 
+std::vector<std::string> main_wait_of(std::span<const Callee> callees) {
+    constexpr double half_of_the_time = 0.5;
+    if (callees.empty() || callees.front().waiting < half_of_the_time) return {};
+    return {fmt::format("The work was mostly waiting for {}, at about {} a call.", callees.front().name,
+                        format_duration(callees.front().call_time))};
+}
+
 std::string about(double mean) {
-    return mean < 1 ? fmt::format("{:.1f}", mean) : format_count(std::llround(mean));
+    return mean >= 0.05 && mean < 0.95 ? fmt::format("{:.1f}", mean) : format_count(std::llround(mean));
 }
 
 }  // namespace peakproof::diagnosis

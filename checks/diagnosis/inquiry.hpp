@@ -68,6 +68,8 @@ struct Inquiry {
 std::string entrance_of(const Inquiry& inquiry, const HttpLoad& load);
 /// Whether a URL, or a bare host, names a place by its first label.
 bool is_in_url(const Callee& callee, std::string_view url);
+/// A sentence on the first of these, if pods were mostly waiting for it.
+std::vector<std::string> main_wait_of(std::span<const Callee> callees);
 /// "3", "0.4" or "1,200": a mean, as a reader would say it.
 std::string about(double mean);
 
@@ -96,7 +98,9 @@ Cause slow_database(const Inquiry& inquiry, const DatabaseWork& work, Duration e
 std::optional<Cause> full_pool(const Inquiry& inquiry, const std::string& workload, const Inside& inside);
 
 // concurrency.cpp
-std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& workload, const Inside& inside);
+/// A queue inside a program looks like slow code. `may_queue_unseen` says that something else tells them apart.
+std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& workload, const Inside& inside,
+                               bool may_queue_unseen);
 
 // autoscalers.cpp
 /// Adds to a shortage of capacity why no more pods came, which may make that the cause.

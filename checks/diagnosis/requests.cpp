@@ -14,7 +14,8 @@ namespace {
 constexpr double most_of_the_limit = 0.6;
 /// A call is slow too where it has come to take this many times as long as it did before the harm.
 constexpr double slowed_by = 3;
-constexpr double fewest_waiting = 0.25;  ///< A mean for each pod, below which a few looks could be chance.
+constexpr double fewest_waiting = 0.25;   ///< A mean for each pod, below which a few looks could be chance.
+constexpr std::int64_t fewest_calls = 8;  ///< With fewer, a call's time may be wrong by half.
 
 class Walk {
 public:
@@ -49,7 +50,7 @@ private:
         }
         if (throttled) return throttled;
         if (auto cause = full_pool(inquiry_, workload, *inside)) return cause;
-        if (auto cause = full_pods(inquiry_, workload, *inside)) return cause;
+        if (auto cause = full_pods(inquiry_, workload, *inside, may_queue_unseen_)) return cause;
         for (const auto& callee : inside->callees) {
             if (auto cause = why_failing(workload, callee)) return cause;
         }
@@ -62,10 +63,13 @@ private:
         return rate > 0 ? std::max(one_call, from_seconds(waiting * inquiry_.pods(caller, span) / rate)) : one_call;
     }
 
-    bool is_slow(Duration now, std::optional<Duration> before) const {
-        // Time that is a small part of the limit explains nothing, however much it has grown.
-        const bool grew = before > 0s && to_seconds(now) >= slowed_by * to_seconds(*before) && now >= harm_.limit / 5;
-        return grew || to_seconds(now) >= most_of_the_limit * to_seconds(harm_.limit);
+    /// Time that is a small part of the limit explains nothing, however much it has grown.
+    bool matters(Duration time) const { return time >= harm_.limit / 5; }
+    bool is_most_of_the_limit(Duration time) const {
+        return to_seconds(time) >= most_of_the_limit * to_seconds(harm_.limit);
+    }
+    bool grew(Duration now, Duration before) const {
+        return before > 0s && matters(now) && to_seconds(now) >= slowed_by * to_seconds(before);
     }
 
     Span before_the_harm() const { return {inquiry_.evidence.timeline().from + 1s, harm_.opening.from - 1s}; }
@@ -75,13 +79,24 @@ private:
             return exposed_to(caller, callee, *fault, Code::dependency_slow);
         if (const auto work = database_behind(inquiry_, callee)) return why_slow(caller, callee, *work);
         if (callee.waiting < fewest_waiting) return std::nullopt;
-        std::optional<Duration> before;
-        for (const auto& then : inquiry_.waits.during(caller, before_the_harm()).value_or(Inside()).callees) {
-            if (then.name == callee.name) before = then.call_time;
-        }
         const auto each = time_in(caller, callee.waiting, callee.call_time, harm_.opening);
-        if (!is_slow(callee.call_time, before) && !is_slow(each, std::nullopt)) return std::nullopt;
-        if (auto deeper = into(callee.workload)) return deeper;
+        if (!matters(each)) return std::nullopt;
+        const auto earlier = inquiry_.waits.during(caller, before_the_harm()).value_or(Inside()).callees;
+        const bool slowed = std::ranges::any_of(earlier, [&](const Callee& then) {
+            return then.name == callee.name && then.calls_seen >= fewest_calls &&
+                   grew(callee.call_time, then.call_time);
+        });
+        const auto inside = inquiry_.waits.during(caller, harm_.opening).value();
+        const bool queued = inside.waiting() < most_of_the_limit * inside.requests();
+        const bool slow = slowed || (queued ? each >= harm_.limit : is_most_of_the_limit(each));
+        // A caller with few threads keeps the queue at its callee short, so a call need not be slow for one to be
+        // there.
+        Walk deeper = *this;
+        deeper.may_queue_unseen_ = slowed;
+        if (auto cause = deeper.into(callee.workload);
+            cause && (slow || (cause->code != Code::load_skewed && cause->code != Code::pods_cold)))
+            return cause;
+        if (!slow) return std::nullopt;
         const bool many = each > 2 * callee.call_time;
         return Cause{
             .code = Code::dependency_slow,
@@ -113,8 +128,7 @@ private:
         const auto one = std::min(callee.call_time, work.longest);
         const auto each = time_in(caller, running, one, harm_.opening);
         const auto before = work_of(inquiry_, work.database, before_the_harm());
-        if (!is_slow(one, before ? std::optional(before->longest) : std::nullopt) && !is_slow(each, std::nullopt))
-            return std::nullopt;
+        if (!is_most_of_the_limit(each) && !(before && grew(one, before->longest))) return std::nullopt;
         return slow_database(inquiry_, work, each);
     }
 
@@ -145,6 +159,8 @@ private:
     const Inquiry& inquiry_;
     const Harm& harm_;
     std::set<std::string> visited_;
+    /// So it is at the entrance, which serves less than comes, and behind a call that has grown slower.
+    bool may_queue_unseen_ = true;
 };
 
 }  // namespace

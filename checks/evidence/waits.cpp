@@ -47,6 +47,7 @@ std::map<std::string, Callee> Waits::callees_in(std::span<const PodLook> looks) 
             callee.open += static_cast<double>(calls.open);
             callee.waiting += static_cast<double>(calls.waiting);
             callee.call_time += calls.waited;
+            callee.calls_seen += calls.waiting;
         }
     }
     for (auto& callee : std::views::values(callees)) {

@@ -29,6 +29,7 @@ struct Callee {
     double open = 0;
     double waiting = 0;  ///< Less those that also wait at rest, as a long poll does.
     Duration call_time{};
+    std::int64_t calls_seen = 0;  ///< Waiting ones, over all looks, from which `call_time` comes.
 };
 
 /// What one of a workload's pods held, as means over a span.

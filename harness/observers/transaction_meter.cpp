@@ -14,13 +14,14 @@ constexpr auto transactions_query = R"(
     where backend_type = 'client backend' and datname = current_database() and xact_start is not null
       and application_name not like 'peakproof%')";
 
-// One that waits for a row holds that row's "tuple" lock, or waits for it. Both calls take the lock manager's own
-// locks, so they are made once a second, and for a few sessions only.
+// A wait for a row shows as one for a transaction, so its table is taken from those that the session is writing to.
+// Both calls take the lock manager's own locks, so they are made once a second, and for a few sessions only.
 constexpr auto locks_query = R"(
     with waiting as (select pid from pg_stat_activity where wait_event_type = 'Lock' and datname = current_database()
                      order by query_start limit 10)
-    select (select relation::regclass::text from pg_locks join waiting using (pid)
-            where relation is not null and (locktype = 'tuple' or not granted) group by 1 order by count(*) desc limit 1),
+    select (select relname from pg_locks join waiting using (pid) join pg_class on oid = relation
+            where relkind in ('r', 'p') and (mode <> 'AccessShareLock' or not granted)
+            group by 1 order by bool_or(locktype = 'tuple' or not granted) desc, count(*) desc limit 1),
            (select host(client_addr) from pg_stat_activity
             where wait_event_type is distinct from 'Lock' and pid in (select unnest(pg_blocking_pids(pid)) from waiting)
             order by xact_start limit 1))";
