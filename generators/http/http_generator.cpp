@@ -165,7 +165,7 @@ private:
                 ? std::max(std::chrono::ceil<Duration>(*outcome.arrived_at - clock_time({})), visit.left_at)
                 : pacer_.now();
         if (outcome.failure == Failure::turned_away && !pacer_.stopped()) {
-            // HTTP/2's orderly shutdown names the requests that it never began. They go again, with the same deadline.
+            // The server never began it, so it goes again, with the same deadline.
             resting_.splice(resting_.end(), in_flight_, visit.place);
             waiting_.emplace(now, &visit);
             return;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+
 #include "model/load/url.hpp"
 
 namespace peakproof::http {
@@ -21,7 +24,6 @@ Failure failure_to_connect(int error) {
 }
 
 Failure failure_of(net::TlsSession::Status status) {
-    if (status == net::TlsSession::Status::closed) return Failure::none;
     return status == net::TlsSession::Status::untrusted ? Failure::untrusted : Failure::tls;
 }
 
@@ -80,11 +82,10 @@ private:
         if (!arrived || bytes.size() >= bulky_bytes) pool_.needs_attention_ = true;
         arrived_at_ = arrived;
         if (!tls_) {
-            protocol->receive(bytes);
-        } else if (const auto status =
-                       tls_->receive(bytes, [this](std::string_view plain) { protocol->receive(plain); });
+            receive(bytes);
+        } else if (const auto status = tls_->receive(bytes, [this](std::string_view plain) { receive(plain); });
                    status != net::TlsSession::Status::open) {
-            return end(failure_of(status));
+            return status == net::TlsSession::Status::closed ? on_closed(0) : end(failure_of(status));
         }
         arrived_at_.reset();
         flush();
@@ -92,10 +93,26 @@ private:
 
     void on_closed(int error) override {
         if (!connected_at) return end(failure_to_connect(error));
+        if (raced_idle_close(error)) return end(Failure::turned_away);
         end(error == 0 ? Failure::none : Failure::reset);
     }
 
+    void receive(std::string_view plain) {
+        answer_begun_ = true;
+        protocol->receive(plain);
+    }
+
+    // A server may close an idle connection at any time. Its kernel then resets the connection over the request that
+    // nobody read, or has sent its end before that arrives. A server that dies with a request in hand does neither.
+    bool raced_idle_close(int error) const {
+        if (pool_.load_.http2 || !answered_ || answer_begun_ || protocol->active() == 0) return false;
+        int unacknowledged = 0;
+        ::ioctl(socket->descriptor(), SIOCOUTQ, &unacknowledged);
+        return error == ECONNRESET || error == EPIPE || (error == 0 && unacknowledged > 0);
+    }
+
     void on_outcome(Exchange& exchange, Failure failure) override {
+        answer_begun_ = false;
         const bool first_answer = failure == Failure::none && !std::exchange(answered_, true);
         pool_.listener_.on_outcome(exchange, {failure, connected_at.value_or(dialled_at), first_answer, arrived_at_});
     }
@@ -109,6 +126,7 @@ private:
     std::optional<net::TlsSession> tls_;
     std::optional<Clock::time_point> arrived_at_;  ///< Of the bytes being read.
     bool answered_ = false;
+    bool answer_begun_ = false;
 };
 
 Pool::Pool(const HttpLoad& load, const LoadContext& context, net::EventLoop::Arrivals arrivals, Listener& listener)

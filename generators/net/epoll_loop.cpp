@@ -54,6 +54,8 @@ private:
             }
         }
 
+        int descriptor() const override { return socket_.get(); }
+
         void send(std::string_view bytes) override {
             if (unsent_.empty()) {
                 unsent_ = bytes.substr(write_some(bytes));

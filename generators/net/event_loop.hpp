@@ -26,6 +26,7 @@ public:
     virtual ~Socket() = default;
     /// Only once connected. The bytes are copied, and leave by the next wait at the latest.
     virtual void send(std::string_view bytes) = 0;
+    virtual int descriptor() const = 0;
 };
 
 /// Moves bytes for one thread. It must outlive its sockets.

@@ -82,6 +82,8 @@ private:
             loop_.release(stream_);
         }
 
+        int descriptor() const override { return stream_.socket.get(); }
+
         void send(std::string_view bytes) override {
             stream_.unsent += bytes;
             if (stream_.sending.empty()) loop_.start_sending(stream_);

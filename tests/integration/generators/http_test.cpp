@@ -89,6 +89,21 @@ TEST_CASE("a connection that the server closed while idle is not written to") {
     CHECK(server.connections() > 1);
 }
 
+TEST_CASE("a request that a closing server never read goes again, and one that it did read has failed") {
+    const auto second_request = [](const std::function<void(Peer&)>& treat) {
+        const RawServer server([&](Peer& client) {
+            client.read_until();
+            client.send(plain_answer);
+            treat(client);
+        });
+        return run_http(on_either_loop(server.port(), "connections: 1"), "bursts: {at: 0s, messages: 2}");
+    };
+    const auto unread = second_request([](Peer& client) { client.await_bytes(); });
+    CHECK((unread.ok == 2 && unread.retries == 1 && unread.recovered == 1));
+    const auto read = second_request([](Peer& client) { client.read_until(); });
+    CHECK((read.errors == Errors{{"reset", 1}} && read.retries == 0));
+}
+
 TEST_CASE("a light load spreads over many connections, and a lifetime renews them") {
     std::atomic<int> pods = 0;
     const RawServer server([&](Peer& client) {

@@ -67,6 +67,11 @@ std::string Peer::read_until(std::string_view ending) {
     return text;
 }
 
+void Peer::await_bytes() const {
+    char next = 0;
+    ::recv(socket_.get(), &next, 1, MSG_PEEK);
+}
+
 bool Peer::closed_by_other_end() {
     char byte = 0;
     const auto length = ::recv(socket_.get(), &byte, 1, 0);

@@ -20,6 +20,7 @@ public:
     bool send(std::string_view bytes) const;
     /// Up to and including `ending`, or empty if the connection ends first.
     std::string read_until(std::string_view ending = "\r\n\r\n");
+    void await_bytes() const;  ///< And leaves them unread.
     bool closed_by_other_end();
     void finish_sending() const;
     void reset();
