@@ -56,6 +56,12 @@ void refuse_if_misspelt(const yaml::Node& object) {
             Field(object).refuse(fmt::format("there is no kind {} in {}; write apiVersion: {} and kind: {}",
                                              object["kind"].text, object["apiVersion"].text, api_version, kind));
     }
+    // These groups hold only what runs or scales pods, so one that is passed over would go uncounted.
+    const auto& kind = object["kind"].text;
+    const auto is_in = [&](const char* group) { return object["apiVersion"].text.starts_with(group); };
+    if ((is_in("apps/") || is_in("batch/") || is_in("autoscaling/")) && !is_placeholder(kind) &&
+        !kind.ends_with("List") && kind != "ReplicaSet" && kind != "ControllerRevision")
+        Field(object).refuse(fmt::format("there is no kind {} in {}", kind, object["apiVersion"].text));
 }
 
 // Such as a CronJob's Job, or the HPA that KEDA makes: counting it would count its owner twice.

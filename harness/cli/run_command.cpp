@@ -64,6 +64,7 @@ ExitCode run_all(const RunArguments& options) {
     if (site.is_lab()) require_one_shape(scenarios);
     for (auto& loaded : scenarios) site.translate(loaded);
     if (options.dry_run) {
+        if (!options.out.empty()) require_no_results(options.out);
         for (const auto& loaded : scenarios) print_changes(loaded, site);
         return ExitCode::go;
     }

@@ -38,7 +38,7 @@ struct PythonTeam : test::PrivateState {
             R"(/orders", connection_lifetime: 10s, method: POST, headers: {Content-Type: application/json},)"
             R"( body: '{"sku": "tea", "quantity": 2}'})");
         answer("100/s, for: 10s}, {hold: 100/s, until: faults_done}]  # TODO your peak",
-               "130/s, for: 10s}, {hold: 130/s, until: faults_done}]");
+               "30/s, for: 10s}, {hold: 30/s, until: faults_done}]");
         INFO(text);
         CHECK_FALSE(text.contains("TODO"));
         write_file(example / "scenario.yaml", text);

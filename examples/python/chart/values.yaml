@@ -58,7 +58,7 @@ ingress:
 
 resources:
   requests:
-    cpu: 250m
+    cpu: 100m
     memory: 256Mi
   limits:
     memory: 512Mi

@@ -325,6 +325,7 @@ TEST_CASE("bad manifests are refused by file and line") {
                       ContainsSubstring("needs containers"));
     CHECK_THROWS_WITH(audit_of(object("v1", "Deployment", "a", "spec: {}")), ContainsSubstring("apiVersion: apps/v1"));
     CHECK_THROWS_WITH(audit_of(workload({.kind = "deployment"})), ContainsSubstring("kind: Deployment"));
+    CHECK_THROWS_WITH(audit_of(workload({.kind = "Deploymnet"})), ContainsSubstring("no kind Deploymnet"));
     CHECK_THROWS_WITH(audit_of(workload({.kind = "$KIND"})), ContainsSubstring("app.yaml:2: kind: a placeholder"));
     CHECK_THROWS_WITH(audit_of(client("a", 1), {.workloads = {{"a", {.processes = 0}}}}),
                       ContainsSubstring("cannot have 0 processes"));
