@@ -1,8 +1,11 @@
 #include <fmt/ranges.h>
 
+#include "checks/connection_growth.hpp"
 #include "checks/evidence/budget.hpp"
 #include "checks/evidence/evidence.hpp"
+#include "checks/fix_places.hpp"
 #include "checks/outcome.hpp"
+#include "checks/pool_advice.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -48,26 +51,6 @@ Pressure pressure_on(const LimitUsage& usage, Share headroom) {
         if (share > 1 - headroom.fraction + 1e-9) extend(pressure.short_of_headroom, lasted);
     }
     return pressure;
-}
-
-// What had just changed.
-std::string occasion(const LimitUsage& usage, Duration at, Duration start) {
-    const auto* period = usage.period_at(at);
-    constexpr Duration just_after = 2s;  // Limits are read once a second.
-    if (period != nullptr && period->imposed && at - period->span.from < just_after) {
-        return fmt::format(", when {} fell to {}", usage.limit_name, period->limit);
-    }
-    for (const auto& owner : usage.owners) {
-        if (owner.workload != nullptr && owner.workload->rolling(at)) return ", during a rollout of " + owner.name;
-    }
-    const auto* largest = largest_owner(usage);
-    if (largest == nullptr) return "";
-    const auto& workload = *largest->workload;
-    const auto before = workload.census(start).total();
-    const auto now = workload.census(at + 1s).total();
-    if (now <= before) return "";
-    return fmt::format(", as {} took {} from {} to {} pods", workload.autoscaler.empty() ? "scaling" : "the HPA",
-                       workload.name, before, now);
 }
 
 json::array owners_json(const LimitUsage& usage, const Demand& demand) {
@@ -177,7 +160,7 @@ private:
             const auto safe = safe_pool(usages, *owner->workload, headroom_);
             figures.evidence["workload"] = owner->name;
             if (safe > 0) figures.evidence["safe_pool"] = safe;
-            if (safe < owner->pool) advise(outcome, evidence.object_of(owner->name), *owner, safe);
+            advise(outcome, evidence, usages, *owner, safe);
         }
         return outcome;
     }
@@ -187,7 +170,7 @@ private:
         auto out = worst.exhausted;
         if (refusals.when) extend(out, *refusals.when);
         const Span when = out ? *out : *worst.short_of_headroom;
-        const auto changed = occasion(*worst.usage, when.from, evidence.timeline().from);
+        const auto changed = occasion_of_shortage(evidence, *worst.usage, when.from);
         auto broken = ran_out(evidence, when, changed, refusals);
         if (!out) {
             broken.cause = "headroom_lost";
@@ -198,6 +181,13 @@ private:
         }
         broken.details.push_back(
             fmt::format("{}: {}.", demand.rolling ? "In the deploy" : "At the peak", demand.arithmetic()));
+        for (const auto& [owner, pods] : demand.terms) {
+            const auto pod = pools_of_a_pod(evidence, database_, owner->name, owner->pool);
+            if (pod.basis == PodPools::Basis::settings && !pod.is_one_plain_pool()) {
+                broken.details.push_back(
+                    fmt::format("A pod of {} may open {} = {}.", owner->name, pod.arithmetic(), pod.total()));
+            }
+        }
         if (const auto held = worst.usage->most(&ConnectionCount::terminating); held > 0) {
             broken.details.push_back(fmt::format("Terminating pods held up to {}.", counted(held, "connection")));
         }
@@ -266,32 +256,51 @@ private:
         return held;
     }
 
-    static void advise(Outcome& outcome, const ObjectRef& workload, const ConnectionOwner& owner, std::int64_t safe) {
-        if (auto* held = std::get_if<Held>(&outcome)) {
-            held->not_shown.push_back(
-                {"slow_rollout_would_not_fit",
-                 fmt::format("a rollout of {} at maximum replicas whose old pods linger, which would not fit with its "
-                             "pool of {}{}",
-                             owner.name, owner.pool, safe > 0 ? fmt::format("; {} would", safe) : "")});
+    void advise(Outcome& outcome, const Evidence& evidence, const std::vector<LimitUsage>& usages,
+                const ConnectionOwner& owner, std::int64_t safe) const {
+        if (auto* broken = std::get_if<Broken>(&outcome)) {
+            if (auto fixes = pool_fixes(evidence, usages, owner); !fixes.empty()) broken->fixes = std::move(fixes);
             return;
         }
-        Fix fix{workload, Setting::pool_size, owner.pool};
-        std::vector<std::string> sentences;
-        if (safe > 0) {
-            fix = {workload, Setting::pool_size, owner.pool, safe, Bound::at_most, "put PgBouncer in front"};
-        } else {
-            sentences.push_back(fmt::format(
-                "No pool for {} is small enough: put PgBouncer in front, raise the limit, or cut other pools.",
-                owner.name));
+        if (safe >= owner.pool) return;
+        if (auto* doubt = std::get_if<Doubt>(&outcome)) {
+            if (const auto fixes = pool_fixes(evidence, usages, owner); !fixes.empty())
+                doubt->remedy = placed_words(fixes, evidence);
+            return;
         }
-        if (owner.busiest > 0) sentences.push_back(fmt::format("The busiest pod used {} at once.", owner.busiest));
-        fix.advice = fmt::to_string(fmt::join(sentences, " "));
-        if (auto* broken = std::get_if<Broken>(&outcome)) broken->fixes = {fix};
-        if (auto* doubt = std::get_if<Doubt>(&outcome)) doubt->remedy = fix.words();
+        const bool plain = pools_of_a_pod(evidence, database_, owner.name, owner.pool).is_one_plain_pool();
+        std::get<Held>(outcome).not_shown.push_back(
+            {"slow_rollout_would_not_fit",
+             fmt::format("a rollout of {} at maximum replicas whose old pods linger, which would not fit with {}{}",
+                         owner.name,
+                         plain ? fmt::format("its pool of {}", owner.pool)
+                               : fmt::format("{} in each pod", counted(owner.pool, "connection")),
+                         safe > 0 ? fmt::format("; {}{} would", safe, plain ? "" : " in each pod") : "")});
+    }
+
+    // They must also hold for pools that this run did not fill, and for clients that it did not meet.
+    std::vector<Fix> pool_fixes(const Evidence& evidence, const std::vector<LimitUsage>& usages,
+                                const ConnectionOwner& largest) const {
+        std::vector<Room> rooms;
+        const auto& server = usages.front();
+        for (const auto& owner : server.owners) {
+            const auto rollouts = owner.name == largest.name ? Rollouts::together : Rollouts::in_turn;
+            if (owner.workload != nullptr) rooms.append_range(rooms_for(usages, *owner.workload, headroom_, rollouts));
+        }
+        for (const auto& budget : evidence.stated_budgets()) {
+            const auto usable = budget.usable.value_or(server.periods.front().usable);
+            if (budget.database == database_)
+                rooms.append_range(stated_rooms(budget, &PredictedBudget::Workload::surge_pods, usable, usable));
+        }
+        auto fixes = fit_pools(evidence, database_, rooms);
+        const auto is_of_largest = [&](const Fix& fix) { return !fix.object || fix.object->name == largest.name; };
+        if (!fixes.empty() && largest.busiest > 0 && std::ranges::all_of(fixes, is_of_largest))
+            fixes.back().advice += fmt::format(" The busiest pod used {} at once.", largest.busiest);
+        return fixes;
     }
 
     std::string database_;
-    Share headroom_{0.05};
+    Share headroom_ = usual_headroom;
 };
 
 }  // namespace

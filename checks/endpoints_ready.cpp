@@ -78,10 +78,11 @@ private:
             pods.empty() ? std::nullopt : std::optional(evidence.object_of(pods.back()->last->workload));
         // A starved host makes pods late and probes time out, but takes no pod away.
         const auto strain = evidence.strain(shortage.widened(time_to_fail_probes, 0s));
+        const auto autoscaler = workload ? evidence.autoscaler_of(workload->name) : std::nullopt;
         if (shortage.from == judged.from)
             return {.cause = "capacity_late",
-                    .fixes = {{.object = workload ? evidence.autoscaler_of(workload->name) : std::nullopt,
-                               .setting = Setting::min_replicas,
+                    .fixes = {{.object = autoscaler ? autoscaler : workload,
+                               .setting = autoscaler ? Setting::min_replicas : Setting::replicas,
                                .advice = "Scale ahead of the peak, on a schedule or by a higher minimum, or shorten "
                                          "the pods' start-up."}},
                     .by_absence = true,

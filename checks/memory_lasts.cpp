@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "checks/evidence/evidence.hpp"
+#include "checks/fix_places.hpp"
 #include "checks/outcome.hpp"
 #include "support/text.hpp"
 
@@ -45,13 +46,18 @@ public:
                             {"bytes_per_s", worst.bytes_a_second},
                             {"limit", limit},
                             {"lasts_s", seconds_json(lasts(worst))}};
+        const Fix fix{.object = evidence.object_of(worst.container.workload),
+                      .setting = Setting::memory_limit,
+                      .advice =
+                          "Find what it keeps from each request. If it is a cache or a heap that is still "
+                          "filling, hold the load until it levels off.",
+                      .container = worst.container.name};
         return Doubt{"memory_climbing",
                      fmt::format("{}'s memory grows by {:.2g} MiB a second under steady load, and would reach its "
                                  "limit {} into a peak of {}.",
                                  worst.container.workload, worst.bytes_a_second / mebibyte,
                                  length_in_words(lasts(worst)), length_in_words(peak)),
-                     "Find what it keeps from each request. If it is a cache or a heap that is still filling, hold the "
-                     "load until it levels off.",
+                     placed_words({fix}, evidence),
                      {fmt::format("The container {} of {} held {:.0f} of {:.0f} MiB after {} of steady load.",
                                   worst.container.name, worst.container.pod, static_cast<double>(worst.held) / mebibyte,
                                   static_cast<double>(limit) / mebibyte, format_duration(worst.watched))},

@@ -50,6 +50,7 @@ public:
 
         std::ranges::stable_sort(restarts, {}, [](const Restart& restart) { return restart.state->at; });
         auto broken = blame(evidence, restarts.front(), figures);
+        for (auto& fix : broken.fixes) fix.container = container_that_died(evidence, restarts.front());
         std::set<std::string> restarted;
         for (const auto& restart : restarts) restarted.insert(restart.state->name);
         broken.when = Span{restarts.front().state->at - time_dying, restarts.back().state->at};
@@ -109,7 +110,8 @@ private:
                 first->pod, evidence.moment(when->from)),
             .fixes = {{.object = evidence.object_of(first->workload),
                        .setting = Setting::memory_limit,
-                       .advice = "Run fewer processes in a container, bound what each keeps, or raise the limit."}},
+                       .advice = "Run fewer processes in a container, bound what each keeps, or raise the limit.",
+                       .container = first->name}},
             .details = {fmt::format("{} in all.", counted(kills, "kill"))},
             .when = when->widened(0s, time_dying),
             .condition = "processes were being killed for memory"};
@@ -127,6 +129,17 @@ private:
             known = std::max(known, deaths);
         }
         return restarts;
+    }
+
+    /// Empty unless just one of the pod's containers ended then.
+    static std::string container_that_died(Evidence& evidence, const Restart& restart) {
+        const auto then = Span{restart.state->at, restart.state->at}.widened(time_dying, 1s);
+        std::set<std::string> names;
+        for (const auto& life : evidence.containers().value_or(std::vector<ContainerLife>())) {
+            if (life.pod == restart.pod && life.end != nullptr && then.contains(life.end->at))
+                names.insert(life.start->name);
+        }
+        return names.size() == 1 ? *names.begin() : "";
     }
 
     static Broken blame(const Evidence& evidence, const Restart& restart, Figures& figures) {

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "checks/evidence/evidence.hpp"
+#include "checks/fix_places.hpp"
 #include "checks/outcome.hpp"
+#include "checks/pool_advice.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -29,7 +32,7 @@ public:
             if (!stated || std::ranges::none_of(budget.workloads, is_rehearsed)) continue;
             const auto usable = usable_on(evidence, budget);
             if (!usable) continue;
-            if (*stated > *usable) return unfilled(budget, *stated, *usable, figures);
+            if (*stated > *usable) return unfilled(evidence, budget, *stated, *usable, figures);
             // Otherwise some pool could not be read, and the rest prove nothing.
             if (budget.surge)
                 fitting.push_back(
@@ -53,21 +56,33 @@ private:
         return usages ? std::optional(usages->front().periods.front().usable) : std::nullopt;
     }
 
-    static Doubt unfilled(const PredictedBudget& budget, std::int64_t stated, std::int64_t usable, Figures& figures) {
+    // To what db_connections would then ask: its usual headroom, while the old pods of a rollout linger.
+    static std::string way_to_fit(const Evidence& evidence, const PredictedBudget& budget, std::int64_t usable) {
+        constexpr std::int64_t own_sessions = 4;  // The observer's, the canary's and a fault's, and one login more.
+        const auto headroom = std::llround(std::ceil(static_cast<double>(usable) * usual_headroom.fraction));
+        const auto most = usable - std::max<std::int64_t>(own_sessions, headroom);
+        const auto fixes = fit_pools(evidence, budget.database,
+                                     stated_rooms(budget, &PredictedBudget::Workload::terminating_pods, most, usable));
+        return fixes.empty() ? "Make the pools smaller." : placed_words(fixes, evidence);
+    }
+
+    static Doubt unfilled(const Evidence& evidence, const PredictedBudget& budget, std::int64_t stated,
+                          std::int64_t usable, Figures& figures) {
         std::vector<std::string> terms;
         for (const auto& client : budget.workloads) {
-            if (client.pool && client.surge_pods)
-                terms.push_back(
-                    fmt::format("{} {} × {}", client.name, counted(*client.surge_pods, "pod"), *client.pool));
+            if (!client.pool || client.surge_pods.value_or(0) == 0) continue;
+            const auto pod = pools_of_a_pod(evidence, budget.database, client.name);
+            terms.push_back(fmt::format("{} {} × {}", client.name, counted(*client.surge_pods, "pod"),
+                                        pod.total() == client.pool ? pod.arithmetic() : std::to_string(*client.pool)));
         }
         figures.evidence = {{"database", budget.database}, {"stated", stated}, {"usable", usable}};
         return {
             "pools_unfilled",
             fmt::format("the pools may open {} connections to {}, which has {} usable, and the run did not fill them.",
                         format_count(stated), budget.database, format_count(usable)),
-            fmt::format("Make the pools fit: `peakproof audit` says how. Or fill them, with a `latency` fault on the "
-                        "Service of {} at maximum replicas.",
-                        budget.database),
+            fmt::format("{} To see what happens when they fill as they are, add a `latency` fault on the Service of {} "
+                        "at maximum replicas.",
+                        way_to_fit(evidence, budget, usable), budget.database),
             {fmt::format("At maximum replicas, in a rollout: {}.", fmt::join(terms, " + "))}};
     }
 };

@@ -72,7 +72,8 @@ private:
                      .advice =
                          "Have it exit on SIGTERM. A shell that starts it must do so with `exec`, and a first process "
                          "with no handler ignores the signal. If it was still finishing work, raise "
-                         "terminationGracePeriodSeconds."}}};
+                         "terminationGracePeriodSeconds.",
+                     .container = life.start->name}}};
     }
 };
 

@@ -7,6 +7,7 @@
 #include "checks/check_types.hpp"
 #include "checks/diagnosis/diagnosis.hpp"
 #include "checks/evidence/evidence.hpp"
+#include "checks/fix_places.hpp"
 #include "support/error.hpp"
 
 namespace peakproof {
@@ -113,6 +114,7 @@ void conclude(CheckResult& result, Broken broken, const Evidence& evidence, cons
     }
     result.status = Status::fail;
     result.condition = std::move(broken.condition);
+    add_places(broken.fixes, evidence);
     result.fix = fmt::to_string(fmt::join(broken.fixes | std::views::transform(&Fix::words), " "));
     result.fixes = std::move(broken.fixes);
 }

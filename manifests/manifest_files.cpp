@@ -16,8 +16,6 @@ namespace {
 
 using yaml::Node;
 
-constexpr auto chart_file = "Chart.yaml";
-
 class ManifestReader {
 public:
     explicit ManifestReader(const ManifestOptions& options) : options_(options) {}
@@ -40,15 +38,6 @@ public:
     }
 
 private:
-    /// The file that makes a folder a kustomization or a chart, if there is one.
-    static fs::path recipe_in(const fs::path& folder) {
-        std::error_code ignored;
-        for (const auto* name : {"kustomization.yaml", "kustomization.yml", "Kustomization", chart_file}) {
-            if (fs::is_regular_file(folder / name, ignored)) return folder / name;
-        }
-        return {};
-    }
-
     bool is_passed_over(const fs::path& path) const {
         std::error_code ignored;
         return options_.passed_over.contains(fs::canonical(path, ignored));
@@ -65,10 +54,9 @@ private:
         for (const auto& entry : entries) {
             const auto& path = entry.path();
             if (path.filename().string().starts_with('.') || is_passed_over(path)) continue;
-            const auto extension = boost::to_lower_copy(path.extension().string());
             if (entry.is_directory(error)) {
                 add_folder(path);
-            } else if (extension == ".yaml" || extension == ".yml" || extension == ".json") {
+            } else if (has_manifest_extension(path)) {
                 add_text(read_file(path), path.string());
             }
         }
@@ -137,6 +125,19 @@ std::vector<Node> read_manifests(const Deployable& source, const fs::path& folde
     options.chart = source.chart;
     for (auto& file : options.chart.values) file = folder / file;
     return read_manifests(path, options);
+}
+
+fs::path recipe_in(const fs::path& folder) {
+    std::error_code ignored;
+    for (const auto* name : {"kustomization.yaml", "kustomization.yml", "Kustomization", chart_file}) {
+        if (fs::is_regular_file(folder / name, ignored)) return folder / name;
+    }
+    return {};
+}
+
+bool has_manifest_extension(const fs::path& file) {
+    const auto extension = boost::to_lower_copy(file.extension().string());
+    return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
 bool holds_chart(const fs::path& path) {

@@ -26,6 +26,12 @@ std::vector<yaml::Node> read_manifests(const fs::path& path, const ManifestOptio
 /// The same for a source whose paths count from `folder`. Refuses a chart's settings where there is no chart.
 std::vector<yaml::Node> read_manifests(const Deployable& source, const fs::path& folder, ManifestOptions options);
 
+inline constexpr auto chart_file = "Chart.yaml";
+
+/// The file that makes a folder a kustomization or a chart, if there is one.
+fs::path recipe_in(const fs::path& folder);
+bool has_manifest_extension(const fs::path& file);
+
 /// Whether the path is a Helm chart, or a folder with one beneath it.
 bool holds_chart(const fs::path& path);
 

@@ -29,7 +29,7 @@ std::vector<Described> describe_environment(const std::vector<yaml::Node>& objec
     return described;
 }
 
-Setting setting_or_absent(const EffectiveSettings& settings, const std::string& name) {
+EffectiveSetting setting_or_absent(const EffectiveSettings& settings, const std::string& name) {
     if (const auto found = settings.by_name.find(name); found != settings.by_name.end()) return found->second;
     const bool is_variable = name.starts_with("env ") || name.contains(": env ");
     if (!is_variable) return {.shown = "none", .compared = "\n"};

@@ -98,8 +98,8 @@ public:
     }
 
 private:
-    Setting& add(Category category, const std::string& name, const std::string& shown,
-                 const std::string& compared = {}) {
+    EffectiveSetting& add(Category category, const std::string& name, const std::string& shown,
+                          const std::string& compared = {}) {
         const auto& value = compared.empty() ? shown : compared;
         return settings_.by_name[name] = {category, shown, value, false, is_placeholder(value)};
     }

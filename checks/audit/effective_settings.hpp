@@ -8,7 +8,7 @@
 
 namespace peakproof::audit {
 
-struct Setting {
+struct EffectiveSetting {
     Category category = Category::other;
     std::string shown;
     std::string compared;  ///< It may be a secret.
@@ -17,7 +17,7 @@ struct Setting {
 };
 
 struct EffectiveSettings {
-    std::map<std::string, Setting> by_name;
+    std::map<std::string, EffectiveSetting> by_name;
     std::string unread;  ///< What may set variables beyond those here, or empty.
 };
 

@@ -106,7 +106,12 @@ Figure pool_overflow(const Container& container, const DataSource& source, const
     if (const auto* overflow = variable_ending(container, {"maxoverflow", "pooloverflow"}))
         return figure_from(*overflow);
     const auto name = library.empty() ? library_in_use(container, source) : std::string_view(library);
-    return {name == "sqlalchemy" ? 10 : 0, Origin::by_default, "SQLAlchemy's default overflow of 10"};
+    return {name == "sqlalchemy" ? 10 : 0,
+            Origin::by_default,
+            "SQLAlchemy's default overflow of 10",
+            {},
+            false,
+            "max_overflow"};
 }
 
 }  // namespace peakproof::audit

@@ -88,9 +88,13 @@ std::vector<Pool> PoolFinder::pools_of(const Workload& workload) const {
                     container.where,
                     container.unread_env.empty()};
         if (!size) size = default_pool(container, source, facts.library);
-        if (size->value) size = sum(*size, pool_overflow(container, source, facts.library));
-        Pool pool{source, *size, processes_in(container, settings)};
+        Pool pool{source, *size, processes_in(container, settings), &container, *size};
+        if (size->value) {
+            pool.overflow = pool_overflow(container, source, facts.library);
+            pool.size = sum(pool.base, pool.overflow);
+        }
         take_given(pool.size, facts.pool, workload.object->annotation("pool"));
+        if (facts.pool) std::tie(pool.base, pool.overflow) = std::pair(pool.size, Figure());
         take_given(pool.processes, facts.processes, workload.object->annotation("processes"));
         pools.push_back(std::move(pool));
     };

@@ -13,6 +13,8 @@ struct Pool {
     DataSource source;
     Figure size;
     Figure processes;
+    const Container* container = nullptr;
+    Figure base, overflow;  ///< What `size` adds up.
 };
 
 /// Finds the connection pools that workloads open.

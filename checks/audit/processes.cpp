@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "checks/audit/settings.hpp"
 
@@ -24,23 +24,63 @@ Figure forks_from(const Variable* setting, const Container& container, std::stri
     return {{}, Origin::unknown, fmt::format("{} starts one for each CPU of the node", program), container.where, true};
 }
 
-Figure celery_processes(const Container& container, const std::vector<Variable>& settings) {
+const Variable* celery_pool_without_forks(const std::vector<Variable>& settings) {
     const auto* pool = last_setting(settings, {"-p", "--pool"}, {"celeryworkerpool"});
-    if (pool != nullptr && one_of(pool->value.value_or(""), {"solo", "threads", "gevent", "eventlet"}))
-        return {1, Origin::stated, pool->name, pool->where};
+    return pool != nullptr && one_of(pool->value.value_or(""), {"solo", "threads", "gevent", "eventlet"}) ? pool
+                                                                                                          : nullptr;
+}
+
+const Variable* celery_concurrency(const std::vector<Variable>& settings) {
+    return last_setting(settings, {"-c", "--concurrency"}, {"celeryworkerconcurrency", "celerydconcurrency"});
+}
+
+const Variable* thread_setting(const Container& container, const std::vector<Variable>& settings) {
+    if (is_celery_worker(container))
+        return is_celery_in_one_process(container, settings) ? celery_concurrency(settings) : nullptr;
+    if (const auto* flag = last_setting(settings, {"-t"}); flag != nullptr && runs(container, {"puma"})) return flag;
+    if (const auto* servers_own =
+            last_setting(settings, {"--threads", "--limit-concurrency"},
+                         {"servertomcatthreadsmax", "servertomcatmaxthreads", "serverjettythreadsmax",
+                          "serverundertowthreadsworker", "quarkusthreadpoolmaxthreads", "gunicornthreads",
+                          "uwsgithreads", "uvicornlimitconcurrency", "pumamaxthreads", "railsmaxthreads"}))
+        return servers_own;
+    // Whole names only: OMP_NUM_THREADS and KAFKA_CONCURRENCY cap something else.
+    const auto plain = std::ranges::find_if(settings, [](const Variable& setting) {
+        auto words = pieces(setting.name, "_-.");
+        if (words.size() > 1 && one_of(words.front(), {"app", "http", "server", "web"})) words.erase(words.begin());
+        return !Name(setting.name).is({"webconcurrency"}) &&
+               one_of(fmt::to_string(fmt::join(words, "")),
+                      {"threads", "maxthreads", "workerthreads", "threadpoolsize", "concurrency", "maxconcurrency",
+                       "concurrencylimit", "workerconcurrency", "maxconcurrentrequests", "maxinflight"});
+    });
+    return plain != settings.end() ? &*plain : nullptr;
+}
+
+Figure celery_processes(const Container& container, const std::vector<Variable>& settings) {
+    if (const auto* pool = celery_pool_without_forks(settings)) return {1, Origin::stated, pool->name, pool->where};
     if (const auto* range = last_setting(settings, {"--autoscale"})) {
         const auto most_and_least = range->value.value_or("");
         return figure_from({range->name, most_and_least.substr(0, most_and_least.find(',')), {}, range->where});
     }
-    const auto* stated =
-        last_setting(settings, {"-c", "--concurrency"}, {"celeryworkerconcurrency", "celerydconcurrency"});
-    return forks_from(stated, container, "Celery");
+    return forks_from(celery_concurrency(settings), container, "Celery");
 }
 
 }  // namespace
 
 bool is_celery_worker(const Container& container) {
     return runs(container, {"celery"}) && std::ranges::contains(container.words, "worker");
+}
+
+bool is_celery_in_one_process(const Container& container, const std::vector<Variable>& settings) {
+    return is_celery_worker(container) && celery_pool_without_forks(settings) != nullptr;
+}
+
+std::optional<Figure> threads_in(const Container& container, const std::vector<Variable>& settings) {
+    const auto* setting = thread_setting(container, settings);
+    if (setting == nullptr) return {};
+    auto most = *setting;
+    if (most.value) most.value->erase(0, most.value->find(':') + 1);  // Puma takes "least:most".
+    return figure_from(most);
 }
 
 Figure processes_in(const Container& container, const std::vector<Variable>& settings) {

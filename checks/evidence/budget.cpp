@@ -155,24 +155,53 @@ const ConnectionOwner* largest_owner(const LimitUsage& usage) {
     return largest != usage.owners.end() && reach(*largest) > 0 ? &*largest : nullptr;
 }
 
-std::int64_t safe_pool(const std::vector<LimitUsage>& usages, const Workload& workload, Share headroom) {
-    auto safe = std::numeric_limits<std::int64_t>::max();
+std::vector<Room> rooms_for(const std::vector<LimitUsage>& usages, const Workload& workload, Share headroom,
+                            Rollouts rollouts) {
+    std::vector<Room> rooms;
     for (const auto& usage : usages) {
         const Span whole{usage.counts.front().at, Duration::max()};
         const auto others = untraced(usage);
         for (const auto& period : usage.periods) {
             const auto demand = demand_of(usage, period, others, [&](const Workload& each) {
-                const bool rolls = rollout_in(each, period) || (&each == &workload && !period.imposed);
+                const bool rolls = (rollouts == Rollouts::together && rollout_in(each, period)) ||
+                                   (&each == &workload && !period.imposed);
                 return Census{rolls ? most_pods_in_rollout(each, whole) : each.max_replicas()};
             });
+            Room room{{}, others, room_in(usage, period, headroom), period.usable};
             for (const auto& [owner, pods] : demand.terms) {
-                if (owner->workload != &workload || pods.total() == 0) continue;
-                const auto rest = demand.wanted() - pods.total() * owner->pool;
-                safe = std::min(safe, (room_in(usage, period, headroom) - rest) / pods.total());
+                if (pods.total() > 0) room.clients.push_back({owner->name, pods.total(), owner->pool});
             }
+            if (std::ranges::contains(room.clients, workload.name, &Room::Client::name))
+                rooms.push_back(std::move(room));
         }
     }
+    return rooms;
+}
+
+std::int64_t safe_pool(const std::vector<LimitUsage>& usages, const Workload& workload, Share headroom) {
+    auto safe = std::numeric_limits<std::int64_t>::max();
+    for (const auto& room : rooms_for(usages, workload, headroom, Rollouts::together)) {
+        auto left = room.most - room.others;
+        for (const auto& client : room.clients) left -= client.name == workload.name ? 0 : client.pods * client.held;
+        safe = std::min(safe, left / std::ranges::find(room.clients, workload.name, &Room::Client::name)->pods);
+    }
     return std::max<std::int64_t>(0, safe);
+}
+
+std::vector<Room> stated_rooms(const PredictedBudget& budget,
+                               std::optional<std::int64_t> PredictedBudget::Workload::* in_rollout, std::int64_t most,
+                               std::int64_t usable) {
+    std::vector<Room> rooms;
+    for (const auto stage : {&PredictedBudget::Workload::peak_pods, in_rollout}) {
+        auto& room = rooms.emplace_back(Room{.most = most, .usable = usable});
+        for (const auto& client : budget.workloads) {
+            // A workload is listed once for each of its pools.
+            if (client.pool && client.*stage > 0 &&
+                !std::ranges::contains(room.clients, client.name, &Room::Client::name))
+                room.clients.push_back({client.name, *(client.*stage)});
+        }
+    }
+    return rooms;
 }
 
 }  // namespace peakproof::inline facts

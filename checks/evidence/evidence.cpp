@@ -231,11 +231,18 @@ std::optional<ObjectRef> Evidence::autoscaler_of(const std::string& workload) co
 
 const StatedSetting* Evidence::stated(const std::string& workload, Setting setting,
                                       const std::string& container) const {
+    const auto all = all_stated(workload, setting, container);
+    return all.empty() ? nullptr : all.front();
+}
+
+std::vector<const StatedSetting*> Evidence::all_stated(const std::string& workload, Setting setting,
+                                                       const std::string& container) const {
+    std::vector<const StatedSetting*> all;
     for (const auto& found : run_.history.all<StatedSetting>()) {
         const bool in_container = container.empty() || found.container.empty() || found.container == container;
-        if (found.workload == workload && found.setting == setting && in_container) return &found;
+        if (found.workload == workload && found.setting == setting && in_container) all.push_back(&found);
     }
-    return nullptr;
+    return all;
 }
 
 std::vector<ScalingStep> Evidence::steps(const std::string& workload, const Series& desired) const {

@@ -75,6 +75,9 @@ public:
     std::optional<ObjectRef> autoscaler_of(const std::string& workload) const;
     /// A setting as the user's manifests have it, or null if that is not known. An empty container matches any.
     const StatedSetting* stated(const std::string& workload, Setting setting, const std::string& container = {}) const;
+    /// The same where there may be several, as of two containers or two metrics.
+    std::vector<const StatedSetting*> all_stated(const std::string& workload, Setting setting,
+                                                 const std::string& container = {}) const;
     std::vector<ScalingStep> steps(const std::string& workload, const Series& desired) const;
     std::string steps_in_words(const std::vector<ScalingStep>& steps) const;
     const std::vector<Timed<ClusterEvent>>& cluster_events() const;

@@ -6,6 +6,7 @@
 
 #include "checks/audit/audit.hpp"
 #include "checks/audit/drift.hpp"
+#include "harness/conductor/setting_places.hpp"
 #include "harness/scenario/deployment.hpp"
 #include "harness/scenario/live_objects.hpp"
 #include "harness/scenario/scenario_facts.hpp"
@@ -70,14 +71,16 @@ void add_drift(const LoadedScenario& loaded, const std::vector<yaml::Node>& rehe
 
 void add_prediction(const LoadedScenario& loaded, const Site& site, const std::string& name_space,
                     Preflight& preflight) {
+    const auto present = site.is_lab() ? std::vector<yaml::Node>() : fetch_objects(site.cluster(), name_space);
     auto objects = loaded.manifests;
-    if (!site.is_lab()) objects.append_range(fetch_objects(site.cluster(), name_space));
+    objects.append_range(present);
     auto options = audit_options(loaded);
     options.name_space = name_space;
     const auto report = audit::audit_objects(objects, options);
     for (const auto& budget : report.budgets) {
         if (!budget.is_pooler) preflight.events.emplace_back(predicted(budget));
     }
+    for (auto& setting : placed_settings(loaded, present, options)) preflight.events.emplace_back(std::move(setting));
     for (const auto& finding : report.findings) {
         if (finding.severity == audit::Severity::error)
             preflight.warnings.push_back("the audit says: " + finding.message);

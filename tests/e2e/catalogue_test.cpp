@@ -207,7 +207,8 @@ TEST_CASE("hot-key", "[catalogue][shared][cores]") {
 
 TEST_CASE("terminating-pods with every workload renamed", "[catalogue][shared]") {
     const TemporaryDirectory folder;
-    rehearse_both(renamed_catalogue(folder) / "terminating-pods", "connections_exhausted", "Cut checkout's pool");
+    rehearse_both(renamed_catalogue(folder) / "terminating-pods", "connections_exhausted",
+                  "Cut checkout's DB_POOL_SIZE");
 }
 
 TEST_CASE("retry-storm with every workload renamed", "[catalogue][shared]") {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "checks/evidence/evidence.hpp"
+#include "model/scenario/fix.hpp"
+
+namespace peakproof {
+
+/// Gives each fix the place at which the user's files state its setting, and the value there if it has none.
+/// A fix that could mean several places gets none.
+void add_places(std::vector<Fix>& fixes, const Evidence& evidence);
+
+/// The fixes as one text, with their places, for the remedy of a doubt.
+std::string placed_words(std::vector<Fix> fixes, const Evidence& evidence);
+
+}  // namespace peakproof

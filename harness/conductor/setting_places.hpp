@@ -1,0 +1,13 @@
+#pragma once
+
+#include "checks/audit/options.hpp"
+#include "harness/scenario/scenario_reader.hpp"
+
+namespace peakproof {
+
+/// The settings that advice may name, each with the place that the user edits, where that is certain.
+/// `present` are the objects that the cluster holds already.
+std::vector<StatedSetting> placed_settings(const LoadedScenario& loaded, const std::vector<yaml::Node>& present,
+                                           const audit::Options& options);
+
+}  // namespace peakproof
