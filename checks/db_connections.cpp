@@ -128,8 +128,8 @@ private:
 
     Broken ran_out(const Evidence& evidence, Span when, const std::string& occasion, const Refusals& refusals) const {
         return {.cause = "connections_exhausted",
-                .summary = fmt::format("{} ran out at {}{}{}.", database_, evidence.moment(when.from), occasion,
-                                       refusal_words(refusals)),
+                .summary = fmt::format("the database {} ran out of connections at {}{}{}.", database_,
+                                       evidence.moment(when.from), occasion, refusal_words(refusals)),
                 .fixes = {{.advice = "Smaller pools, a higher limit, or PgBouncer in front."}},
                 .when = when,
                 .condition = database_ + " was out of connections"};

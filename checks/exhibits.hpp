@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "support/units.hpp"
+#include "checks/evidence/timeline.hpp"
 
 namespace peakproof {
 
@@ -35,9 +35,24 @@ struct ConnectionBudget {
     std::int64_t usable_when_wanted = 0;
 };
 
-struct LatencyLimit {
+/// How a load fared against an SLO.
+struct SloResult {
     std::string load;
-    Duration p99{};
+    std::optional<Duration> p99;             ///< Its limit.
+    std::optional<Duration> broken_latency;  ///< The highest of the latency limits that were broken.
+    bool by_latency = false;                 ///< The failure that it leads with is one of those.
+    double worst_share = 0;                  ///< Of requests that were bad, by that failure's limit.
+};
+
+/// How each new pod answered once it had reported Ready.
+struct NewPods {
+    struct Judged {
+        std::string name, uid;
+        bool served = false;
+        std::optional<Span> failing;  ///< Set for those that the check blames.
+    };
+
+    std::vector<Judged> pods;
 };
 
 struct ConsumerLag {
@@ -47,6 +62,6 @@ struct ConsumerLag {
     std::optional<Duration> worked_off;  ///< When the largest backlog had been committed.
 };
 
-using Exhibit = std::variant<std::monostate, ScaleUp, ConnectionBudget, LatencyLimit, ConsumerLag>;
+using Exhibit = std::variant<std::monostate, ScaleUp, ConnectionBudget, SloResult, NewPods, ConsumerLag>;
 
 }  // namespace peakproof

@@ -11,6 +11,7 @@
 #include "checks/evidence/pressure.hpp"
 #include "checks/outcome.hpp"
 #include "checks/requirements.hpp"
+#include "checks/warm_up.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -99,6 +100,8 @@ struct Finding {
     std::string faults;
     double worst_share = 0;
     std::span<const LoadSecond> worst;
+    /// How bad that window was: by the latency that it reached, then its share of bad requests, then their number.
+    std::tuple<Duration, double, std::int64_t> badness;
     std::int64_t requests = 0;
     std::optional<Span> breach;
     std::optional<Strain> excuse;  ///< Set only if strain could explain every window in breach.
@@ -113,6 +116,7 @@ public:
         limits_.describe(fields);
         fields.optional("window", window_, "The length of the sliding window, in whole seconds; 10s by default.");
         during_.describe(fields);
+        warm_up_.describe(fields);
         fields.demand(window_ >= 1s && window_ % 1s == 0s, "window", "must be a whole number of seconds, from 1s");
         fields.demand(
             limits_.error_share() < 1 || std::ranges::any_of(limits_.latency, &std::optional<Duration>::has_value),
@@ -136,8 +140,22 @@ public:
     Outcome judge(Evidence& evidence, const std::optional<std::string>& tag, Figures& figures) const override {
         const auto seconds = evidence.load(load_, tag);
         if (!seconds) return seconds.error();
+        const auto parts = warm_up_.split(evidence, load_, *seconds);
+        auto doubt = warm_up_.doubt(evidence, parts, window_);
+        if (parts.judged.empty()) return doubt.value();
+        auto outcome = judge_seconds(evidence, parts.judged, figures);
+        auto* held = std::get_if<Held>(&outcome);
+        if (held != nullptr && doubt) return *doubt;
+        if (held != nullptr) held->not_shown.append_range(warm_up_.not_shown(parts));
+        return outcome;
+    }
+
+private:
+    using InForce = std::vector<Allowances<Limits>::InForce>;
+
+    Outcome judge_seconds(const Evidence& evidence, std::span<const LoadSecond> seconds, Figures& figures) const {
         const auto allowances = during_.in_force(evidence);
-        const auto regimes = regimes_of(*seconds, allowances);
+        const auto regimes = regimes_of(seconds, allowances);
         std::vector<Finding> findings;
         for (const auto& [faults, regime] : regimes) {
             for (const auto& objective : objectives_of(regime.limits)) {
@@ -145,22 +163,26 @@ public:
             }
         }
         figures.evidence["load"] = load_;
-        figures.evidence["requests"] = sum_of(*seconds, &LoadWindow::scheduled);
+        figures.evidence["requests"] = sum_of(seconds, &LoadWindow::scheduled);
+        SloResult shown{load_};
         for (const auto& [percentile, limit] : std::views::zip(percentiles, limits_.latency)) {
             if (limit) figures.evidence[fmt::format("{}_limit_s", percentile.key)] = seconds_json(limit);
-            if (limit && percentile.percent == 99) figures.exhibit = LatencyLimit{load_, *limit};
+            if (limit && percentile.percent == 99) shown.p99 = limit;
         }
         figures.evidence["window_s"] = seconds_json(window_);
         figures.evidence["objectives"] = objectives_json(evidence, findings);
         const auto& gravest = *std::ranges::max_element(findings, {}, &Finding::severity);
+        for (const auto& finding : findings) {
+            if (finding.breach) shown.broken_latency = std::max(shown.broken_latency, finding.objective.latency);
+        }
+        shown.by_latency = gravest.breach && gravest.objective.latency;
+        shown.worst_share = gravest.worst_share;
+        figures.exhibit = std::move(shown);
         if (gravest.breach) return breached(evidence, gravest, findings, allowances, figures);
-        return held(evidence, *seconds, findings, allowances);
+        return held(evidence, seconds, findings, allowances);
     }
 
-private:
-    using InForce = std::vector<Allowances<Limits>::InForce>;
-
-    std::map<std::string, Regime> regimes_of(const std::vector<LoadSecond>& seconds, const InForce& allowances) const {
+    std::map<std::string, Regime> regimes_of(std::span<const LoadSecond> seconds, const InForce& allowances) const {
         std::map<std::string, Regime> regimes;
         for (const auto& second : seconds) {
             std::string faults;
@@ -191,8 +213,13 @@ private:
         for (std::size_t from = 0, to = length; to <= seconds.size(); ++from, ++to) {
             const auto window = seconds.subspan(from, length);
             const double share = ratio(bad[to] - bad[from], all[to] - all[from]).value();
-            if (from == 0 || share > finding.worst_share) {
-                finding.worst_share = share;
+            finding.worst_share = std::max(finding.worst_share, share);
+            // Every request of many windows may be past a latency limit, and some much further than others.
+            const bool slow = objective.latency && broken(from, to);
+            const std::tuple badness(slow ? objective.measure(merged(window).latency) : Duration{}, share,
+                                     bad[to] - bad[from]);
+            if (from == 0 || badness > finding.badness) {
+                finding.badness = badness;
                 finding.worst = window;
             }
             if (!broken(from, to)) continue;
@@ -256,12 +283,16 @@ private:
         for (const auto& other : findings) {
             if (other.breach && &other != &gravest) broken.details.push_back("Also, " + breach_words(evidence, other));
         }
-        const auto errors = merged(gravest.worst).errors;
-        if (!slow) {
-            if (!errors.empty())
-                broken.details.push_back(fmt::format("In the worst window: {}.", errors_in_words(errors)));
-            figures.evidence["errors"] = to_json(errors);
-        }
+        // The same limit may have been broken both under a fault's allowance and outside it.
+        const auto& worst = *std::ranges::max_element(findings, {}, [&](const Finding& each) {
+            return std::pair(each.breach && each.objective.key == gravest.objective.key, each.badness);
+        });
+        const auto errors = merged(worst.worst).errors;
+        const auto from = evidence.moment(worst.worst.front().start);
+        broken.details.push_back(slow || errors.empty()
+                                     ? fmt::format("The worst window began at {}.", from)
+                                     : fmt::format("In the worst window, from {}: {}.", from, errors_in_words(errors)));
+        if (!slow) figures.evidence["errors"] = to_json(errors);
         for (const auto& allowance : allowances) {
             if (!gravest.faults.empty() ||
                 !Span{allowance.span.to, allowance.span.to + at_the_deadline}.contains(gravest.breach->from))
@@ -273,7 +304,7 @@ private:
         return broken;
     }
 
-    Outcome held(const Evidence& evidence, const std::vector<LoadSecond>& seconds, const std::vector<Finding>& findings,
+    Outcome held(const Evidence& evidence, std::span<const LoadSecond> seconds, const std::vector<Finding>& findings,
                  const InForce& allowances) const {
         if (auto idle = evidence.idle_in_a_fault(busy_spans(seconds), "this load sent little or nothing")) return *idle;
         for (const auto& allowance : allowances) {
@@ -344,6 +375,7 @@ private:
     Limits limits_;
     Duration window_ = 10s;
     Allowances<Limits> during_;
+    WarmUp warm_up_;
 };
 
 class HttpSlo : public Check {

@@ -77,6 +77,15 @@ json::array pods_json(const Evidence& evidence, const std::vector<Opening>& open
     return pods;
 }
 
+NewPods exhibit_of(const std::vector<Opening>& openings) {
+    NewPods shown;
+    for (const auto& opening : openings) {
+        shown.pods.push_back({opening.pod->name(), opening.pod->last->uid, opening.kind == Kind::served,
+                              opening.kind == Kind::failed ? std::optional(opening.failing) : std::nullopt});
+    }
+    return shown;
+}
+
 class ProbesGateTraffic : public Check {
 public:
     void describe(Fields& fields) override {
@@ -122,6 +131,7 @@ public:
                          [](const Opening& one, const Opening& other) { return one.kind < other.kind; }));
         }
         figures.evidence["new_pods"] = pods_json(evidence, openings);
+        figures.exhibit = exhibit_of(openings);
         auto outcome = std::ranges::contains(openings, Kind::failed, &Opening::kind)
                            ? not_serving(evidence, openings, *load.http, *seconds, figures)
                            : none_failed(openings, *pods, *load.http, *seconds);

@@ -25,15 +25,18 @@ public:
 
     Outcome judge(Evidence& evidence, Figures& figures) const override {
         std::optional<Outcome> worst;
-        const auto standing = [](const Outcome& outcome) {
+        // Of those that failed, the one that fared worst; of those that held, the one that was least tested.
+        const auto standing = [](const Outcome& outcome, const Figures& shown) {
             const auto* held = std::get_if<Held>(&outcome);
-            return std::pair(outcome.gravity(), held != nullptr ? -held->exposure.tried : 0);
+            const auto* result = std::get_if<SloResult>(&shown.exhibit);
+            return std::tuple(outcome.gravity(), held != nullptr ? -held->exposure.tried : 0,
+                              result != nullptr ? result->worst_share : 0);
         };
         for (const auto& tenant : tenants_) {
             Figures own;
             auto outcome = slo_->judge(evidence, tenant, own);
             outcome.summary() = fmt::format("for {}, {}", tenant, outcome.summary());
-            if (worst && standing(outcome) <= standing(*worst)) continue;
+            if (worst && standing(outcome, own) <= standing(*worst, figures)) continue;
             worst = std::move(outcome);
             figures = std::move(own);
         }

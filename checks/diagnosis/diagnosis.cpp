@@ -108,7 +108,7 @@ bool take_up(Inquiry& inquiry, const CheckResult& symptom, std::optional<Cause>&
         inquiry.harm = harm_to_queue(inquiry, *symptom.when, lag);
         inquiry.harm.entrance = workers_of(inquiry, lag);
         cause = follow_backlog(inquiry, lag);
-    } else if (auto harm = harm_to_requests(inquiry, *symptom.when, std::get_if<LatencyLimit>(&symptom.exhibit))) {
+    } else if (auto harm = harm_to_requests(inquiry, *symptom.when, std::get_if<SloResult>(&symptom.exhibit))) {
         inquiry.harm = std::move(*harm);
         cause = follow_requests(inquiry, inquiry.harm.entrance);
     } else {

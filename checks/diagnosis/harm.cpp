@@ -65,8 +65,9 @@ Harm harm_in(std::span<const LoadSecond> seconds, Span stretch) {
 
 }  // namespace
 
-std::optional<Harm> harm_to_requests(const Inquiry& inquiry, Span failure, const LatencyLimit* limit) {
-    const auto longest = limit != nullptr ? limit->p99 : usual_limit;
+std::optional<Harm> harm_to_requests(const Inquiry& inquiry, Span failure, const SloResult* limit) {
+    const auto longest =
+        limit != nullptr ? limit->p99.value_or(limit->broken_latency.value_or(usual_limit)) : usual_limit;
     std::optional<Harm> worst;
     std::int64_t most_harmed = 0;
     for (const auto& [name, load] : inquiry.evidence.scenario().load) {

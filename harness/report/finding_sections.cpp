@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/report/sections.hpp"
+#include "harness/report/socket_waits.hpp"
 #include "harness/report/wording.hpp"
 
 namespace peakproof::report {
@@ -60,19 +61,20 @@ Section scale_up(const History& history, const CheckResult& check, const ScaleUp
     return section;
 }
 
-Row budget_row(const ConnectionBudget::Client& client, const PredictedBudget* predicted) {
-    const auto& name = client.name;
+Row budget_row(const std::string& name, const ConnectionBudget::Client* client, const PredictedBudget* predicted) {
     PredictedBudget::Workload expected;
     if (predicted != nullptr) {
         const auto found = std::ranges::find(predicted->workloads, name, &PredictedBudget::Workload::name);
         if (found != predicted->workloads.end()) expected = *found;
     }
     const auto product = [](std::optional<std::int64_t> pods, std::optional<std::int64_t> pool) {
-        return pods && pool ? fmt::format("{} × {} = {}", *pods, *pool, format_count(*pods * *pool)) : "–";
+        if (pods && !pool) return fmt::format("{} × unknown", *pods);
+        return pods ? fmt::format("{} × {} = {}", *pods, *pool, format_count(*pods * *pool)) : "–";
     };
     return {{name, product(expected.peak_pods, expected.pool), product(expected.surge_pods, expected.pool),
-             product(expected.terminating_pods, expected.pool), product(client.pods, client.pool),
-             count_or_dash(client.peak)}};
+             product(expected.terminating_pods, expected.pool),
+             client != nullptr ? product(client->pods, client->pool) : "–",
+             client != nullptr ? format_count(client->peak) : "none seen"}};
 }
 
 Section budget(const History& history, const CheckResult& check, const ConnectionBudget& measured) {
@@ -85,8 +87,18 @@ Section budget(const History& history, const CheckResult& check, const Connectio
                     "they terminate. Predictions come from the manifests.",
                     {"Client", "Predicted at the peak", "Predicted with surge", "Predicted with terminating pods",
                      "Measured: pods that ran", "Measured: most held"}};
-    for (const auto& client : measured.clients) section.rows.push_back(budget_row(client, predicted));
+    // Whatever a total includes has a row.
+    auto untraced = measured.wanted;
+    for (const auto& client : measured.clients) {
+        section.rows.push_back(budget_row(client.name, &client, predicted));
+        untraced -= client.pods.value_or(0) * client.pool.value_or(0);
+    }
     const auto expected = predicted != nullptr ? *predicted : PredictedBudget{};
+    for (const auto& client : expected.workloads) {
+        if (!std::ranges::contains(measured.clients, client.name, &ConnectionBudget::Client::name))
+            section.rows.push_back(budget_row(client.name, nullptr, predicted));
+    }
+    if (untraced > 0) section.rows.push_back({{"Traced to no workload", "–", "–", "–", format_count(untraced), "–"}});
     const auto usable = count_or_dash(expected.usable);
     section.rows.push_back(
         {{"All at once", count_or_dash(expected.peak), count_or_dash(expected.surge),
@@ -98,6 +110,27 @@ Section budget(const History& history, const CheckResult& check, const Connectio
     section.note = "Pods × connections a pod, as measured. The manifests gave no prediction.";
     section.head.erase(section.head.begin() + 1, section.head.begin() + 4);
     for (auto& row : section.rows) row.cells.erase(row.cells.begin() + 1, row.cells.begin() + 4);
+    return section;
+}
+
+Section calls_section(const History& history) {
+    constexpr std::size_t most_rows = 20;
+    Section section{"Who calls whom",
+                    "From looks at the sockets of pods that were not leaving, added up over each workload. A call "
+                    "waits until it is answered, so a consumer that polls for work waits too.",
+                    {"Caller", "Calls", "Most connections", "Calls waiting: mean", "Calls waiting: most"}};
+    std::multimap<double, Row, std::greater<>> by_waiting;
+    for (const auto& [caller, waits] : socket_waits(history, workloads_of(history))) {
+        for (const auto& [callee, calls] : waits.calls) {
+            const double mean = waits.mean(calls.waiting);
+            by_waiting.emplace(
+                mean, Row{{caller, callee, format_count(SocketWaits::most(calls.open)), fmt::format("{:.1f}", mean),
+                           format_count(SocketWaits::most(calls.waiting))}});
+        }
+    }
+    section.rows.append_range(by_waiting | std::views::values | std::views::take(most_rows));
+    if (by_waiting.size() > most_rows)
+        section.note += fmt::format(" These are the {} of {} that waited most.", most_rows, by_waiting.size());
     return section;
 }
 
@@ -129,6 +162,7 @@ std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, co
         if (const auto* measured = std::get_if<ConnectionBudget>(&check.exhibit))
             sections.push_back(budget(run.history, check, *measured));
     }
+    if (auto calls = calls_section(run.history); !calls.rows.empty()) sections.push_back(std::move(calls));
     if (!cost.workloads.empty()) sections.push_back(cost_section(cost));
     return sections;
 }

@@ -19,9 +19,8 @@ std::string page(const std::string& title, const Markup& body);
 
 // Parts of the page.
 
-/// What page/report.js draws, in the types that it declares.
-json::object chart_data(const Run& run, const Verdict& verdict, const Workloads& workloads);
-Markup pod_lanes(const History& history, const Workloads& workloads);
+Markup html_table(const Section& section);
+Markup pod_lanes(const History& history, const Verdict& verdict, const Workloads& workloads);
 Markup crashes(const History& history);
 /// Places an element along its parent, as `part` lies in `whole`.
 Markup position_style(Span part, Span whole);

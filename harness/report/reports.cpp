@@ -6,6 +6,7 @@
 
 #include "checks/evidence/cost.hpp"
 #include "harness/report/formats.hpp"
+#include "harness/report/headline.hpp"
 #include "harness/report/wording.hpp"
 
 namespace peakproof {
@@ -40,11 +41,20 @@ json::value object_json(const std::optional<ObjectRef>& object) {
         {"kind", text_or_null(object->kind)}, {"namespace", text_or_null(object->name_space)}, {"name", object->name}};
 }
 
+json::value stated_at_json(const std::optional<StatedAt>& where) {
+    if (!where) return {};
+    return json::object{{"key", text_or_null(where->key)},
+                        {"file", text_or_null(where->file)},
+                        {"line", where->line > 0 ? json::value(where->line) : json::value()}};
+}
+
 json::array fixes_json(const std::vector<Fix>& fixes) {
     json::array items;
     for (const auto& fix : fixes) {
         items.push_back(json::object{{"object", object_json(fix.object)},
+                                     {"container", text_or_null(fix.container)},
                                      {"setting", to_json(fix.setting)},
+                                     {"stated_at", stated_at_json(fix.stated_at)},
                                      {"from", setting_json(fix.from)},
                                      {"to", setting_json(fix.to)},
                                      {"bound", fix.to ? to_json(fix.bound) : json::value()},
@@ -103,6 +113,7 @@ json::object verdict_json(const Run& run, const Verdict& verdict, const Cost& co
     const auto& stored = run.history.header.scenario;
     return {{"format", 1},
             {"verdict", decision_code(verdict.decision)},
+            {"headline", report::headline(run, verdict).lead},
             {"scenario", run.scenario.name},
             {"variant", text_or_null(stored.variant)},
             {"overrides", to_json(stored.overrides)},

@@ -33,6 +33,9 @@ std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict);
 std::vector<Section> finding_sections(const Run& run, const Verdict& verdict, const Cost& cost,
                                       const Comparison* baseline);
 
+/// Only what this system has, and no check asked about.
+Section untested_section(const Run& run, const Verdict& verdict);
+
 /// Why the run can be trusted, what it did not test, and how to repeat it.
 std::vector<Section> trust_sections(const Run& run, const Verdict& verdict);
 

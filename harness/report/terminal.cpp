@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "harness/report/headline.hpp"
 #include "harness/report/reports.hpp"
 #include "harness/report/wording.hpp"
 
@@ -15,17 +16,21 @@ std::string terminal_summary(const Run& run, const Verdict& verdict, bool colour
     };
     const auto where = place(run.history);
     const auto tone = verdict.decision == Decision::go ? green : verdict.decision == Decision::no_go ? red : yellow;
+    const auto [lead, rest] = headline(run, verdict);
     auto out = fmt::format("{}  {}   {}\n", paint(tone, decision_word(verdict.decision)),
-                           printable(subject(run) + (where.empty() ? "" : " on " + where)), tally(verdict));
+                           printable(subject(run) + (where.empty() ? "" : " on " + where)), printable(lead));
+    if (!rest.empty()) out += rest + '\n';
     if (const auto unlike = differences(run.history); !unlike.empty()) {
         out += printable(fmt::format("Unlike production: {}.", fmt::join(unlike, "; "))) + '\n';
     }
-    for (const auto& line : not_shown_lines(verdict.not_shown)) out += printable(line) + '\n';
+    for (const auto& line : caveats(run.history, verdict)) out += printable(line) + '\n';
     out += '\n';
     for (const auto& check : verdict.checks) {
         const auto style = check.status == Status::pass ? green : check.blocks() ? red : yellow;
-        out += fmt::format("{} {}  {}\n", paint(style, status_mark(check)), paint("1", printable(check.name)),
-                           printable(check.summary));
+        const auto summary = printable(check.summary);
+        out +=
+            fmt::format("{} {}\n", paint(style, status_mark(check)),
+                        is_diagnosis(check) ? paint("1", summary) : paint("1", printable(check.name)) + "  " + summary);
         for (const auto& line : lines_under(check)) out += fmt::format("    {}\n", printable(line));
     }
     return out;

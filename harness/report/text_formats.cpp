@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/report/formats.hpp"
+#include "harness/report/headline.hpp"
 #include "harness/report/sections.hpp"
 #include "harness/report/wording.hpp"
 
@@ -59,11 +60,13 @@ Markup test_case(const Run& run, const CheckResult& check) {
 }  // namespace
 
 std::string markdown(const Run& run, const Verdict& verdict, const Contents& contents) {
-    auto out = fmt::format("## {}: {}\n\n{} {}.\n\n", decision_word(verdict.decision), escaped(subject(run)),
-                           meaning(verdict), tally(verdict));
-    for (const auto& line : not_shown_lines(verdict.not_shown)) out += escaped(line) + "\n\n";
+    const auto [lead, rest] = headline(run, verdict);
+    auto out = fmt::format("## {}: {}\n\n**{}** {}{}{}\n\n", decision_word(verdict.decision), escaped(subject(run)),
+                           escaped(sentence(lead)), meaning(verdict), rest.empty() ? "" : " ", rest);
+    for (const auto& line : caveats(run.history, verdict)) out += escaped(line) + "\n\n";
     for (const auto& check : verdict.checks) {
-        out += fmt::format("- {} **{}** {}\n", status_mark(check), escaped(check.name), escaped(check.summary));
+        out += fmt::format("- {} **{}** {}\n", status_mark(check), is_diagnosis(check) ? "Cause:" : escaped(check.name),
+                           escaped(check.summary));
         for (const auto& line : lines_under(check)) out += fmt::format("  - {}\n", escaped(line));
     }
     out += '\n' + table({}, contents.facts) + sections_text(contents.findings);

@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "checks/check_types.hpp"
 #include "checks/evidence/coverage.hpp"
 #include "checks/evidence/load.hpp"
+#include "harness/report/host.hpp"
 #include "harness/report/sections.hpp"
 #include "harness/report/wording.hpp"
 #include "support/text.hpp"
@@ -54,20 +54,12 @@ Section faults(const Run& run, const Verdict& verdict) {
     return section;
 }
 
-Row host(const History& history) {
-    std::int64_t samples = 0;
-    std::int64_t saturated = 0;
-    Duration stall{};
-    const Span whole = timeline(history);
-    for (const auto& sample : history.all<HostSample>()) {
-        if (!whole.contains(sample.at)) continue;
-        ++samples;
-        saturated += sample.cpu_busy >= saturation ? 1 : 0;
-        stall = std::max(stall, sample.longest_stall);
-    }
-    if (samples == 0) return {{"Load host", "not measured"}};
-    return {{"Load host", fmt::format("CPU saturated for {} of the run; longest stall {}",
-                                      format_share(ratio(saturated, samples).value_or(0)), format_duration(stall))}};
+Row host_row(const History& history) {
+    const auto host = host_load(history);
+    if (!host) return {{"Load host", "not measured"}};
+    return {{"Load host", fmt::format("CPU saturated for {} of the time under load; longest stall {}",
+                                      format_share(host->saturated), format_duration(host->longest_stall))},
+            host->worth_a_warning() ? Tone::bad : Tone::plain};
 }
 
 Section watching(const Run& run) {
@@ -85,7 +77,7 @@ Section watching(const Run& run) {
     Section section{.title = "Observation", .rows = {{{"Watched throughout", listed(steady, "nothing")}}}};
     if (!blind.empty()) section.rows.push_back({{"Blind for a time", listed(blind, "")}, Tone::bad});
     section.rows.push_back({{"Events lost", listed(gaps, "none")}, gaps.empty() ? Tone::plain : Tone::bad});
-    section.rows.push_back(host(history));
+    section.rows.push_back(host_row(history));
     return section;
 }
 
@@ -94,44 +86,10 @@ Section exposures(const Verdict& verdict) {
                     "How much chance each check had to fail.",
                     {"Check", "Tested by", "At least", "Sources"}};
     for (const auto& check : verdict.checks) {
-        if (check.status != Status::pass) continue;
+        if (check.status != Status::pass || !check.exposure) continue;
         const auto sources = check.sources | std::views::transform(&SourceId::name);
         section.rows.push_back({{check.name, check.exposure->words(), format_count(check.exposure->needed),
                                  fmt::to_string(fmt::join(sources, "; "))}});
-    }
-    return section;
-}
-
-template <class Entries>
-std::vector<std::string> types_of(const Entries& entries) {
-    std::set<std::string> types;
-    for (const auto& entry : entries) types.insert(entry.type);
-    return {types.begin(), types.end()};
-}
-
-Section untested(const Run& run, const Verdict& verdict) {
-    Section section{.title = "What this run did not test"};
-    for (const auto& difference : differences(run.history)) section.rows.push_back({{"Unlike production", difference}});
-    for (const auto& host : verdict.outside_hosts)
-        section.rows.push_back({{"Outside host", host + " was tried, and refused"}});
-    if (!run.scenario.production)
-        section.rows.push_back({{"Production's settings", "not compared: the scenario names no production manifests"}});
-    const auto checked = types_of(verdict.checks);
-    for (const auto& type : check_types()) {
-        if (!std::ranges::contains(checked, type.name))
-            section.rows.push_back({{"No " + type.name + " check", "Not shown: " + type.summary}});
-    }
-    for (const auto& check : verdict.checks) {
-        if (check.status == Status::inconclusive && check.type != evidence_type)
-            section.rows.push_back({{check.name, check.summary}});
-    }
-    const auto kinds = types_of(run.scenario.faults);
-    section.rows.push_back(
-        {{"Other trouble", kinds.empty() ? "no fault was rehearsed"
-                                         : fmt::format("no fault but {} was rehearsed", fmt::join(kinds, ", "))}});
-    if (const auto load = load_span(run.history)) {
-        section.rows.push_back(
-            {{"A longer or higher peak", fmt::format("load lasted {}", format_duration(load->length()))}});
     }
     return section;
 }
@@ -192,8 +150,8 @@ std::vector<Row> rehearsal_facts(const Run& run, const Verdict& verdict) {
 }
 
 std::vector<Section> trust_sections(const Run& run, const Verdict& verdict) {
-    std::vector<Section> sections{loads(run, verdict), faults(run, verdict),   watching(run),
-                                  exposures(verdict),  untested(run, verdict), provenance(run)};
+    std::vector<Section> sections{loads(run, verdict), faults(run, verdict),           watching(run),
+                                  exposures(verdict),  untested_section(run, verdict), provenance(run)};
     std::erase_if(sections, [](const Section& section) { return section.rows.empty(); });
     return sections;
 }

@@ -2,9 +2,15 @@
 
 #include <fmt/ranges.h>
 
+#include "harness/report/host.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::report {
+
+std::string sentence(std::string words) {
+    if (!words.empty() && words[0] >= 'a' && words[0] <= 'z') words[0] = static_cast<char>(words[0] - 'a' + 'A');
+    return words + '.';
+}
 
 std::string_view meaning(const Verdict& verdict) {
     if (verdict.decision == Decision::no_go) return "The system did not hold through the rehearsed peak.";
@@ -39,12 +45,18 @@ std::string cluster_words(const History& history) {
 }
 
 std::string tally(const Verdict& verdict) {
-    const auto count = [&](const auto& matches) { return std::ranges::count_if(verdict.checks, matches); };
+    // A diagnosis explains the failures, and is not one more, unless it is all that stands in the way.
+    const bool explains = std::ranges::any_of(
+        verdict.checks, [](const CheckResult& check) { return check.blocks() && !is_diagnosis(check); });
+    auto counted_checks = verdict.checks | std::views::filter([&](const CheckResult& check) {
+                              return !is_diagnosis(check) || (check.blocks() && !explains);
+                          });
+    const auto count = [&](const auto& matches) { return std::ranges::count_if(counted_checks, matches); };
     const auto lacking = count([](const CheckResult& check) { return check.type == evidence_type; });
     const auto passed = count([](const CheckResult& check) { return check.status == Status::pass; });
     const auto failed = count(&CheckResult::blocks);
     const auto waived = count(&CheckResult::waived);
-    const auto checks = std::ssize(verdict.checks) - lacking;
+    const auto checks = std::ranges::distance(counted_checks) - lacking;
     auto words = fmt::format("{} of {} {}", failed > 0 ? failed : passed, counted(checks, "check"),
                              failed > 0 ? "failed" : "passed");
     if (waived > 0) words += fmt::format(", {} waived", counted(waived, "failure"));
@@ -78,11 +90,24 @@ std::vector<std::string> not_shown_lines(const std::vector<NotShown>& not_shown)
     return lines;
 }
 
+std::vector<std::string> caveats(const History& history, const Verdict& verdict) {
+    auto lines = not_shown_lines(verdict.not_shown);
+    if (auto warning = host_warning(history); !warning.empty()) lines.insert(lines.begin(), std::move(warning));
+    return lines;
+}
+
+std::vector<std::string> fix_lines(const CheckResult& check) {
+    if (check.fix.empty()) return {};
+    auto lines = check.fixes | std::views::transform(&Fix::words) | std::ranges::to<std::vector>();
+    // A symptom is told to wait for its cause, in place of its own fixes.
+    return fmt::to_string(fmt::join(lines, " ")) == check.fix ? lines : std::vector{check.fix};
+}
+
 std::vector<std::string> lines_under(const CheckResult& check) {
     auto lines = check.details;
     lines.append_range(not_shown_lines(check.not_shown));
     if (check.waiver) lines.push_back(waiver_words(check));
-    if (!check.fix.empty()) lines.push_back("Fix: " + check.fix);
+    for (const auto& fix : fix_lines(check)) lines.push_back("Fix: " + fix);
     return lines;
 }
 

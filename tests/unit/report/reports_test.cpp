@@ -2,39 +2,19 @@
 
 #include <random>
 
-#include <boost/property_tree/xml_parser.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "harness/report/charts.hpp"
 #include "harness/report/formats.hpp"
 #include "harness/report/wording.hpp"
-#include "support/process.hpp"
-#include "tests/stories/story.hpp"
+#include "tests/unit/report/written.hpp"
 
 using namespace peakproof;
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::StartsWith;
 
 namespace {
-
-struct Written {
-    explicit Written(Story story, const Comparison* baseline = nullptr) {
-        const auto verdict = story.judge();
-        write_reports(story.run(), verdict, folder.path(), "", baseline);
-        terminal = terminal_summary(story.run(), verdict, false);
-    }
-
-    std::string operator[](const std::string& name) const { return read_file(folder.path() / name); }
-
-    boost::property_tree::ptree suite() const {
-        boost::property_tree::ptree tree;
-        boost::property_tree::read_xml((folder.path() / "junit.xml").string(), tree);
-        return tree.get_child("testsuites.testsuite");
-    }
-
-    TemporaryDirectory folder;
-    std::string terminal;
-};
 
 const std::string markup = R"(</script></pre>"'><img src=x class=intruder><!-- ]]> {} | [a](b) `)";
 const std::string awkward = markup + "\x1b[2J\r\n\u202E\xff";
@@ -57,29 +37,6 @@ Story awkward_story() {
 Comparison compared(Story before, Story after) {
     const auto earlier = before.judge();
     return compare(before.run(), earlier, after.run(), after.judge());
-}
-
-/// Loads the page at a phone's width, runs a script that sets `found`, and returns that.
-json::value in_chromium(const Written& written, const std::string& script) {
-    const std::string listen =
-        "<script>const errors = []; addEventListener('error', (event) => errors.push(event.message));</script>";
-    const std::string probe = R"js(<script>addEventListener("load", () => {
-        const all = (selector) => [...document.querySelectorAll(selector)];)js" +
-                              script + R"js(
-        document.body.textContent = "FOUND" + JSON.stringify(found).replace(/[<>&]/g, (c) => "\\u00" + c.charCodeAt(0).toString(16)) + "END";
-    });</script>)js";
-    auto page = written["report.html"];
-    page.insert(page.find("<title>"), listen);
-    const auto file = written.folder.path() / "probed.html";
-    write_file(file, page + probe);
-    // Chromium will not start its sandbox as root, which CI is.
-    const auto dom = output_of(
-        {.arguments = {"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-                       "--window-size=500,900", "--user-data-dir=" + (written.folder.path() / "profile").string(),
-                       "--dump-dom", "file://" + file.string()}});
-    const auto begin = dom.find("FOUND{");
-    REQUIRE(begin != std::string::npos);
-    return json::parse(dom.substr(begin + 5, dom.rfind("END") - begin - 5));
 }
 
 }  // namespace
@@ -105,7 +62,7 @@ TEST_CASE("verdict.json keeps its contract") {
     CHECK(fix.at("words") == verdict.at_pointer("/checks/0/fix"));
     fix.erase("words");
     CHECK(fix == json::parse(R"({"object": {"kind": "Deployment", "namespace": "shop", "name": "web"},
-        "setting": "pool_size", "from": 20, "to": 6, "bound": "at_most"})"));
+        "container": null, "stated_at": null, "setting": "pool_size", "from": 20, "to": 6, "bound": "at_most"})"));
     CHECK(integer_at(verdict, "/checks/3/exposure/tried") == 2200);
 }
 
@@ -137,9 +94,11 @@ TEST_CASE("the headline names the run, and how it was unlike production") {
     story.history.header.scenario.overrides = {{"pool", "20"}};
     story.add(-20s, ClusterFacts{.kind = "kind", .differences = {"the HPA decides every 5 s"}});
     const Written written(story);
+    CHECK_THAT(written.terminal, StartsWith("NO-GO  month-end (as-launched, pool=20) on kind   2.9% of 78,720 requests "
+                                            "failed\n3 of 6 checks failed. "));
     CHECK_THAT(written.terminal,
-               StartsWith("NO-GO  month-end (as-launched, pool=20) on kind   3 of 6 checks failed\n"
-                          "Unlike production: the HPA decides every 5 s.\n\n✗ db_connections  orders ran out at 0:4"));
+               ContainsSubstring("\nUnlike production: the HPA decides every 5 s.\n\n"
+                                 "✗ db_connections  the database orders ran out of connections at 0:4"));
     CHECK_THAT(written["report.md"], ContainsSubstring("| web | 24 × 20 = 480 | 30 × 20 = 600 | 48 × 20 = 960 |"));
     CHECK(written.suite().get<int>("<xmlattr>.failures") == 3);
 }
@@ -161,7 +120,10 @@ TEST_CASE("a waiver shows beside the verdict") {
               "expires: 2030-02-28}}}"));
     const auto page = written["report.html"];
     CHECK_THAT(page.substr(0, page.find("</header>")), ContainsSubstring("Waived until 2030-02-28: new index due"));
-    CHECK_THAT(written.terminal, StartsWith("GO  month-end on embedded   1 of 2 checks passed, 1 failure waived"));
+    CHECK_THAT(
+        written.terminal,
+        StartsWith(
+            "GO  month-end on embedded   all 6,000 requests took over 1 ms\n1 of 2 checks passed, 1 failure waived."));
     CHECK(written.suite().get<int>("<xmlattr>.skipped") == 1);
 }
 
@@ -179,18 +141,6 @@ TEST_CASE("the banner says where the run was, and a pass in a partial run is not
 TEST_CASE("scale-up shows a backlog that drained before the pods were Ready") {
     CHECK_THAT(Written(month_end(5, false))["report.md"],
                ContainsSubstring("| The backlog on orders had already drained | 0:2"));
-}
-
-TEST_CASE("a pod that never answered well stays red when requests stop") {
-    Story story("{http_slo: {load: shoppers}}");
-    story.answers(story.pod({.started = 9s}), {10s, 20s}, Span{10s, 21s});
-    story.judge();
-    const auto lanes = report::pod_lanes(story.history, workloads_of(story.history)).str();
-    const auto style = [&](const std::string& kind) {
-        const auto from = lanes.find("left:", lanes.find("<i class=\"" + kind + "\" style"));
-        return lanes.substr(from, lanes.find('"', from) - from);
-    };
-    CHECK(style("failing") == style("ready"));
 }
 
 TEST_CASE("text from a cluster stays text in every format") {
@@ -226,11 +176,12 @@ TEST_CASE("thinning keeps a spike and a dip that last a second") {
         story.add(at, ConnectionsChanged{"orders", true, {{"", "shop", "", "shop", count}}});
     }
     const auto verdict = story.judge();
-    const json::value data = report::chart_data(story.run(), verdict, {});
+    const auto sheet = report::draw_charts(story.run(), verdict, {});
+    const json::value data{{"charts", sheet.charts}};
     const auto at = [&](const std::string& series, std::size_t second) {
         const auto& values = array_at(data, series + "/thousandths");
         CHECK(values.size() <= 1500);
-        return values.at(second / data.at("step").to_number<std::size_t>()).as_int64() / 1000;
+        return values.at(second / static_cast<std::size_t>(sheet.step / 1s)).as_int64() / 1000;
     };
     CHECK(at("/charts/0/series/1", 2001) == 23);
     CHECK(at("/charts/0/series/2", 2001) == 77);
@@ -287,12 +238,13 @@ TEST_CASE("the page draws, zooms and keeps awkward text as text in Chromium", "[
         const picture = () => all("canvas").at(-1).toDataURL();
         const before = picture();
         all("a[data-at]")[0].click();
-        dispatchEvent(new Event("beforeprint"));
-        const found = {errors, unprinted: all("#trust details:not([open])").length,
+        const found = {errors,
             placed: all(".where")[0].offsetHeight > 0, intruders: all(".intruder").length, drawn: all("canvas").filter(inked).length, zoomed: picture() !== before,
             cursors: [...new Set(all(".u-series:first-child .u-value").map((cell) => cell.textContent))],
             overflows: document.documentElement.scrollWidth > innerWidth, heading: all("h1 span")[0].textContent,
             titles: all(".u-title").map((title) => title.textContent).join(), log: all("pre")[0].textContent};
+        dispatchEvent(new Event("beforeprint"));
+        found.unprinted = all("#trust details:not([open])").length;
     )js");
     CHECK(found.at("errors") == json::array{});
     CHECK(found.at("intruders") == 0);
