@@ -58,27 +58,49 @@ std::string as_pods_came(const Workload& workload, const Holding& before, Durati
                        workload.name, before.pods, now.replicas);
 }
 
-std::string as_pools_filled(const Evidence& evidence, const LimitUsage& usage, std::size_t owner, Holding before,
-                            const Holding& now, Duration at) {
-    const auto grew_from = [&](const Holding& then) {
-        return then.pods > 0 && now.each() >= std::max(then.each() * clear_growth, then.each() + 1);
-    };
+/// The faults in force at `at` for which `grew_since` holds of their start, as in " while latency was in force".
+std::string while_faults_held(const Evidence& evidence, Duration at, const auto& grew_since) {
     std::vector<std::string> faults;
     for (const auto& entry : evidence.scenario().faults) {
         const auto span = evidence.fault(entry.name);
         // One with no length, such as a rollout, changes the pods and not what each holds.
         if (!span || !entry.part->needs_length() || !span->widened(seen_late, seen_late).contains(at)) continue;
-        const auto at_its_start = holding_before(usage, owner, span->from - seen_late);
-        if (!grew_from(at_its_start)) continue;
-        if (faults.empty() || at_its_start.each() < before.each()) before = at_its_start;
-        faults.push_back(entry.name);
+        if (grew_since(span->from - seen_late)) faults.push_back(entry.name);
     }
+    if (faults.empty()) return "";
+    return fmt::format(" while {} {} in force", fmt::join(faults, " and "), faults.size() > 1 ? "were" : "was");
+}
+
+std::string as_pools_filled(const Evidence& evidence, const LimitUsage& usage, std::size_t owner, Holding before,
+                            const Holding& now, Duration at) {
+    const auto grew_from = [&](const Holding& then) {
+        return then.pods > 0 && now.each() >= std::max(then.each() * clear_growth, then.each() + 1);
+    };
+    const auto faults = while_faults_held(evidence, at, [&](Duration start) {
+        const auto then = holding_before(usage, owner, start);
+        if (grew_from(then) && (before.pods == 0 || then.each() < before.each())) before = then;
+        return grew_from(then);
+    });
     if (!grew_from(before)) return "";
-    auto words = fmt::format(", as each pod of {} went from {:.0f} to {:.0f} connections", usage.owners[owner].name,
-                             before.each(), now.each());
-    if (faults.empty()) return words;
-    return fmt::format("{} while {} {} in force", words, fmt::join(faults, " and "),
-                       faults.size() > 1 ? "were" : "was");
+    return fmt::format(", as each pod of {} went from {:.0f} to {:.0f} connections{}", usage.owners[owner].name,
+                       before.each(), now.each(), faults);
+}
+
+// Behind the gateway of a fault on the database, every session has the gateway's address.
+std::string as_untraced_grew(const Evidence& evidence, const LimitUsage& usage, const ConnectionCount& low,
+                             const ConnectionCount& high, Duration at) {
+    const auto untraced_in = [&](const ConnectionCount& count) {
+        std::int64_t sessions = 0;
+        for (std::size_t owner = 0; owner < usage.owners.size(); ++owner)
+            sessions += usage.owners[owner].workload == nullptr ? sessions_of(count, owner) : 0;
+        return sessions;
+    };
+    const auto grew_since = [&](Duration start) {
+        return static_cast<double>(untraced_in(high)) >
+               static_cast<double>(untraced_in(count_at(usage, start))) * clear_growth;
+    };
+    return fmt::format(", as untraced sessions went from {} to {}{}", untraced_in(low), untraced_in(high),
+                       while_faults_held(evidence, at, grew_since));
 }
 
 }  // namespace
@@ -98,11 +120,7 @@ std::string occasion_of_shortage(const Evidence& evidence, const LimitUsage& usa
     const auto growth = [&](std::size_t owner) { return sessions_of(*high, owner) - sessions_of(low, owner); };
     const auto owner = std::ranges::max(std::views::iota(std::size_t{0}, usage.owners.size()), {}, growth);
     const auto* workload = usage.owners[owner].workload;
-    if (workload == nullptr) {
-        if (usage.owners[owner].name == logging_in) return "";
-        return fmt::format(", as {} went from {} to {} connections", usage.owners[owner].name, sessions_of(low, owner),
-                           sessions_of(*high, owner));
-    }
+    if (workload == nullptr) return as_untraced_grew(evidence, usage, low, *high, at);
 
     const auto before = holding_before(usage, owner, began);
     const Holding now{sessions_of(*high, owner),

@@ -161,6 +161,8 @@ private:
             figures.evidence["workload"] = owner->name;
             if (safe > 0) figures.evidence["safe_pool"] = safe;
             advise(outcome, evidence, usages, *owner, safe);
+        } else if (auto* broken = std::get_if<Broken>(&outcome)) {
+            advise_from_manifests(*broken, evidence, *worst.usage);
         }
         return outcome;
     }
@@ -276,6 +278,19 @@ private:
                          plain ? fmt::format("its pool of {}", owner.pool)
                                : fmt::format("{} in each pod", counted(owner.pool, "connection")),
                          safe > 0 ? fmt::format("; {}{} would", safe, plain ? "" : " in each pod") : "")});
+    }
+
+    // No session was traced, but pools that the manifests state too large need cutting whoever held them.
+    void advise_from_manifests(Broken& broken, const Evidence& evidence, const LimitUsage& usage) const {
+        const auto& period = *std::ranges::min_element(usage.periods, {}, &LimitPeriod::usable);
+        const auto most = room_in(usage, period, headroom_);
+        for (const auto& budget : evidence.stated_budgets()) {
+            if (budget.database != database_ || budget.stated.value_or(0) <= most) continue;
+            auto fixes =
+                fit_pools(evidence, database_,
+                          stated_rooms(budget, &PredictedBudget::Workload::terminating_pods, most, period.usable));
+            if (!fixes.empty()) broken.fixes = std::move(fixes);
+        }
     }
 
     // They must also hold for pools that this run did not fill, and for clients that it did not meet.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "checks/audit/stated_settings.hpp"
 #include "harness/scenario/deployment.hpp"
 #include "manifests/manifest_files.hpp"
@@ -43,7 +45,7 @@ void mark_scenario(LoadedScenario& copy, MarkedCopy& marks) {
     auto overrides = copy.stored.overrides;
     for (auto& [key, value] : overrides) {
         value = marks.marked(copy.params.contains(key) ? copy.params.at(key) : value,
-                             {std::make_shared<const std::string>("--set " + key)});
+                             {std::make_shared<const std::string>(fmt::format("--set {}", key))});
     }
     Findings findings;
     const Params no_params;

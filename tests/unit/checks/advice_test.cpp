@@ -101,6 +101,12 @@ TEST_CASE("pool advice says when no setting will do") {
     CHECK_FALSE(result.fixes.at(0).setting);
 }
 
+TEST_CASE("pool advice goes by the manifests where a gateway hides whose the sessions are") {
+    auto story = with_pools(connections_check, {{.held = 0}});
+    hold_more(story, 20s, {"10.9.9.9"}, 110);
+    expect(story, Status::fail, "connections_exhausted", "Cut web's DB_POOL_SIZE from 5 to at most 3 (k8s.yaml:7).");
+}
+
 TEST_CASE("pools_fit gives the cut itself") {
     auto story = with_pools("{pools_fit: {}}", {{.held = 2}});
     const auto result =
@@ -136,7 +142,7 @@ TEST_CASE("db_connections names what made the count grow") {
     }
     SECTION("sessions that are no pod's") {
         hold_more(story, 30s, {"10.9.9.9"}, 99);
-        words = "at 0:30, as role shop went from 0 to 99 connections";
+        words = "at 0:30, as untraced sessions went from 0 to 99 while slow-db was in force";
     }
     expect(story, Status::fail, "connections_exhausted", words);
 }
