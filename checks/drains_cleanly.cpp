@@ -26,7 +26,7 @@ public:
         if (!pods) return pods.error();
         const auto seconds = evidence.load(load_);
         if (!seconds) return seconds.error();
-        const auto found = terminations_of(*pods, *seconds);
+        const auto found = before_later_faults(evidence, *pods, *seconds);
         if (found.pods.empty())
             return Doubt{"no_termination", fmt::format("no pod of {} left under load.", service_),
                          "Add a rolling_deploy or evict_pods, or let it scale in."};
@@ -59,6 +59,20 @@ public:
 
 private:
     static constexpr std::size_t most_pods_named = 5;
+
+    // What a fault fails once the last pod has left would otherwise pass for the usual share, and hide a bad drain.
+    static Terminations before_later_faults(const Evidence& evidence, const std::vector<const Pod*>& pods,
+                                            std::span<const LoadSecond> seconds) {
+        Duration last_left{};
+        for (const auto& leaving : terminations_of(pods, seconds).pods)
+            last_left = std::max(last_left, leaving.span.to);
+        for (const auto& fault : evidence.scenario().faults) {
+            const auto span = evidence.fault(fault.name);
+            while (span && span->from > last_left && seconds.size() > 1 && seconds.back().span().to > span->from)
+                seconds = seconds.first(seconds.size() - 1);
+        }
+        return terminations_of(pods, seconds);
+    }
 
     std::string service_;
     std::string load_;

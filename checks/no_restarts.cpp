@@ -46,7 +46,11 @@ public:
             for (const auto* pod : *found) restarts.append_range(restarts_of(*pod, whole));
         }
         if (pods == 0) return Doubt{"nothing_to_judge", "no other pod ran under load.", "Leave this check out."};
-        if (restarts.empty()) return judge_processes(evidence, names, pods, figures);
+        const auto excused = std::erase_if(restarts, [&](const Restart& restart) {
+            const auto& pod = *restart.state;
+            return pod.trouble.starts_with("OOMKilled") && is_on_purpose(evidence, pod.name, pod.at);
+        });
+        if (restarts.empty()) return judge_processes(evidence, names, pods, excused > 0, figures);
 
         std::ranges::stable_sort(restarts, {}, [](const Restart& restart) { return restart.state->at; });
         auto broken = blame(evidence, restarts.front(), figures);
@@ -76,9 +80,14 @@ private:
         return names;
     }
 
+    // A check that names a workload asks whether it lives through the pressure too.
+    bool is_on_purpose(const Evidence& evidence, const std::string& pod, Duration at) const {
+        return workloads_.empty() && evidence.pressed(pod, at);
+    }
+
     // On cgroup v1 the kernel kills only the largest process, and a server that forks workers lives on.
-    static Outcome judge_processes(Evidence& evidence, const std::set<std::string>& names, std::int64_t pods,
-                                   Figures& figures) {
+    Outcome judge_processes(Evidence& evidence, const std::set<std::string>& names, std::int64_t pods,
+                            bool some_excused, Figures& figures) const {
         const auto lives = evidence.containers().value_or(std::vector<ContainerLife>());
         std::set<std::string> counted_in;
         std::int64_t kills = 0;
@@ -90,6 +99,10 @@ private:
                     continue;
                 counted_in.insert(life.start->workload);
                 if (*used->oom_kills == 0) continue;
+                if (is_on_purpose(evidence, life.start->pod, at)) {
+                    some_excused = true;
+                    continue;
+                }
                 kills += *used->oom_kills;
                 if (!when || at - used->over < when->from) first = life.start;
                 extend(when, {at - used->over, at});
@@ -97,6 +110,7 @@ private:
         }
         if (first == nullptr) {
             Held held{fmt::format("none of {} restarted", counted(pods, "pod")), {pods, 1, "pod", "that ran"}};
+            if (some_excused) held.summary += ", but for what a fault's memory pressure killed";
             if (counted_in.empty())
                 held.not_shown.push_back(
                     {"oom_kills_unseen", "whether a process was killed for memory while its container lived on"});

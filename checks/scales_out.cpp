@@ -11,6 +11,7 @@ namespace {
 
 constexpr Duration time_to_spread = 15s;   ///< Connections with any usual lifetime have begun to move by then.
 constexpr double least_fair_share = 0.25;  ///< Less than chance gives, even over a few connections.
+constexpr Duration time_to_notice = 45s;   ///< For a reading of the kubelet's, a scrape and a cycle of the HPA.
 
 /// When a plan first asks for more than it began with.
 std::optional<Duration> first_rise(const RatePlan& plan) {
@@ -127,6 +128,10 @@ public:
             "How many Ready pods that means. By default, the most that the HPA asks for, less its 10% tolerance.");
         fields.optional("load", load_,
                         "The load whose rise starts the clock. By default, those that reach the workload.", "load");
+        fields.optional("if_needed", if_needed_,
+                        "Hold too if the HPA's metrics stay within their targets, and judge only what it asks for "
+                        "before the first fault.");
+        fields.demand(!if_needed_ || !to_, "if_needed", "cannot go with `to`");
         fields.demand(to_.value_or(1) >= 1, "to", "must be at least 1");
     }
 
@@ -160,11 +165,39 @@ public:
                 .condition = workload_ + " could not scale"};
         }
         const auto climb = climb_of(evidence, workload, {loads, *load});
+        if (auto held = not_needed(evidence, workload, climb)) return *held;
         show(evidence, workload, climb, figures);
         return weigh(evidence, workload, climb, figures);
     }
 
 private:
+    // What the HPA does about a fault, such as the CPU that a rollout's new pods burn, is no answer to the load.
+    Duration decisions_end(const Evidence& evidence, const Climb& climb) const {
+        auto end = climb.load.to;
+        for (const auto& fault : evidence.scenario().faults) {
+            if (const auto span = evidence.fault(fault.name); span && if_needed_) end = std::min(end, span->from);
+        }
+        return end;
+    }
+
+    std::optional<Held> not_needed(const Evidence& evidence, const Workload& workload, const Climb& climb) const {
+        const Span watched{climb.rose, decisions_end(evidence, climb)};
+        const auto has_reading = [&](const auto* state) {
+            return state->at <= watched.to &&
+                   std::ranges::any_of(state->metrics, [](const auto& metric) { return metric.current.has_value(); });
+        };
+        if (!if_needed_ || climb.decided || climb.metric_showed || !complaint_of(workload, watched).empty() ||
+            std::ranges::none_of(workload.autoscaler, has_reading))
+            return std::nullopt;
+        return Held{
+            .summary = fmt::format("the HPA kept {} at {}: {}", workload_, counted(climb.from, "pod"),
+                                   highest_metrics(workload, watched)),
+            .exposure = {std::max<std::int64_t>(0, watched.length() / 1s), time_to_notice / 1s, "second",
+                         "from the load's rise to the first fault", "Hold the peak for longer before any fault."},
+            .not_shown = {
+                {"scaling_untested", fmt::format("how {} scales out, as this load did not make it", workload_)}}};
+    }
+
     void show(const Evidence& evidence, const Workload& workload, const Climb& climb, Figures& figures) const {
         ScaleUp steps{workload_, climb.to, climb.rose, climb.metric_showed, climb.decided, {}, climb.reached};
         const auto asked = std::ranges::find_if(workload.autoscaler, [&](const auto* state) {
@@ -216,8 +249,9 @@ private:
         const auto high = [](const AutoscalerMetric& metric) {
             return metric.current > metric.target * (1 + hpa_tolerance);
         };
+        const auto end = decisions_end(evidence, climb);
         for (const auto* state : workload.autoscaler) {
-            if (state->at < whole.from || state->at > climb.load.to) continue;
+            if (state->at < whole.from || state->at > end) continue;
             if (!climb.metric_showed && std::ranges::any_of(state->metrics, high)) climb.metric_showed = state->at;
             if (!climb.decided && state->desired > climb.from) climb.decided = state->at;
             climb.asked = std::max(climb.asked, state->desired);
@@ -396,6 +430,7 @@ private:
     Duration within_{};
     std::optional<std::int64_t> to_;
     std::string load_;
+    bool if_needed_ = false;
 };
 
 }  // namespace

@@ -53,12 +53,18 @@ double oldest_age(redis::KeptConnection& server, const GaugeSource& source) {
     return age;
 }
 
-double from_prometheus(const http::Client& client, const std::string& url) {
+json::value prometheus_answer(const http::Client& client, const std::string& server, const std::string& query) {
+    const auto url =
+        fmt::format("{}{}api/v1/query?query={}", server, server.ends_with('/') ? "" : "/", http::url_encode(query));
     const auto response = client.send({.url = url, .timeout = 5s});
     boost::system::error_code not_json;
-    const auto answer = json::parse(response.body, not_json);
+    auto answer = json::parse(response.body, not_json);
     if (!response.ok())
         throw std::runtime_error(fmt::format("Prometheus answered {}: {}", response.status, text_at(answer, "/error")));
+    return answer;
+}
+
+double only_value_in(const json::value& answer) {
     if (text_at(answer, "/data/resultType") == "scalar") return number_in(text_at(answer, "/data/result/1"));
     if (const auto series = array_at(answer, "/data/result").size(); series != 1)
         throw std::runtime_error(fmt::format("the expression must give one series, and gave {}", series));
@@ -66,6 +72,10 @@ double from_prometheus(const http::Client& client, const std::string& url) {
 }
 
 }  // namespace
+
+json::value query_prometheus(const std::string& url, const std::string& query) {
+    return prometheus_answer(http::Client(), url, query);
+}
 
 GaugeReader read_gauge(const GaugeSource& source, const std::string& search_domain) {
     if (source.kind == GaugeKind::sql) {
@@ -76,9 +86,9 @@ GaugeReader read_gauge(const GaugeSource& source, const std::string& search_doma
     if (source.kind == GaugeKind::promql) {
         boost::urls::url server(source.url);
         if (!search_domain.empty()) server.set_host(qualified(server.host(), search_domain));
-        const auto url = fmt::format("{}{}api/v1/query?query={}", server.c_str(), source.url.ends_with('/') ? "" : "/",
-                                     http::url_encode(source.query));
-        return [client = std::make_unique<http::Client>(), url] { return from_prometheus(*client, url); };
+        return [client = std::make_unique<http::Client>(), url = std::string(server.c_str()), source] {
+            return only_value_in(prometheus_answer(*client, url, source.query));
+        };
     }
     auto address = redis::parse_url(source.url);
     address.host = qualified(address.host, search_domain);

@@ -37,6 +37,7 @@ MemoryTrends memory_trends(const History& history) {
     auto starts = std::span(history.all<ContainerStarted>());
     auto ends = std::span(history.all<ContainerEnded>());
     auto windows = std::span(history.all<LoadWindow>());
+    auto outages = std::span(history.all<PlannedOutage>());
     const auto catch_up = [&](auto& events, Duration to) {
         for (; !events.empty() && events.front().at <= to; events = events.subspan(1)) trends.add(events.front());
     };
@@ -44,9 +45,18 @@ MemoryTrends memory_trends(const History& history) {
         catch_up(starts, usage.at);
         catch_up(ends, usage.at);
         catch_up(windows, usage.at);
+        catch_up(outages, usage.at);
         if (loaded.contains(usage.at)) trends.add(usage, usage.at);
     }
     return trends;
+}
+
+bool under_memory_pressure(const History& history, const std::string& pod, Duration at) {
+    bool pressed = false;
+    for (const auto& outage : history.all<PlannedOutage>()) {
+        if (outage.at <= at && outage.server == ObjectRef{"Pod", "", pod}) pressed = !outage.over;
+    }
+    return pressed;
 }
 
 std::set<std::string> rehearsed_workloads(const Run& run, const Workloads& workloads) {

@@ -27,6 +27,9 @@ std::vector<ContainerLife> containers_of(const History& history, const Workloads
 
 MemoryTrends memory_trends(const History& history);
 
+/// Whether a fault was taking the pod's memory, or had only just given it back.
+bool under_memory_pressure(const History& history, const std::string& pod, Duration at);
+
 /// The workloads that the run answers for: all on a lab cluster, and else those that it deployed, named or loaded.
 std::set<std::string> rehearsed_workloads(const Run& run, const Workloads& workloads);
 

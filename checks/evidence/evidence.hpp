@@ -95,6 +95,7 @@ public:
     /// Likewise.
     std::vector<MemoryTrend> memory_trends();
     Waits waits() const { return {run_.history, workloads_}; }
+    bool pressed(const std::string& pod, Duration at) const { return under_memory_pressure(run_.history, pod, at); }
     /// What the audit read from the manifests before the run.
     const std::vector<Timed<PredictedBudget>>& stated_budgets() const { return run_.history.all<PredictedBudget>(); }
 

@@ -5,11 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "clients/http.hpp"
 #include "generators/generator.hpp"
 #include "generators/kafka/numbering.hpp"
 #include "harness/agent/held_capacity.hpp"
 #include "harness/agent/lookups.hpp"
 #include "harness/agent/roles.hpp"
+#include "harness/observers/container_series.hpp"
 #include "harness/observers/observer_runner.hpp"
 #include "harness/observers/output_observer.hpp"
 #include "model/scenario/addresses.hpp"
@@ -20,6 +22,18 @@ namespace peakproof {
 namespace {
 
 constexpr Duration grace_after_stop = 2s;
+
+std::vector<std::string> clients_behind_gateway(const std::string& address, const std::vector<std::uint16_t>& ports) {
+    static const http::Client client;
+    const auto host = address.contains(':') ? "[" + address + "]" : address;
+    const auto answer = client.send({.method = "POST",
+                                     .url = fmt::format("http://{}:{}/clients-behind", host, control_port),
+                                     .headers = {{token_header, run_token()}},
+                                     .body = json::serialize(to_json(ports)),
+                                     .timeout = 1s});
+    if (!answer.ok()) throw std::runtime_error(fmt::format("the gateway answered {}", answer.status));
+    return from_json<std::vector<std::string>>(json::parse(answer.body));
+}
 
 }  // namespace
 
@@ -48,6 +62,7 @@ public:
                 numberings_.try_emplace(output.load, first_id, Shard{assignment_.index, assignment_.agents}).first;
             observers.push_back(make_output_observer(scenario_, output, numbering->second));
         }
+        for (const auto& observer : observers) observer->see_through({assignment_.gateways, clients_behind_gateway});
         observers_.emplace(std::move(observers), control_.recorder());
         prepared_ = true;
     }
@@ -71,6 +86,10 @@ public:
     }
 
     std::vector<std::string> brokers() const { return advertised_brokers(scenario().kafka.value()); }
+
+    std::vector<ContainerSeries> container_series(const std::string& name_space) const {
+        return series_in_prometheus(scenario().usage.prometheus, name_space);
+    }
 
     std::int64_t take_slots(const CapacityRequest& request) {
         return held_.take_slots(scenario().databases.at(request.server).canary_url, request.amount);
@@ -161,6 +180,9 @@ Agent::Agent(ControlServer& control, const Catalogue& catalogue)
                [&](const json::value& request) { return agent.take_slots(from_json<CapacityRequest>(request)); });
     control.on("fill-redis",
                [&](const json::value& request) { return agent.fill_redis(from_json<CapacityRequest>(request)); });
+    control.on("container-series", [&](const json::value& name_space) {
+        return to_json(agent.container_series(from_json<std::string>(name_space)));
+    });
     control.on("brokers", [&](const json::value&) { return to_json(agent.brokers()); });
     control.on("resolve", [](const json::value& host) { return to_json(addresses_of(from_json<std::string>(host))); });
     control.on("unreachable", [&](const json::value&) { return to_json(agent.unreachable_target()); });

@@ -34,6 +34,11 @@ void ControlServer::on(const std::string& name, Call call) {
     calls_["/" + name] = std::move(call);
 }
 
+void ControlServer::on_peer_call(const std::string& name, Call call) {
+    on(name, std::move(call));
+    peer_calls_.insert("/" + name);
+}
+
 http::Response ControlServer::answer(const http::Request& request) {
     const auto offered = request.headers.find(token_header);
     if (offered == request.headers.end() || offered->second.size() != token_.size() ||
@@ -43,14 +48,14 @@ http::Response ControlServer::answer(const http::Request& request) {
     const auto call = calls_.find(request.path);
     if (call == calls_.end())
         return {.status = 400, .body = "unknown call; is the image of the same version as the CLI?"};
-    last_heard_ = Clock::now();
+    if (!peer_calls_.contains(request.path)) last_heard_ = Clock::now();
     const auto arguments = json::parse(request.body, {}, {.max_depth = 200, .allow_invalid_utf8 = true});
     return {.body = json::serialize(call->second(arguments)), .headers = {{"content-type", "application/json"}}};
 }
 
-void ControlServer::serve(const std::function<void()>& each_second) {
+void ControlServer::serve(const std::function<void()>& each_second, std::uint16_t port) {
     catch_interrupts();
-    const http::Server server({.address = "0.0.0.0", .port = control_port},
+    const http::Server server({.address = "0.0.0.0", .port = port},
                               [this](const http::Request& request) { return answer(request); });
     while (sleep_for(1s, interruption())) each_second();
 }

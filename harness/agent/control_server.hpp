@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "harness/agent/outbox.hpp"
 #include "harness/agent/protocol.hpp"
@@ -19,10 +20,12 @@ public:
     ControlServer(std::string source, std::string token);
 
     void on(const std::string& name, Call call);
+    /// For a call that another of our pods makes, and so is no sign that the CLI lives.
+    void on_peer_call(const std::string& name, Call call);
     http::Response answer(const http::Request& request);
 
     /// Answers on every address until SIGTERM, and calls `each_second` meanwhile.
-    void serve(const std::function<void()>& each_second);
+    void serve(const std::function<void()>& each_second, std::uint16_t port = control_port);
 
     Clock::time_point origin() const { return origin_; }
     Recorder recorder();
@@ -32,6 +35,7 @@ private:
     std::string token_;
     Outbox outbox_;
     std::map<std::string, Call> calls_;
+    std::set<std::string> peer_calls_;
     std::atomic<Clock::time_point> origin_;
     std::atomic<Clock::time_point> last_heard_ = Clock::now();
 };

@@ -73,6 +73,9 @@ void serve_gateway(const std::string& service, const std::vector<gateway::Route>
         proxy.spare(from_json<std::set<std::string>>(addresses));
         return nullptr;
     });
+    control.on_peer_call("clients-behind", [&](const json::value& ports) {
+        return to_json(proxy.clients_behind(from_json<std::vector<std::uint16_t>>(ports)));
+    });
     const auto lift = [&] {
         proxy.set_throttle(std::nullopt);
         proxy.set_impairment(std::nullopt);

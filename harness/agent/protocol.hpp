@@ -23,6 +23,7 @@ struct Assignment {
     std::int64_t index = 0;
     std::int64_t agents = 1;
     std::uint64_t seed = 0;
+    std::vector<std::string> gateways;  ///< Their pods' addresses.
 };
 
 struct SqlRequest {
@@ -34,6 +35,21 @@ struct SqlRequest {
 struct CapacityRequest {
     std::string server;
     std::int64_t amount = 0;
+};
+
+/// What a pressure container is to take from the pod that it joins.
+struct PressureOrder {
+    double cores = 0;
+    std::int64_t bytes = 0;
+    Duration at_most{};  ///< Its whole life, whoever keeps calling.
+    std::uint16_t port = 0;
+};
+
+/// What it has taken, by the kernel's count.
+struct PressureTaken {
+    Duration cpu{};
+    Duration over{};
+    std::int64_t bytes = 0;
 };
 
 struct GatewayTotals {

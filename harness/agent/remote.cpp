@@ -16,7 +16,7 @@ constexpr int clock_readings = 7;
 json::value PodLine::call(const std::string& name, const json::value& arguments, Duration timeout) const {
     const auto response = cluster.send(
         {.method = "POST",
-         .url = kube::namespaced_path("v1", name_space, fmt::format("pods/{}:{}/proxy/{}", pod, control_port, name)),
+         .url = kube::namespaced_path("v1", name_space, fmt::format("pods/{}:{}/proxy/{}", pod, port, name)),
          .headers = {{token_header, token}, {"content-type", "application/json"}},
          .body = json::serialize(arguments),
          .timeout = timeout});

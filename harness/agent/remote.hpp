@@ -15,6 +15,7 @@ struct PodLine {
     std::string name_space;
     std::string pod;
     std::string token;
+    std::uint16_t port = control_port;
 
     /// Throws with the pod's own message.
     json::value call(const std::string& name, const json::value& arguments = {}, Duration timeout = 10s) const;

@@ -15,6 +15,7 @@ Command recover_command;
 Command agent_command;
 Command guardian_command;
 Command gateway_command;
+Command pressure_command;
 Command load_command;
 Command produce_command;
 Command cluster_command;
@@ -52,6 +53,7 @@ std::vector<CommandEntry> commands() {
         {"agent", "", agent_command},
         {"guardian", "", guardian_command},
         {"gateway", "", gateway_command},
+        {"pressure", "", pressure_command},
         {"cluster-supervisor", "", cluster_supervisor_command},
         {"metrics-server", "", metrics_server_command},
         {"usage-server", "", usage_server_command},

@@ -37,4 +37,13 @@ Action gateway_command(CLI::App& command) {
     };
 }
 
+Action pressure_command(CLI::App& command) {
+    const auto order = std::make_shared<std::string>();
+    command.add_option("order", *order, "As JSON.")->required();
+    return [order] {
+        serve_pressure(from_json<PressureOrder>(json::parse(*order)));
+        return ExitCode::go;
+    };
+}
+
 }  // namespace peakproof::cli

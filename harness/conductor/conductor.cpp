@@ -100,7 +100,8 @@ private:
         own_pods.assemble();
 
         log_.record(PhaseBegan{Phase::rest});
-        const UsageRecorder usage(site_.cluster(), name_space, site_.is_lab(), log_);
+        const auto tools = own_pods.fault_tools(site_.is_lab(), seed_);
+        const UsageRecorder usage(tools, [this](const std::string& text) { say_("Warning: " + text); });
         const ObserverRunner server_logs(
             make_server_log_observers(scenario, site_.cluster(), name_space, log_),
             {[this] { return log_.now(); }, [this](Event event) { log_.record(std::move(event)); }});
@@ -109,7 +110,7 @@ private:
 
         say_("Starting the load");
         const auto guard_rail = site_.is_lab() ? scenario.abort_when : scenario.abort_when.value_or(GuardRail());
-        play_timeline(own_pods.fault_tools(site_.is_lab(), seed_), guard_rail, own_pods, halt_, say_);
+        play_timeline(tools, guard_rail, own_pods, halt_, say_);
         log_.record(PhaseBegan{Phase::cleanup});
         say_("Cleaning up");
     }

@@ -6,10 +6,10 @@
 
 #include "harness/conductor/crash_loops.hpp"
 #include "harness/conductor/readiness.hpp"
-#include "harness/conductor/side_by_side.hpp"
 #include "harness/observers/crash_log.hpp"
 #include "harness/observers/kubernetes_states.hpp"
 #include "model/scenario/addresses.hpp"
+#include "support/side_by_side.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -159,9 +159,15 @@ void OwnPods::spare_own_pods(const std::string& service, const PodLine& gateway)
 }
 
 void OwnPods::prepare_agents(const json::value& scenario, std::uint64_t seed) const {
+    std::vector<std::string> gateways;
+    for (const auto& role : std::views::values(gateway_roles_)) {
+        for (const auto& pod : log_.read([&](const Latest& latest) { return latest.pods_of(claim_.run().name(role)); }))
+            gateways.push_back(pod.ip);
+    }
     side_by_side(std::views::enumerate(agents_), [&](const auto& entry) {
         const auto& [index, agent] = entry;
-        agent.line().call("prepare", to_json(Assignment{scenario, index == 0, index, scenario_.agents, seed}), 60s);
+        agent.line().call("prepare", to_json(Assignment{scenario, index == 0, index, scenario_.agents, seed, gateways}),
+                          60s);
     });
 }
 
@@ -244,7 +250,8 @@ FaultTools OwnPods::fault_tools(bool on_lab, std::uint64_t seed) {
         .on_lab = on_lab,
         .seed = seed,
         .store = [this](const Undo& change) { store(change); },
-        .undo = [this](const std::string& fault) { return undo(fault); }};
+        .undo = [this](const std::string& fault) { return undo(fault); },
+        .own_image = claim_.run().image};
 }
 
 }  // namespace peakproof

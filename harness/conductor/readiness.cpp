@@ -5,12 +5,16 @@
 
 #include <fmt/format.h>
 
+#include "checks/evidence/scaling.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
 namespace {
 
 constexpr std::int64_t fewest_to_judge = 10;
+// New pods must have had time to take load. Below its maximum, an HPA must also have let two of its cycles pass.
+constexpr Duration settled_at_maximum = 15s;
+constexpr Duration settled_below_maximum = 30s;
 
 std::int64_t ready_pods(const Latest& latest, const std::string& workload) {
     return std::ranges::count_if(latest.pods_of(workload),
@@ -26,6 +30,20 @@ std::string reason_among(const std::vector<PodState>& pods, const Latest& latest
             warning = fmt::format(" ({})", trim(latest.pod_warnings.at(pod.name)));
     }
     return warning;
+}
+
+std::string still_scaling(const Latest& latest, const std::string& workload, Duration now) {
+    if (auto unready = unready_workload(latest, {workload}); !unready.empty()) return unready;
+    const auto autoscaler = latest.autoscalers.find(workload);
+    const bool can_grow =
+        autoscaler != latest.autoscalers.end() && latest.workloads.at(workload).desired < autoscaler->second.max;
+    const auto is_high = [](const AutoscalerMetric& metric) {
+        return metric.current > metric.target * (1 + hpa_tolerance);
+    };
+    if (can_grow && std::ranges::any_of(autoscaler->second.metrics, is_high))
+        return "its autoscaler's metric was still above its target";
+    const auto resized = latest.resized.contains(workload) ? latest.resized.at(workload) : Duration{};
+    return now - resized < (can_grow ? settled_below_maximum : settled_at_maximum) ? "it was still scaling" : "";
 }
 
 }  // namespace
@@ -100,8 +118,13 @@ std::string backlog(const Latest& latest, const Needs& needs) {
     return {};
 }
 
-std::string unmet_replicas(const Latest& latest, const Trigger& trigger) {
+std::string unmet_replicas(const Latest& latest, const Trigger& trigger, Duration now) {
     for (const auto& [workload, count] : trigger.replicas) {
+        if (count == "settled") {
+            const auto why = still_scaling(latest, workload, now);
+            if (why.empty()) continue;
+            return fmt::format("replicas of {} settled: {}", workload, why);
+        }
         const auto autoscaler = latest.autoscalers.find(workload);
         if (count == "max" && autoscaler == latest.autoscalers.end())
             return fmt::format("replicas of {} at max: it has no autoscaler", workload);

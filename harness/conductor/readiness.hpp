@@ -18,7 +18,7 @@ std::string autoscaler_without_metrics(const Latest& latest);
 /// Of the autoscaled ones among `workloads`.
 std::string above_baseline(const Latest& latest, const std::set<std::string>& workloads, const Needs& needs);
 std::string backlog(const Latest& latest, const Needs& needs);
-std::string unmet_replicas(const Latest& latest, const Trigger& trigger);
+std::string unmet_replicas(const Latest& latest, const Trigger& trigger, Duration now);
 
 /// How the guard rail is broken, or nothing.
 std::string broken_guard_rail(const Latest& latest, const GuardRail& rail);

@@ -130,10 +130,11 @@ private:
     std::string await_trigger(const Trigger& trigger, const std::shared_future<bool>& earlier) const {
         if (earlier.valid() && !earlier.get())
             return fmt::format("it was to follow {}, which never fired", trigger.after);
-        if (!sleep_until(log_.origin() + start_ + trigger.at.value_or(0s), halt_.token())) throw Interrupted();
+        const auto due = std::max(start_ + trigger.at.value_or(0s), log_.now() + trigger.pause);
+        if (!sleep_until(log_.origin() + due, halt_.token())) throw Interrupted();
         std::string unmet;
         const auto met_or_too_late = [&] {
-            unmet = log_.read([&](const Latest& latest) { return unmet_replicas(latest, trigger); });
+            unmet = log_.read([&](const Latest& latest) { return unmet_replicas(latest, trigger, log_.now()); });
             return unmet.empty() || schedule_over();
         };
         wait_for(met_or_too_late, trigger.wait_at_most, halt_.token(), 100ms);

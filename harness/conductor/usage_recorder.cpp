@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "clients/http.hpp"
 #include "support/quantity.hpp"
 #include "support/waiting.hpp"
 
@@ -15,6 +16,11 @@ constexpr Duration look_every = 1s;
 // Past this, looks grow rarer. The counters run on meanwhile, so only the fine detail of memory is lost.
 constexpr std::int64_t readings_a_second = 50;
 constexpr Duration metrics_api_resolution = 15s;
+// cAdvisor looks at a container every 10 to 20 s, so more would only fetch the same figures.
+constexpr Duration series_every = 10s;
+// A kubelet's answer is for its whole node, and may be some megabytes.
+constexpr Duration between_kubelets = 500ms;
+constexpr int tries_of_source = 3;
 constexpr auto system_pods = "/api/v1/namespaces/peakproof-system/pods";
 
 std::optional<std::int64_t> gained(std::optional<std::int64_t> now, std::optional<std::int64_t> before) {
@@ -23,14 +29,17 @@ std::optional<std::int64_t> gained(std::optional<std::int64_t> now, std::optiona
 
 }  // namespace
 
-UsageRecorder::UsageRecorder(kube::Client cluster, std::string name_space, bool on_lab, RunLog& log)
-    : cluster_(std::move(cluster)),
-      name_space_(std::move(name_space)),
-      log_(log),
-      thread_([this, on_lab](const std::stop_token& stop) {
+UsageRecorder::UsageRecorder(const FaultTools& tools, std::function<void(const std::string&)> warn)
+    : cluster_(tools.cluster),
+      name_space_(tools.name_space),
+      log_(tools.log),
+      source_(tools.scenario.usage),
+      ask_agent_(tools.ask_agent),
+      warn_(std::move(warn)),
+      thread_([this, on_lab = tools.on_lab](const std::stop_token& stop) {
           for (Duration pause{}; sleep_for(pause, stop);) {
               try {
-                  pause = on_lab ? read_cgroups(stop) : read_metrics_api(stop);
+                  pause = on_lab ? read_cgroups(stop) : read_users_cluster(stop);
               } catch (const std::exception&) {
                   readers_.clear();
                   pause = on_lab ? look_every : metrics_api_resolution;
@@ -55,7 +64,8 @@ ObjectRef UsageRecorder::owner_of(const std::string& address) {
         for (const auto& service : cluster_.list(kube::namespaced_path("v1", name_space_, "services")).items)
             services_[text_at(service, "/spec/clusterIP")] = text_at(service, "/metadata/name");
     }
-    return services_.at(address).empty() ? ObjectRef{"Address", "", address} : ObjectRef::service(services_.at(address));
+    return services_.at(address).empty() ? ObjectRef{"Address", "", address}
+                                         : ObjectRef::service(services_.at(address));
 }
 
 void UsageRecorder::record_sockets(const std::map<std::string, lab::Exchanges>& by_container, Duration at) {
@@ -71,14 +81,21 @@ void UsageRecorder::record_sockets(const std::map<std::string, lab::Exchanges>& 
     if (!sockets.readings.empty()) log_.record(std::move(sockets), at);
 }
 
-Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
-    std::map<std::string, std::set<std::string>> by_node;
-    log_.read([&](const Latest& latest) {
+std::map<std::string, std::set<std::string>> UsageRecorder::containers_by_node() const {
+    return log_.read([](const Latest& latest) {
         std::map<std::string_view, const PodState*> pods;
         for (const auto& pod : std::views::values(latest.pods)) pods[pod.name] = &pod;
+        std::map<std::string, std::set<std::string>> by_node;
         for (const auto& [id, container] : latest.containers) {
             if (pods.contains(container.pod)) by_node[pods.at(container.pod)->node].insert(id);
         }
+        return by_node;
+    });
+}
+
+Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
+    const auto by_node = containers_by_node();
+    log_.read([&](const Latest& latest) {
         return std::erase_if(counted_, [&](const auto& known) { return !latest.containers.contains(known.first); });
     });
     if (!std::ranges::all_of(std::views::keys(by_node), [&](const auto& node) { return readers_.contains(node); }))
@@ -110,6 +127,58 @@ Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
         record_sockets(seen.exchanges, now);
     }
     return std::max<Duration>(look_every, look_every * std::ssize(counted_) / readings_a_second);
+}
+
+// A source that has answered once is kept, so that one container is never told of in two ways.
+Duration UsageRecorder::read_users_cluster(const std::stop_token& stop) {
+    if (!source_.kubelet && source_.prometheus.empty()) return read_metrics_api(stop);
+    try {
+        return source_.kubelet ? read_kubelets(stop) : read_prometheus();
+    } catch (const std::exception& error) {
+        if (source_has_answered_ || stop.stop_requested()) return series_every;
+        if (++source_failures_ < tries_of_source) return look_every;
+        if (source_failures_ == tries_of_source)
+            warn_(fmt::format("`usage` cannot be read, so the metrics API stands in until it can: {}", error.what()));
+    }
+    return std::min(read_metrics_api(stop), metrics_api_resolution);
+}
+
+Duration UsageRecorder::read_kubelets(const std::stop_token& stop) {
+    const auto began = Clock::now();
+    std::string failure;
+    for (const auto& node : containers_by_node() | std::views::keys) {
+        try {
+            const auto answer = cluster_.send(
+                {.url = fmt::format("/api/v1/nodes/{}/proxy/metrics/cadvisor", node), .timeout = 10s, .stop = stop});
+            kube::require_ok(answer, "reading the kubelet of " + node);
+            source_has_answered_ = true;
+            record_series(series_in_kubelet_text(answer.body, name_space_));
+        } catch (const kube::ApiError& error) {
+            if (error.status == 403) throw std::runtime_error("it needs the rights in deploy/kubelet-role.yaml");
+            failure = error.what();
+        } catch (const http::TransportError& error) {
+            failure = error.what();
+        }
+        if (!sleep_for(between_kubelets, stop)) break;
+    }
+    if (!failure.empty() && !source_has_answered_) throw std::runtime_error(failure);
+    return series_every - since(began);
+}
+
+Duration UsageRecorder::read_prometheus() {
+    const auto seen = from_json<std::vector<ContainerSeries>>(ask_agent_("container-series", to_json(name_space_)));
+    if (seen.empty()) throw std::runtime_error("Prometheus has no container_* series for the namespace " + name_space_);
+    source_has_answered_ = true;
+    record_series(seen);
+    return std::max<Duration>(series_every, look_every * std::ssize(seen) / readings_a_second);
+}
+
+void UsageRecorder::record_series(const std::vector<ContainerSeries>& seen) {
+    const auto now = log_.now();
+    const auto unix_now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+    for (auto& [age, usage] :
+         log_.read([&](const Latest& latest) { return series_.advance(seen, latest.containers, unix_now); }))
+        log_.record(std::move(usage), std::max(Duration{}, now - age));
 }
 
 Duration UsageRecorder::read_metrics_api(const std::stop_token& stop) {

@@ -4,17 +4,21 @@
 #include <string>
 #include <thread>
 
+#include "harness/conductor/series_usage.hpp"
+#include "harness/faults/fault_context.hpp"
 #include "harness/kube/client.hpp"
 #include "kind-cluster/usage/usage_server.hpp"
 #include "model/history/run_log.hpp"
 
 namespace peakproof {
 
-/// Records what the namespace's containers use, until it is destroyed: from their cgroups and sockets on a lab cluster, and else
-/// from the metrics API, if the run may read that. Where it cannot look it records nothing, and the verdict says so.
+/// Records what the namespace's containers use, until it is destroyed: from their cgroups and sockets on a lab cluster,
+/// and else from the source that the scenario names, or the metrics API if the run may read that. Where it cannot look
+/// it records nothing, and the verdict says so.
 class UsageRecorder {
 public:
-    UsageRecorder(kube::Client cluster, std::string name_space, bool on_lab, RunLog& log);
+    /// Of `tools` it uses only what reads. `warn` is told once if the scenario's source fails.
+    UsageRecorder(const FaultTools& tools, std::function<void(const std::string&)> warn);
 
 private:
     struct Counted {
@@ -25,6 +29,11 @@ private:
     /// Each returns how long to wait before the next look.
     Duration read_cgroups(const std::stop_token& stop);
     Duration read_metrics_api(const std::stop_token& stop);
+    Duration read_users_cluster(const std::stop_token& stop);
+    Duration read_kubelets(const std::stop_token& stop);
+    Duration read_prometheus();
+    void record_series(const std::vector<ContainerSeries>& seen);
+    std::map<std::string, std::set<std::string>> containers_by_node() const;
     void find_readers();
     void record_sockets(const std::map<std::string, lab::Exchanges>& by_container, Duration at);
     ObjectRef owner_of(const std::string& address);
@@ -32,8 +41,14 @@ private:
     kube::Client cluster_;
     std::string name_space_;
     RunLog& log_;
-    std::map<std::string, std::string> readers_;  ///< The usage pod of each node.
-    std::map<std::string, Counted> counted_;      ///< By container id.
+    UsageSource source_;
+    decltype(FaultTools::ask_agent) ask_agent_;
+    std::function<void(const std::string&)> warn_;
+    SeriesUsage series_;
+    bool source_has_answered_ = false;
+    int source_failures_ = 0;
+    std::map<std::string, std::string> readers_;   ///< The usage pod of each node.
+    std::map<std::string, Counted> counted_;       ///< By container id.
     std::map<std::string, std::string> services_;  ///< By cluster address; empty for one that is no Service's.
     std::jthread thread_;
 };

@@ -44,7 +44,7 @@ void FaultContext::observed(const std::string& detail) {
 }
 
 void FaultContext::hold(const std::function<void()>& verify) const {
-    const auto end = Clock::now() + entry_.length.value_or(0s);
+    const auto end = Clock::now() + length();
     do {
         if (!sleep_until(std::min(end, Clock::now() + 1s), stop)) throw Interrupted();
         verify();

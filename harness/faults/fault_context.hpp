@@ -29,6 +29,7 @@ struct FaultTools {
     std::uint64_t seed = 0;
     std::function<void(const Undo&)> store;
     std::function<std::vector<std::string>(const std::string& fault)> undo;  ///< Returns conflicts.
+    std::string own_image;
 };
 
 /// One firing of one fault. Whatever `Fault::inject` throws is recorded as the reason that it missed.
@@ -61,6 +62,7 @@ public:
     /// The name by which the server knows the database that the scenario watches, as an SQL literal.
     std::string database_literal(const std::string& database) const;
     const std::string& name() const { return entry_.name; }
+    Duration length() const { return entry_.length.value_or(0s); }
 
     /// Stores the undo, and then makes the change.
     void change_object(const std::string& what, const Undo::Object& object);
@@ -77,7 +79,8 @@ private:
     bool conflicted_ = false;
 };
 
-/// Excuses a server's observers while a restart is under way, and until they have logged in again.
+/// Excuses a server's observers while a restart is under way, and until they have logged in again. For a Pod,
+/// it excuses what becomes of its memory.
 class Outage {
 public:
     Outage(const FaultContext& context, ObjectRef server) : log_(context.log), server_(std::move(server)) {

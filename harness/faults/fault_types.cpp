@@ -6,7 +6,8 @@ using FaultFactory = std::unique_ptr<Fault>();
 
 FaultFactory make_throttle, make_shrink_connections, make_rolling_deploy, make_latency, make_errors, make_resets,
     make_black_hole, make_bandwidth, make_dns_failover, make_take_connections, make_end_connections, make_kill_pods,
-    make_evict_pods, make_drain_node, make_lose_zone, make_restart_broker, make_fill_redis;
+    make_evict_pods, make_drain_node, make_lose_zone, make_restart_broker, make_fill_redis, make_cpu_pressure,
+    make_memory_pressure;
 
 std::vector<PartType<Fault>> fault_types() {
     return {
@@ -27,6 +28,8 @@ std::vector<PartType<Fault>> fault_types() {
         {"lose_zone", "Cordon a zone's nodes, and kill pods on them.", make_lose_zone},
         {"restart_broker", "Restart Kafka brokers in turn.", make_restart_broker},
         {"fill_redis", "Take up memory of a Redis.", make_fill_redis},
+        {"cpu_pressure", "Use up a share of pods' CPU limit.", make_cpu_pressure},
+        {"memory_pressure", "Use up a share of pods' memory limit.", make_memory_pressure},
     };
 }
 

@@ -43,6 +43,16 @@ Pods living_pods(const FaultContext& context, const std::function<bool(const Pod
     return pods;
 }
 
+Pods choose_pods(const FaultContext& context, const std::string& workload, std::optional<std::int64_t> count,
+                 Random& random) {
+    auto pods = living_pods(context, [&](const PodState& pod) { return pod.workload == workload; });
+    if (std::ssize(pods) < count.value_or(1))
+        throw std::runtime_error(fmt::format("{} has only {}", workload, counted(std::ssize(pods), "running pod")));
+    while (count && std::ssize(pods) > *count)
+        pods.erase(pods.begin() + static_cast<std::ptrdiff_t>(random.below(pods.size())));
+    return pods;
+}
+
 void delete_pod(const FaultContext& context, const PodState& pod, bool at_once) {
     auto options = only_this(pod);
     const bool stateless = context.log.read([&](const Latest& latest) {

@@ -3,6 +3,7 @@
 // What the faults that take pods away have in common.
 
 #include "harness/faults/fault_context.hpp"
+#include "model/load/random.hpp"
 
 namespace peakproof {
 
@@ -10,6 +11,10 @@ using Pods = std::vector<PodState>;
 
 /// The user's pods that run, and are not already leaving.
 Pods living_pods(const FaultContext& context, const std::function<bool(const PodState&)>& wanted);
+
+/// So many of a workload's living pods, or all of them. Throws if it has too few.
+Pods choose_pods(const FaultContext& context, const std::string& workload, std::optional<std::int64_t> count,
+                 Random& random);
 
 /// With no grace, as `kubectl delete --force` does, or with the pod's own.
 void delete_pod(const FaultContext& context, const PodState& pod, bool at_once);

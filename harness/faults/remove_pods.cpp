@@ -35,7 +35,7 @@ public:
         const auto began = Clock::now();
         std::int64_t refusals = 0;
         for (std::int64_t round = 0; round < times_; ++round) {
-            const auto pods = choose(context, random);
+            const auto pods = choose_pods(context, workload_, count_, random);
             if (round == 0) context.applied(change());
             if (evicts_) {
                 refusals += evict(context, pods, within_);
@@ -50,16 +50,6 @@ public:
     }
 
 private:
-    Pods choose(const FaultContext& context, Random& random) const {
-        auto pods = living_pods(context, [&](const PodState& pod) { return pod.workload == workload_; });
-        if (std::ssize(pods) < count_)
-            throw std::runtime_error(
-                fmt::format("{} has only {}", workload_, counted(std::ssize(pods), "running pod")));
-        while (std::ssize(pods) > count_)
-            pods.erase(pods.begin() + static_cast<std::ptrdiff_t>(random.below(pods.size())));
-        return pods;
-    }
-
     bool evicts_;
     std::string workload_;
     std::int64_t count_ = 1;

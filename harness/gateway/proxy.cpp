@@ -3,6 +3,7 @@
 #include <array>
 #include <latch>
 #include <list>
+#include <map>
 #include <thread>
 
 #include <boost/asio/co_spawn.hpp>
@@ -50,6 +51,8 @@ struct TimedGate : Gate {
     Timer timer;
     Impairer impairer;
     std::set<std::string> spared;
+    /// By the port of our own end. One stays until its port is used again, as a server may be slow to see a hang-up.
+    std::map<std::uint16_t, std::string> clients_by_port;
 };
 
 /// A client's connection and its twin to the server. An end of stream is passed on; any error resets both.
@@ -79,6 +82,7 @@ public:
             if (!route_.http && (co_await admit() != 0 || gate_.impairer.refuses_connection())) co_return reset();
         }
         co_await connect();
+        gate_.clients_by_port[server_.local_endpoint().port()] = address_;
         for (auto* socket : {&client_, &server_}) {
             socket->set_option(tcp::no_delay(true));
             socket->set_option(asio::socket_base::keep_alive(true));
@@ -342,6 +346,15 @@ void Proxy::set_impairment(std::optional<Impairment> impairment) {
 
 void Proxy::spare(std::set<std::string> addresses) {
     implementation_->with_gate([&](TimedGate& gate) { gate.spared = std::move(addresses); });
+}
+
+std::vector<std::string> Proxy::clients_behind(const std::vector<std::uint16_t>& ports) {
+    std::vector<std::string> clients;
+    implementation_->with_gate([&](TimedGate& gate) {
+        for (const auto port : ports)
+            clients.push_back(gate.clients_by_port.contains(port) ? gate.clients_by_port.at(port) : "");
+    });
+    return clients;
 }
 
 Counts Proxy::take_counts() {

@@ -62,6 +62,8 @@ public:
     void set_impairment(std::optional<Impairment> impairment);
     /// Clients at these addresses pass untouched, and are not counted.
     void spare(std::set<std::string> addresses);
+    /// For each port that a server sees the gateway connect from, the real client's address, or nothing.
+    std::vector<std::string> clients_behind(const std::vector<std::uint16_t>& ports);
     Counts take_counts();  ///< Since the last call.
 
 private:

@@ -9,6 +9,7 @@
 
 #include "checks/audit/budget.hpp"
 #include "harness/init/outside_servers.hpp"
+#include "harness/init/pool_filling.hpp"
 #include "harness/init/survey.hpp"
 #include "harness/scenario/deployment.hpp"
 #include "manifests/names.hpp"
@@ -25,13 +26,18 @@ using ParamDefaults = std::map<std::string, std::optional<std::string>>;
 
 constexpr std::size_t most_loads = 3;  // Of each kind, to keep the scenario short.
 
-// Seconds into the load. A rollout that came before scales_out had had its time, and the new pods theirs to take load,
-// would leave that check nothing to judge.
+// In seconds.
 constexpr int ramp_begins = 5;
 constexpr int burst_begins = 20;
 constexpr int seconds_to_scale = 120;
-constexpr int seconds_to_spread = 15;
-constexpr int earliest_rollout = 45;  // Time enough at the peak to tell a rollout's errors from the usual ones.
+constexpr int seconds_to_notice = 55;  // The ramp, and then the time that an HPA takes to see all of it.
+constexpr int earliest_rollout = 45;   // Time enough at the peak to see a trend in memory, and the usual errors.
+constexpr int seconds_of_fault = 10;   // One window of the SLO.
+constexpr int seconds_between = 3;     // So that a fault's errors are not laid to the last pod that left.
+constexpr int seconds_to_recover = 15;
+
+// Low enough to bite even if the user's real peak is well below the guess.
+constexpr double throttled_share = 0.1;
 
 constexpr auto& scalar = literal_scalar;
 
@@ -177,6 +183,13 @@ public:
         for (const auto& each : to_do) sections_["deploy"] += fmt::format("{}{}\n", todo_mark, comment_text(each));
     }
 
+    /// Before any check is written, since they allow for it.
+    void plan_to_fill_pools() {
+        if (!found_.entry_points.empty())
+            filling_ = pool_filling(model_, found_.databases, replaced_,
+                                    peak_rate(*described_by(found_.entry_points.front()).workload));
+    }
+
     void add_http() {
         for (const auto& service : found_.entry_points) add_entry_point(service);
     }
@@ -230,16 +243,28 @@ public:
 
     // One at a time, so that the checks can tell which fault did what.
     void add_faults() {
-        if (!restarted_.empty()) {
-            const bool scales = !found_.entry_points.empty() && can_scale(busiest());
-            line("faults", "- {{rolling_deploy: {{workloads: [{}]}}, at: {}s{}}}", fmt::join(restarted_, ", "),
-                 rollout_at_, scales ? fmt::format(", when: {{replicas: {{{}: max}}}}", scalar(busiest().name())) : "");
+        auto timing = fmt::format("at: {}s", rollout_at_);
+        if (!scaled_.empty())
+            timing += fmt::format(", when: {{replicas: {{{}: settled}}}}", fmt::join(scaled_, ": settled, "));
+        const auto next_turn = [&](std::string_view fault) {
+            return std::exchange(timing, fmt::format("after: {}, pause: {}s", fault, seconds_between));
+        };
+        if (!restarted_.empty())
+            line("faults", "- {{rolling_deploy: {{workloads: [{}]}}, {}}}", fmt::join(restarted_, ", "),
+                 next_turn("rolling_deploy"));
+        if (!found_.dependencies.empty()) {
+            line("faults",
+                 "# Its callers may fail, but not hang. If they must degrade instead, tighten `during` below.");
+            line("faults", "- {{throttle: {{service: {}, rate: {:.0f}/s}}, {}, for: {}s}}",
+                 scalar(found_.dependencies.front().name), std::ceil(peak_rate(busiest()) * throttled_share),
+                 next_turn("throttle"), seconds_of_fault);
         }
-        if (found_.dependencies.empty()) return;
-        line("faults",
-             "- {{throttle: {{service: {}, rate: {:.0f}/s}}, {}, for: 15s}}  # its callers must degrade, not fail",
-             scalar(found_.dependencies.front().name), std::ceil(peak_rate(busiest()) / 4),
-             restarted_.empty() ? fmt::format("at: {}s", rollout_at_) : "after: rolling_deploy");
+        if (!filling_) return;
+        line("faults", "# The pools may open {} connections, {}. A slow database makes them do so.", filling_->stated,
+             filling_->usable ? fmt::format("and {} are usable", *filling_->usable)
+                              : std::string("more than PostgreSQL allows by default"));
+        line("faults", "- {{latency: {{service: {}, add: {}ms}}, {}, for: {}s}}", scalar(filling_->service),
+             filling_->delay / 1ms, next_turn("latency"), seconds_of_fault);
     }
 
     void add_databases() {
@@ -305,9 +330,10 @@ private:
     }
 
     void expect_scaling(const Workload& workload, int load_rises) {
-        if (!can_scale(workload) || !scaled_.insert(&workload).second) return;
-        line("checks", "- scales_out: {{workload: {}, within: {}s}}", scalar(workload.name()), seconds_to_scale);
-        rollout_at_ = std::max(rollout_at_, load_rises + seconds_to_scale + seconds_to_spread);
+        const auto name = scalar(workload.name());
+        if (!can_scale(workload) || !scaled_.insert(name).second) return;
+        line("checks", "- scales_out: {{workload: {}, within: {}s, if_needed: true}}", name, seconds_to_scale);
+        rollout_at_ = std::max(rollout_at_, load_rises + seconds_to_notice);
     }
 
     /// The one whose annotations and probe say what to ask at an entry point.
@@ -349,7 +375,16 @@ private:
     }
 
     void expect_answers(const std::string& load) {
-        line("checks", "- http_slo: {{load: {}, p99: 500ms, errors: 1%, window: 10s}}", load);
+        std::vector<std::string> allowances;
+        const auto allow = [&](std::string_view fault, std::string_view p99) {
+            allowances.push_back(
+                fmt::format("{}: {{errors: 100%, p99: {}, recovers_within: {}s}}", fault, p99, seconds_to_recover));
+        };
+        if (!found_.dependencies.empty()) allow("throttle", "3s");
+        if (filling_) allow("latency", "30s");
+        line("checks", "- http_slo: {{load: {}, p99: 500ms, errors: 1%, window: 10s{}}}", load,
+             allowances.empty() ? ""
+                                : fmt::format(",\n      during: {{{}}}", fmt::join(allowances, ",\n               ")));
     }
 
     void add_entry_point(const HttpService& service) {
@@ -458,7 +493,8 @@ private:
     Survey found_;
     Replacements replaced_;
     std::map<std::string, std::string> sections_;
-    std::set<const Workload*> scaled_;
+    std::optional<PoolFilling> filling_;
+    std::set<std::string> scaled_;
     std::vector<std::string> restarted_;
     std::map<std::string, std::int64_t> topics_;  ///< With a guess at the partitions of each.
     int rollout_at_ = earliest_rollout;
@@ -503,6 +539,7 @@ std::string first_scenario(std::vector<yaml::Node> objects, const std::vector<De
         draft.add_images();
         draft.add_loose_ends(patched, home);
         draft.add_patches();
+        draft.plan_to_fill_pools();
     }
     draft.add_http();
     draft.add_kafka();

@@ -15,6 +15,14 @@ struct Recorder {
     std::function<void(Event)> record;
 };
 
+/// The run's gateways.
+struct Relays {
+    std::vector<std::string> addresses;
+    /// The real client of each connection that a gateway made from these ports, or nothing. Throws if it cannot ask.
+    std::function<std::vector<std::string>(const std::string& address, const std::vector<std::uint16_t>& ports)>
+        clients_behind;
+};
+
 /// Looks at one thing, again and again, on a thread of its own. Construction touches nothing.
 class Observer {
 public:
@@ -23,6 +31,8 @@ public:
     virtual Duration interval() const = 0;
     /// Records what changed. Throws if it could not look, and is then called again.
     virtual void sample(const Recorder& recorder) = 0;
+    /// For one whose server may see a gateway in place of its clients. It is called before the first sample.
+    virtual void see_through(const Relays& /*relays*/) {}
 };
 
 using Observers = std::vector<std::unique_ptr<Observer>>;

@@ -1,8 +1,11 @@
 #include <tuple>
 #include <utility>
 
+#include <fmt/ranges.h>
+
 #include "clients/kept_session.hpp"
 #include "harness/observers/observer.hpp"
+#include "harness/observers/relayed_sessions.hpp"
 #include "harness/observers/transaction_meter.hpp"
 
 namespace peakproof {
@@ -23,14 +26,17 @@ constexpr auto limits_query = R"(
         pg_has_role('pg_read_all_stats', 'usage'))";
 
 // Without pg_read_all_stats, backend_type is null for other roles. Their clients are among the rows that have both
-// a role and a database; so are their parallel workers, which errs on the high side.
+// a role and a database; so are their parallel workers, which errs on the high side. Sessions that come through a
+// gateway get a row each.
 constexpr auto sessions_query = R"(
     select host(client_addr), usename, application_name, datname, count(*),
            count(*) filter (where state not in ('idle', 'starting', 'disabled')),
-           bool_or(state <> 'idle' or state_change > now() - interval '1 second')
+           bool_or(state <> 'idle' or state_change > now() - interval '1 second'),
+           case when host(client_addr) = any(string_to_array({0}, ',')) then client_port end,
+           case when host(client_addr) = any(string_to_array({0}, ',')) then pid end
     from pg_stat_activity
     where backend_type = 'client backend' or (backend_type is null and usesysid is not null and datid is not null)
-    group by 1, 2, 3, 4)";
+    group by 1, 2, 3, 4, 8, 9)";
 
 using GroupKey = std::tuple<std::string, std::string, std::string, std::string>;  // As in ConnectionGroup.
 using Counts = std::map<GroupKey, std::int64_t>;
@@ -59,6 +65,8 @@ public:
     SourceId source() const override { return SourceId::postgres(database_); }
     Duration interval() const override { return 100ms; }
 
+    void see_through(const Relays& relays) override { relayed_ = RelayedSessions(relays); }
+
     void sample(const Recorder& recorder) override {
         auto& connection = session_.get();
         const auto settings = connection.query(limits_query).at(0);
@@ -67,7 +75,7 @@ public:
         Counts counts;
         ByAddress busy;
         bool used = false;
-        for (const auto& row : connection.query(sessions_query)) {
+        for (const auto& row : sessions_on(connection)) {
             const auto text = [&](std::size_t column) { return row.at(column).value_or(""); };
             counts[{text(0), text(1), text(2), text(3)}] += parse_count(text(4));
             if (text(2) == own_application_name) continue;
@@ -86,6 +94,26 @@ public:
     }
 
 private:
+    /// With each real client's address in place of a gateway's.
+    std::vector<postgres::Row> sessions_on(postgres::Connection& connection) {
+        const auto gateways = postgres::quote_literal(fmt::to_string(fmt::join(relayed_.gateways(), ",")));
+        auto rows = connection.query(fmt::format(sessions_query, gateways));
+        std::vector<RelayedSessions::Session> sessions;
+        const auto session_in = [](const postgres::Row& row) {
+            return RelayedSessions::Session{row.at(0).value(),
+                                            static_cast<std::uint16_t>(parse_count(row.at(7).value())),
+                                            parse_count(row.at(8).value())};
+        };
+        for (const auto& row : rows) {
+            if (row.at(7)) sessions.push_back(session_in(row));
+        }
+        relayed_.follow(sessions);
+        for (auto& row : rows) {
+            if (row.at(7)) row.at(0) = relayed_.client_of(session_in(row));
+        }
+        return rows;
+    }
+
     void record_limits(const std::string& text, const Recorder& recorder) {
         if (text == limits_) return;
         auto limits = from_json<DatabaseLimits>(json::parse(text));
@@ -117,6 +145,7 @@ private:
 
     std::string database_;
     KeptSession session_;
+    RelayedSessions relayed_;
     std::string limits_;
     Counts counts_;
     bool full_view_ = false;

@@ -28,6 +28,7 @@ std::set<std::string> hosts_of(const Scenario& scenario) {
     for (const auto& [name, gauge] : scenario.needs.gauges) {
         if (gauge.kind == GaugeKind::promql) hosts.insert(host_of(gauge));
     }
+    if (const auto& url = scenario.usage.prometheus; !url.empty()) hosts.insert(host_of({GaugeKind::promql, url}));
     if (scenario.kafka) {
         for (const auto& broker : broker_addresses(*scenario.kafka)) hosts.insert(broker.host);
     }

@@ -15,7 +15,10 @@ struct Update {
     Duration at;
 
     void operator()(const auto& /*other*/) const {}
-    void operator()(const WorkloadState& state) const { latest.workloads[state.name] = state; }
+    void operator()(const WorkloadState& state) const {
+        const auto before = std::exchange(latest.workloads[state.name], state);
+        if (state.desired != before.desired || state.ready > before.ready) latest.resized[state.name] = at;
+    }
     void operator()(const AutoscalerState& state) const { latest.autoscalers[state.workload] = state; }
     void operator()(const Coverage& coverage) const { latest.observers[coverage.observer] = coverage; }
     void operator()(const LagSample& sample) const {
@@ -25,6 +28,7 @@ struct Update {
     void operator()(const QueryCount& /*count*/) const { latest.counts_changed = at; }
     void operator()(const GaugeSample& sample) const { latest.gauges[sample.gauge] = sample.value; }
     void operator()(const Reconciled& tally) const { latest.reconciled[{tally.output, tally.agent}] = tally; }
+    void operator()(const PlannedOutage& outage) const { latest.memory.add(outage); }
     void operator()(const LoadEnded& ended) const { latest.loads_ended.push_back(ended); }
 
     void operator()(const PhaseBegan& began) const {

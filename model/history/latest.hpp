@@ -25,6 +25,7 @@ struct Latest {
     std::map<std::string, ContainerStarted> containers;  ///< By id, while they run.
     MemoryTrends memory;
     std::map<std::string, WorkloadState> workloads;
+    std::map<std::string, Duration> resized;  ///< By workload: when its size last changed, or it gained a pod.
     std::map<std::string, AutoscalerState> autoscalers;  ///< By workload.
     std::map<SourceId, Coverage> observers;
     std::map<std::string, DatabaseUse> databases;

@@ -48,11 +48,25 @@ void MemoryTrends::add(const LoadWindow& window) {
     }
 }
 
+void MemoryTrends::add(const PlannedOutage& outage) {
+    if (outage.server.kind != "Pod") return;
+    if (outage.over) {
+        pressed_pods_.erase(outage.server.name);
+        return;
+    }
+    pressed_pods_.insert(outage.server.name);
+    for (auto& life : std::views::values(lives_)) {
+        if (life.container.pod != outage.server.name) continue;
+        keep_if_longest(life, over_);
+        life = {life.container};
+    }
+}
+
 void MemoryTrends::add(const ContainerUsage& usage, Duration at) {
     if (!last_busy_ || at > *last_busy_ + windows_trail_by) return;
     for (const auto& reading : usage.readings) {
         const auto found = lives_.find(reading.id);
-        if (found == lives_.end()) continue;
+        if (found == lives_.end() || pressed_pods_.contains(found->second.container.pod)) continue;
         auto& [container, steady_from, samples] = found->second;
         if (!steady_from) steady_from = at;
         samples.push_back({at, reading.anonymous.value_or(reading.working_set)});

@@ -32,6 +32,8 @@ public:
     void add(const ContainerStarted& container);
     void add(const ContainerEnded& ended);
     void add(const LoadWindow& window);
+    /// A pod under a fault's memory pressure gives up its caches, and takes them back afterwards.
+    void add(const PlannedOutage& outage);
     void add(const ContainerUsage& usage, Duration at);
 
     /// For each container of each workload, that of the pod which was watched longest.
@@ -55,6 +57,7 @@ private:
 
     std::map<std::string, Life> lives_;  ///< By id.
     ByContainer over_;
+    std::set<std::string> pressed_pods_;
     std::map<std::pair<std::string, std::string>, std::int64_t> highest_rates_;  ///< By load and tag.
     std::optional<Duration> last_busy_;
 };

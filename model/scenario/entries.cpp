@@ -11,13 +11,14 @@ struct When {
     std::map<std::string, std::string> replicas;
 
     void describe(Fields& fields) {
-        fields.required("replicas", replicas, "Workload to 'max' (its autoscaler's) or a number of Ready pods.",
+        fields.required("replicas", replicas,
+                        "Workload to 'max' (its autoscaler's), 'settled' (scaling is over) or a number of Ready pods.",
                         "workload");
         for (const auto& [workload, count] : replicas) {
             const bool number =
                 !count.empty() && count.size() < 7 && count.find_first_not_of("0123456789") == std::string::npos;
-            fields.demand(number || count == "max", "replicas",
-                          fmt::format("'{}' is neither 'max' nor a number", count));
+            fields.demand(number || count == "max" || count == "settled", "replicas",
+                          fmt::format("'{}' is not 'max', 'settled' or a number", count));
         }
     }
 };
@@ -28,6 +29,8 @@ void describe_shared(Fields& fields, FaultEntry& entry) {
     When when;
     fields.optional("at", entry.trigger.at, "Fire this long after the load begins.");
     fields.optional("after", entry.trigger.after, "Fire once this earlier fault is over.", "fault");
+    fields.optional("pause", entry.trigger.pause, "How long to wait once `after` is over.");
+    fields.demand(!fields.given("pause") || fields.given("after"), "pause", "goes with `after`");
     fields.optional("when", when, "Fire once the cluster is in this state.");
     fields.optional("wait_at_most", entry.trigger.wait_at_most, "How long to wait for `when`. Default: 3m.");
     fields.optional("for", entry.length, "How long the fault lasts.");

@@ -6,6 +6,22 @@
 
 namespace peakproof {
 
+namespace {
+
+void demand_prometheus_url(Fields& fields, const std::string& url) {
+    fields.demand(url.empty() || (url.starts_with("http") && boost::urls::parse_uri(url)), "prometheus",
+                  "expected a URL such as http://prometheus:9090");
+}
+
+}  // namespace
+
+void UsageSource::describe(Fields& fields) {
+    fields.optional("kubelet", kubelet, "Ask each node's kubelet. It needs deploy/kubelet-role.yaml.");
+    fields.optional("prometheus", prometheus, "The URL of a server that has cAdvisor's container_* series.");
+    fields.demand(!kubelet || prometheus.empty(), "", "give one of `kubelet` and `prometheus`");
+    demand_prometheus_url(fields, prometheus);
+}
+
 void Gauge::describe(Fields& fields) {
     fields.optional("sql", sql, "A query that gives one number.");
     fields.optional("database", database, "Where `sql` runs.", "database");
@@ -22,8 +38,7 @@ void Gauge::describe(Fields& fields) {
     fields.demand(promql.empty() == prometheus.empty(), "prometheus", "`promql` and `prometheus` go together");
     fields.demand(time_at.empty() || (time_at.starts_with('/') && !redis_list.empty()), "time_at",
                   "goes with `redis_list`, and is a pointer such as /enqueued_at");
-    fields.demand(prometheus.empty() || (prometheus.starts_with("http") && boost::urls::parse_uri(prometheus)),
-                  "prometheus", "expected a URL such as http://prometheus:9090");
+    demand_prometheus_url(fields, prometheus);
 }
 
 void Gauge::declare(const Scenario& scenario, Needs& needs) const {

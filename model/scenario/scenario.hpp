@@ -54,16 +54,16 @@ struct Needs {
     std::set<Pair> sampled_services;        ///< Service, and the HTTP load whose request goes straight to its pods.
     std::map<SourceId, Output> outputs;
     std::map<SourceId, GaugeSource> gauges;
-    std::set<SourceId> queues;           ///< The gauges that are backlogs, and so should fall to zero.
-    std::set<Pair> judged_loads;         ///< Load, and a tag or "" for all of it, whose failures an SLO limits.
-    std::set<Pair> watched_keys;         ///< Redis, and a pattern.
-    std::set<std::string> restarts;      ///< Workloads whose restarts a check names.
-    std::set<std::string> scale_in;      ///< Workloads to watch, after the load, until they are at their minimum.
-    std::set<std::string> from_zero;     ///< Workloads that must have no pod when the load begins.
-    bool all_restarts = false;           ///< A check judges the restarts of all the other workloads.
-    bool nodes = false;                  ///< A fault cordons nodes.
-    Duration after_faults{};             ///< How long load must go on once the last fault is undone.
-    Duration drain{};                    ///< How long, at most, to watch backlogs empty once load has ended.
+    std::set<SourceId> queues;        ///< The gauges that are backlogs, and so should fall to zero.
+    std::set<Pair> judged_loads;      ///< Load, and a tag or "" for all of it, whose failures an SLO limits.
+    std::set<Pair> watched_keys;      ///< Redis, and a pattern.
+    std::set<std::string> restarts;   ///< Workloads whose restarts a check names.
+    std::set<std::string> scale_in;   ///< Workloads to watch, after the load, until they are at their minimum.
+    std::set<std::string> from_zero;  ///< Workloads that must have no pod when the load begins.
+    bool all_restarts = false;        ///< A check judges the restarts of all the other workloads.
+    bool nodes = false;               ///< A fault cordons nodes.
+    Duration after_faults{};          ///< How long load must go on once the last fault is undone.
+    Duration drain{};                 ///< How long, at most, to watch backlogs empty once load has ended.
     void count_calls_to(const std::string& service) {
         gateways.insert(service);
         counted_calls.insert(service);
@@ -144,8 +144,9 @@ using CheckEntry = Entry<Check>;
 struct Trigger {
     std::optional<Duration> at;
     std::string after;                            ///< A fault's name.
-    std::map<std::string, std::string> replicas;  ///< Workload to "max" or a number of Ready pods.
+    std::map<std::string, std::string> replicas;  ///< Workload to "max", "settled" or a number of Ready pods.
     Duration wait_at_most = 3min;                 ///< For `replicas`.
+    Duration pause{};                             ///< From the end of `after`.
 };
 
 struct FaultEntry : Entry<Fault> {
@@ -211,6 +212,14 @@ struct GuardRail {
     void describe(Fields& fields);
 };
 
+/// Where containers' figures come from on the user's cluster, in place of the metrics API.
+struct UsageSource {
+    bool kubelet = false;
+    std::string prometheus;
+
+    void describe(Fields& fields);
+};
+
 /// Whether the load waits for a Job.
 BOOST_DEFINE_ENUM_CLASS(JobRole, finishes, keeps_running)
 
@@ -237,6 +246,7 @@ struct Scenario {
     std::map<std::string, Load> load;
     std::vector<FaultEntry> faults;
     std::vector<CheckEntry> checks;
+    UsageSource usage;
     Needs needs;  ///< Gathered from the faults and checks.
 };
 

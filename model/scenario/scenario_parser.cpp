@@ -61,6 +61,8 @@ void describe_scenario(Fields& fields, Scenario& scenario, const Catalogue& cata
     fields.optional("allow_hosts", scenario.allow_hosts, "Hosts outside the namespace that may be loaded or faulted.");
     fields.optional("abort_when", scenario.abort_when,
                     "A guard rail that stops load and faults. On by default with --context.");
+    fields.optional("usage", scenario.usage,
+                    "With --context, where to read containers' CPU and memory. Default: the metrics API.");
     fields.optional("agents", scenario.agents, "How many pods share the load. Default: 1.");
     fields.optional("databases", scenario.databases, "PostgreSQL servers to watch, by name.");
     fields.optional("redis", scenario.redis, "Redis servers to watch, by name.");

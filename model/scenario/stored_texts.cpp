@@ -27,6 +27,7 @@ constexpr auto declared_texts = std::to_array<Declared>({
     {"production? deploy|manifests set *", TextKind::setting},
     {"production differs_in", TextKind::name},
     {"cluster zones", TextKind::name},
+    {"usage prometheus", TextKind::web_url},
     {"images * program|archive", TextKind::name},
 
     {"patches object|in_container", TextKind::name},

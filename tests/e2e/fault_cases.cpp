@@ -67,12 +67,27 @@ bool failed_over(const RunningShop& shop) {
     return text_at(shop.api().get("/api/v1/namespaces/shop/services/alias"), "/spec/externalName").starts_with("kafka");
 }
 
+FaultCase pressing(const std::string& type, const std::string& port) {
+    const auto runs = [port](const RunningShop& shop) {
+        const auto pod = shop.api().list("/api/v1/namespaces/shop/pods?labelSelector=app%3Dlimited").items.at(0);
+        std::set<std::string> names;
+        for (const auto& container : array_at(pod, "/spec/ephemeralContainers")) {
+            if (text_at(container, "/args/1").contains("\"port\":" + port)) names.insert(text_at(container, "/name"));
+        }
+        return std::ranges::any_of(array_at(pod, "/status/ephemeralContainerStatuses"), [&](const json::value& status) {
+            return names.contains(text_at(status, "/name")) && value_at(status, "/state/running").is_object();
+        });
+    };
+    return {type, "workload: limited, share: 30%", runs};
+}
+
 void add_targets(const RunningShop& shop) {
-    shop.kubectl(
-        {"apply", "-f", source_folder / "tests/e2e/fault_targets.yaml", "-f", source_folder / "deploy/node-role.yaml"});
+    shop.kubectl({"apply", "-f", source_folder / "tests/e2e/fault_targets.yaml", "-f",
+                  source_folder / "deploy/node-role.yaml", "-f", source_folder / "deploy/pressure-role.yaml"});
     shop.kubectl({"label", "nodes", "-l", "topology.kubernetes.io/zone=away", "--overwrite",
                   "peakproof.dev/rehearsals=allowed"});
-    shop.kubectl({"wait", "--for=condition=Available", "--timeout=2m", "deploy/cache", "deploy/bystander"});
+    shop.kubectl(
+        {"wait", "--for=condition=Available", "--timeout=2m", "deploy/cache", "deploy/bystander", "deploy/limited"});
     shop.kubectl({"rollout", "status", "deploy/bystander"});
 }
 
@@ -124,6 +139,8 @@ std::vector<FaultGroup> every_fault() {
           replacing("kill_pods", "workload: orchestrator, times: 3", "orchestrator"),
           replacing("evict_pods", "workload: model-gateway", "model-gateway"),
           end,
+          pressing("cpu_pressure", "19741"),
+          pressing("memory_pressure", "19742"),
           {"drain_node", "of: bystander", cordoned},
           on_service("errors", "failing", "status: 418", 418)},
          add_targets},

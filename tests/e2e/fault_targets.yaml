@@ -48,3 +48,19 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: peakproo
 subjects:
   - {kind: ServiceAccount, name: peakproof-nodes, namespace: shop}
   - {kind: ServiceAccount, name: sre, namespace: shop}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: limited}
+spec:
+  selector: {matchLabels: {app: limited}}
+  template:
+    metadata: {labels: {app: limited}}
+    spec:
+      containers: [{name: redis, image: "peakproof/redis:8", resources: {limits: {cpu: 200m, memory: 128Mi}}}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: pressure}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: peakproof-pressure}
+subjects: [{kind: ServiceAccount, name: sre, namespace: shop}]

@@ -26,3 +26,12 @@ TEST_CASE("the load goes on while memory climbs, until a leak has reached its li
     CHECK(text_at(run.check("no_restarts"), "/cause") == "oom_killed");
     CHECK(text_at(run.check("memory_lasts"), "/cause") == "memory_climbing");
 }
+
+TEST_CASE("pressure is taken from the pod's own limits, and what it kills is not held against the pod", "[alone]") {
+    Rehearsal run({source_folder / "tests/e2e/pressed", "--cluster", provider()});
+    run.expect_exit(0);
+    INFO(run.output());
+    CHECK_THAT(text_at(run.check("no_restarts"), "/summary"), ContainsSubstring("memory pressure killed"));
+    const auto history = run.history();
+    for (const auto& container : history.all<ContainerStarted>()) CHECK_FALSE(container.name.contains("pressure"));
+}

@@ -59,15 +59,16 @@ TEST_CASE_METHOD(PythonTeam, "the Python example goes from init to GO", "[python
     CHECK_FALSE(run.everything().contains("change-me"));
 }
 
-TEST_CASE_METHOD(PythonTeam, "the Python example gets no GO with lazy pools that do not fit", "[python][slow]") {
+TEST_CASE_METHOD(PythonTeam, "the Python example gets NO-GO with lazy pools that do not fit, which its draft fills",
+                 "[python][slow]") {
     // With no autoscaler to wait for, the run is short.
     Rehearsal run({scenario({"autoscaling.enabled=false", "config.dbMaxOverflow=30"}), "--cluster", "embedded"});
-    wait_for([&] { return run.exit_code().has_value(); }, 15min);
+    run.expect_exit(1);
     INFO(run.output());
-    CHECK(run.exit_code() != 0);
-    const auto cause = text_at(run.check("db_connections"), "/cause") + text_at(run.check("pools_fit"), "/cause");
-    // On a busy machine the pools may really fill.
-    CHECK(std::ranges::contains(Words{"pools_unfilled", "headroom_lost", "connections_exhausted"}, cause));
+    const auto connections = run.check("db_connections");
+    CHECK(text_at(connections, "/cause") == "connections_exhausted");
+    // The sessions came through a gateway, and are still traced to their pods.
+    CHECK(text_at(connections, "/evidence/workload") == "orders");
 }
 
 TEST_CASE_METHOD(PythonTeam, "the Python example stops before any load if its migration fails", "[python][slow]") {

@@ -7,7 +7,9 @@
 
 #include "clients/gauge_reader.hpp"
 #include "generators/http/client_policy.hpp"
+#include "harness/observers/container_series.hpp"
 #include "harness/observers/server_log_observer.hpp"
+#include "support/error.hpp"
 #include "support/http_server.hpp"
 #include "tests/fuzz/tools.hpp"
 
@@ -27,6 +29,14 @@ std::string serving(std::string_view input) {
     const std::scoped_lock lock(mutex);
     body = input;
     return fmt::format("http://127.0.0.1:{}", server.port());
+}
+
+void require_sound(const std::vector<ContainerSeries>& found) {
+    if (found.empty()) throw BadInput("no series");
+    for (const auto& each : found) {
+        for (const auto figure : {each.sampled_at, each.cpu_seconds, each.throttled, each.working_set, each.anonymous})
+            require(figure.value_or(0) >= 0 && figure.value_or(0) < 1e15, "a figure is in range");
+    }
 }
 
 }  // namespace
@@ -71,6 +81,16 @@ void prometheus_answer(std::string_view input) {
     static auto read = read_gauge({.kind = GaugeKind::promql, .url = serving(""), .query = "up"});
     serving(input);
     from_server([] { require(std::isfinite(read()), "a gauge is finite"); });
+}
+
+void cadvisor_text(std::string_view input) {
+    require_sound(series_in_kubelet_text(input, "shop"));
+}
+
+void cadvisor_answer(std::string_view input) {
+    std::vector<ContainerSeries> found;
+    from_server([&] { found = series_in_prometheus(serving(input), "shop"); });
+    require_sound(found);
 }
 
 void oauth2_answer(std::string_view input) {

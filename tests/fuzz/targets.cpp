@@ -13,7 +13,7 @@ Parser scenario, overrides, patches;
 Parser audit_manifests, audit_config, init_manifests, translated_manifests, hosts_in_text, outside_hosts, fence_records;
 Parser data_table, recording, placeholders, load_settings, message_ids;
 Parser http1_answer, http2_answer, gateway_traffic, server_requests;
-Parser redis_info, postgres_log, prometheus_answer, oauth2_answer;
+Parser redis_info, postgres_log, prometheus_answer, oauth2_answer, cadvisor_text, cadvisor_answer;
 Parser kubeconfig, kubernetes_objects, cron, kubelet_text, prometheus_text, metrics_request, cgroup_counters,
     cgroup_files;
 Parser ldd_output, image_archive, history_lines, history_file;
@@ -50,6 +50,8 @@ std::span<const Target> targets() {
         {"redis-info", redis_info},
         {"postgres-log", postgres_log},
         {"prometheus-answer", prometheus_answer},
+        {"cadvisor-text", cadvisor_text},
+        {"cadvisor-answer", cadvisor_answer},
         {"oauth2-answer", oauth2_answer},
         {"kubeconfig", kubeconfig},
         {"kubernetes-objects", kubernetes_objects},

@@ -32,13 +32,31 @@ TEST_CASE("a terminating pod counts neither towards a trigger nor as rest") {
     auto latest = after({WorkloadState{.name = "api", .desired = 2, .ready = 2},
                          AutoscalerState{.workload = "api", .min = 1, .max = 2}, pod("a"), pod("b", true)});
     const Trigger at_max{.replicas = {{"api", "max"}}};
-    CHECK(unmet_replicas(latest, at_max) == "replicas of api at max: 1 of 2 were Ready");
+    CHECK(unmet_replicas(latest, at_max, 0s) == "replicas of api at max: 1 of 2 were Ready");
     latest.apply({.event = pod("c")});
-    CHECK(unmet_replicas(latest, at_max).empty());
+    CHECK(unmet_replicas(latest, at_max, 0s).empty());
     CHECK_FALSE(unready_workload(latest, {"api"}).empty());
     latest.apply({.event = PodState{.uid = "b", .gone = true}});
     CHECK(unready_workload(latest, {"api"}).empty());
     CHECK(above_baseline(latest, {"api"}, {}) == "api has 2 replicas, and its baseline is 1");
+}
+
+TEST_CASE("replicas are settled once the autoscaler has had time to ask for more, and has not") {
+    auto latest = after({pod("a"), pod("b")});
+    const Trigger settled{.replicas = {{"api", "settled"}}};
+    const auto is_met = [&](std::int64_t max, double cpu, Duration now) {
+        latest.apply(
+            {.event = AutoscalerState{.workload = "api", .min = 1, .max = max, .metrics = {{"cpu", cpu, 70}}}});
+        return unmet_replicas(latest, settled, now).empty();
+    };
+    latest.apply({.at = 10s, .event = WorkloadState{.name = "api", .desired = 2, .ready = 1}});
+    CHECK_FALSE(is_met(2, 50, 90s));
+    latest.apply({.at = 100s, .event = WorkloadState{.name = "api", .desired = 2, .ready = 2}});
+    CHECK_FALSE(is_met(2, 200, 114s));
+    CHECK(is_met(2, 200, 115s));
+    CHECK_FALSE(is_met(9, 75, 129s));
+    CHECK(is_met(9, 75, 130s));
+    CHECK_FALSE(is_met(9, 80, 200s));
 }
 
 TEST_CASE("a pod that runs and is not Ready is explained by its last warning, until it is gone") {

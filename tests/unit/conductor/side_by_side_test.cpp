@@ -1,4 +1,4 @@
-#include "harness/conductor/side_by_side.hpp"
+#include "support/side_by_side.hpp"
 
 #include <atomic>
 

@@ -256,17 +256,43 @@ TEST_CASE("load enters at the front door, once, and asks as the probe does") {
     CHECK_THAT(draft.text, ContainsSubstring("workloads: [shop, a, b]"));
 }
 
-TEST_CASE("faults wait until scaling has had its time, and take turns") {
+TEST_CASE("faults wait until scaling is over, however far it goes, and take turns") {
     const auto manifests = api_with({{"MODEL", "http://model/"}}) + workload({.name = "model"}) +
                            object("v1", "Service", "model", "spec: {selector: {app: model}, ports: [{port: 80}]}");
     const Drafted scaled(manifests + hpa("minReplicas: 1, maxReplicas: 3"));
     const auto& faults = scaled.loaded.scenario.faults;
-    CHECK_THAT(scaled.text, ContainsSubstring("within: 120s"));
-    CHECK(faults.at(0).trigger.at >= 5s + 120s + 15s);
-    CHECK(faults.at(0).trigger.replicas == Values{{"api", "max"}});
+    CHECK_THAT(scaled.text, ContainsSubstring("within: 120s, if_needed: true"));
+    CHECK(faults.at(0).trigger.at == 60s);
+    CHECK(faults.at(0).trigger.replicas == Values{{"api", "settled"}});
     CHECK(faults.at(1).trigger.after == faults.at(0).name);
+    CHECK(faults.at(1).trigger.pause == 3s);
+    CHECK_THAT(scaled.text, ContainsSubstring("during: {throttle: {errors: 100%, p99: 3s"));
     CHECK_THAT(Drafted(manifests + hpa("minReplicas: 3, maxReplicas: 3")).text,
                !ContainsSubstring("scales_out") && ContainsSubstring("at: 45s"));
+}
+
+TEST_CASE("pools that may not fit get a slow database that fills them") {
+    ::setenv("DB_URL", "postgres://db/shop", 1);
+    const auto api = [](Text host, int pool) {
+        return api_with({{"DATABASE_URL", "postgres://" + host + "/shop"}, {"DB_POOL_SIZE", std::to_string(pool)}}) +
+               hpa("minReplicas: 1, maxReplicas: 4");
+    };
+    const auto server = [](Text limit, Text more = "") {
+        return workload({.name = "db",
+                         .kind = "StatefulSet",
+                         .image = "postgres:18",
+                         .container = "args: [-c, max_connections=" + limit + "]"}) +
+               object("v1", "Service", "db", "spec: {selector: {app: db}, ports: [{port: 5432}], " + more + "}");
+    };
+    const Drafted unknown(api("pg.example.com", 50));
+    CHECK_THAT(unknown.text, ContainsSubstring("{latency: {service: pg, add: 1000ms}, after: rolling_deploy") &&
+                                 ContainsSubstring("may open 250 connections") &&
+                                 ContainsSubstring("during: {latency: {errors: 100%"));
+    CHECK_THAT(Drafted(api("db", 8) + server("30")).text,
+               ContainsSubstring("{latency: {service: db, add: 400ms}") && ContainsSubstring("27 are usable"));
+    for (const auto& manifests :
+         {api("pg.example.com", 10), api("db", 50) + server("300"), api("db", 50) + server("30", "clusterIP: None")})
+        CHECK_THAT(Drafted(manifests).text, !ContainsSubstring("latency"));
 }
 
 }  // namespace peakproof::test

@@ -85,7 +85,7 @@ TEST_CASE("a fault that could not test anything is refused") {
     CHECK_THROWS_WITH(with_fault("{rolling_deploy: {workloads: api}, after: rolling_deploy}"),
                       ContainsSubstring("must come earlier"));
     CHECK_THROWS_WITH(with_fault("{rolling_deploy: {workloads: api}, when: {replicas: {api: all}}}"),
-                      ContainsSubstring("neither 'max' nor a number"));
+                      ContainsSubstring("not 'max', 'settled' or a number"));
 }
 
 TEST_CASE("params fill manifests as text, and leave scripts alone") {
