@@ -25,14 +25,23 @@ std::map<Duration, ContainerUsage> SeriesUsage::advance(const std::vector<Contai
     std::erase_if(last_, [&](const auto& known) { return !containers.contains(known.first); });
     std::map<std::pair<std::string_view, std::string_view>, std::string> ids;
     for (const auto& [id, container] : containers) ids[{container.pod, container.name}] = id;
+    const auto id_of = [&](const ContainerSeries& series) -> std::string {
+        if (series.container.empty()) {
+            const std::string whole(runtime_id_in(series.cgroup));
+            const auto next = containers.upper_bound(whole);
+            return next != containers.begin() && whole.starts_with(std::prev(next)->first) ? std::prev(next)->first
+                                                                                           : "";
+        }
+        const auto named = ids.find({series.pod, series.container});
+        // The series of a life that has ended stay for some minutes.
+        return named != ids.end() && (series.cgroup.empty() || series.cgroup.contains(named->second)) ? named->second
+                                                                                                      : "";
+    };
 
     std::map<Duration, ContainerUsage> by_age;
     for (const auto& now : seen) {
-        const auto named = ids.find({now.pod, now.container});
-        if (named == ids.end() || !now.sampled_at || !now.cpu_seconds || !now.working_set) continue;
-        const auto& id = named->second;
-        // The series of a life that has ended stay for some minutes.
-        if (!now.cgroup.empty() && !now.cgroup.contains(id)) continue;
+        const auto id = id_of(now);
+        if (id.empty() || !now.sampled_at || !now.cpu_seconds || !now.working_set) continue;
         auto& last = last_[id];
         if (now.sampled_at <= last.sampled_at) continue;
         const auto before = std::exchange(last, now);

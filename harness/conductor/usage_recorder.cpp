@@ -151,8 +151,10 @@ Duration UsageRecorder::read_kubelets(const std::stop_token& stop) {
             const auto answer = cluster_.send(
                 {.url = fmt::format("/api/v1/nodes/{}/proxy/metrics/cadvisor", node), .timeout = 10s, .stop = stop});
             kube::require_ok(answer, "reading the kubelet of " + node);
-            source_has_answered_ = true;
-            record_series(series_in_kubelet_text(answer.body, name_space_));
+            const auto seen = series_in_kubelet_text(answer.body, name_space_);
+            if (seen.empty()) failure = "the kubelet of " + node + " shows no container";
+            source_has_answered_ = source_has_answered_ || !seen.empty();
+            record_series(seen);
         } catch (const kube::ApiError& error) {
             if (error.status == 403) throw std::runtime_error("it needs the rights in deploy/kubelet-role.yaml");
             failure = error.what();

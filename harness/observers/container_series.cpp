@@ -46,9 +46,10 @@ class SeriesCollector {
 public:
     void add(std::string_view name, SeriesLabels& labels, std::optional<double> value) {
         const auto* known = std::ranges::find(series_names, name, &SeriesName::name);
+        const auto container = labels["container"];
+        const bool is_unnamed = labels["pod"].empty() && !runtime_id_in(labels["id"]).empty();
         // A pod's own cgroup has no container, and its sandbox has none or is called POD.
-        if (known == series_names.end() || !value || labels["container"].empty() || labels["container"] == "POD")
-            return;
+        if (known == series_names.end() || !value || container == "POD" || (container.empty() && !is_unnamed)) return;
         if ((name == cpu_series || name == time_series) && *value >= most_seconds) return;
         auto& series =
             found_[{std::string(labels["pod"]), std::string(labels["container"]), std::string(labels["id"])}];
@@ -97,6 +98,14 @@ std::string series_query(const std::string& name_space) {
 
 }  // namespace
 
+// It is named ID, or under systemd cri-containerd-ID.scope and the like.
+std::string_view runtime_id_in(std::string_view cgroup) {
+    constexpr std::size_t runtime_id_digits = 64;
+    if (cgroup.ends_with(".scope")) cgroup = cgroup.substr(0, cgroup.rfind('.'));
+    const auto id = cgroup.substr(cgroup.find_last_not_of("0123456789abcdef") + 1);
+    return id.size() == runtime_id_digits ? id : "";
+}
+
 std::vector<ContainerSeries> series_in_kubelet_text(std::string_view text, std::string_view name_space) {
     SeriesCollector collector;
     for (const auto part : std::views::split(text, '\n')) {
@@ -105,7 +114,7 @@ std::vector<ContainerSeries> series_in_kubelet_text(std::string_view text, std::
         if (!std::ranges::contains(series_names, name, &SeriesName::name)) continue;
         rest.remove_prefix(name.size());
         auto labels = take_labels(rest);
-        if (!labels || (*labels)["namespace"] != name_space) continue;
+        if (!labels || (!(*labels)["namespace"].empty() && (*labels)["namespace"] != name_space)) continue;
         const auto space = rest.find(' ');
         collector.add(name, *labels, series_figure(rest.substr(0, space), most_bytes));
         if (name != cpu_series || space == std::string_view::npos) continue;

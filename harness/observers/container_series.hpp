@@ -18,7 +18,11 @@ struct ContainerSeries {
     std::optional<double> cpu_seconds, periods, throttled, working_set, anonymous, oom_events;
 };
 
+/// The runtime's id for a container, from the path of its cgroup. Empty for any other cgroup.
+std::string_view runtime_id_in(std::string_view cgroup);
+
 /// Reads a kubelet's /metrics/cadvisor. Other series and namespaces, and lines that make no sense, are passed over.
+/// Where cAdvisor cannot reach the runtime, a container has no name and no namespace, and is known by its cgroup alone.
 std::vector<ContainerSeries> series_in_kubelet_text(std::string_view text, std::string_view name_space);
 
 /// Asks with one query, whatever the number of pods. Throws if the server does not answer it.

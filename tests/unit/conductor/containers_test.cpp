@@ -43,6 +43,22 @@ TEST_CASE("cAdvisor's counters become what a container used between two samples"
     CHECK(look(kubelet_says("abc123", 1030, 14, 125, 9)).at(20s).readings.at(0).oom_kills == 2);
 }
 
+TEST_CASE("a container that cAdvisor cannot name is known by its cgroup") {
+    const auto id = "abc" + std::string(61, '0');
+    CHECK(runtime_id_in("/kubepods.slice/cri-containerd-" + id + ".scope") == id);
+    SeriesUsage usage;
+    const auto look = [&](const std::string& cgroup, int second) {
+        const auto sample =
+            fmt::format(R"({{container="",id="/kubepods/{}",namespace="",pod=""}} {} {}000)", cgroup, second, second);
+        const auto text =
+            fmt::format("container_cpu_usage_seconds_total{0}\ncontainer_memory_working_set_bytes{0}", sample);
+        return usage.advance(series_in_kubelet_text(text, "shop"), {{"abc", {.id = "abc"}}}, second);
+    };
+    CHECK(look(id, 1000).empty());
+    CHECK(look(std::string(64, 'f'), 1005).empty());
+    CHECK(look(id, 1010).at(0s).readings.at(0).cpu == 10s);
+}
+
 TEST_CASE("a pod's limit is that of its containers together, and there is none if one lacks it") {
     const auto limit = [](const std::string& init, const std::string& more = "") {
         const auto* both = R"("containers": [{"resources": {"limits": {"cpu": "500m"}}},
