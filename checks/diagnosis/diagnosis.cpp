@@ -110,7 +110,8 @@ bool take_up(Inquiry& inquiry, const CheckResult& symptom, std::optional<Cause>&
         cause = follow_backlog(inquiry, lag);
     } else if (auto harm = harm_to_requests(inquiry, *symptom.when, std::get_if<SloResult>(&symptom.exhibit))) {
         inquiry.harm = std::move(*harm);
-        cause = follow_requests(inquiry, inquiry.harm.entrance);
+        cause = failing_dependency(inquiry);
+        if (!cause) cause = follow_requests(inquiry, inquiry.harm.entrance);
     } else {
         return false;
     }

@@ -109,6 +109,8 @@ void weigh_autoscaler(const Inquiry& inquiry, Cause& shortage);
 // requests.cpp
 /// Follows slow or failed requests from the workload that took them, to whatever they waited for.
 std::optional<Cause> follow_requests(const Inquiry& inquiry, const std::string& workload);
+/// A Service behind a gateway that gave enough error answers to account for the failed requests.
+std::optional<Cause> failing_dependency(const Inquiry& inquiry);
 /// Why a workload's calls to one place are slow, if they are.
 std::optional<Cause> follow_call(const Inquiry& inquiry, const std::string& caller, const Callee& callee);
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "checks/diagnosis/inquiry.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::diagnosis {
 namespace {
@@ -20,6 +21,8 @@ constexpr std::int64_t fewest_calls = 8;  ///< With fewer, a call's time may be 
 class Walk {
 public:
     explicit Walk(const Inquiry& inquiry) : inquiry_(inquiry), harm_(inquiry.harm) {}
+
+    void doubt_unseen_queues() { may_queue_unseen_ = false; }
 
     std::optional<Cause> into(const std::string& workload) {
         if (!inquiry_.workloads.contains(workload) || !visited_.insert(workload).second) return std::nullopt;
@@ -167,6 +170,34 @@ private:
 
 std::optional<Cause> follow_requests(const Inquiry& inquiry, const std::string& workload) {
     return Walk(inquiry).into(workload);
+}
+
+std::optional<Cause> failing_dependency(const Inquiry& inquiry) {
+    const auto& harm = inquiry.harm;
+    for (const auto& service : inquiry.evidence.scenario().needs.gateways) {
+        const auto calls = inquiry.evidence.calls(service, harm.opening);
+        const auto pods = inquiry.evidence.pods_behind(service);
+        if (!calls || harm.requests.failed == 0 || calls->failed * 2 < harm.requests.failed) continue;
+        if (pods && workload_of(*pods->front()) == harm.entrance) continue;
+        const auto link =
+            fmt::format("It answered {} of {} with 429 or 5xx, while {} failed.", format_count(calls->failed),
+                        counted(calls->requests, "call"), counted(harm.requests.failed, "request"));
+        Walk walk(inquiry);
+        walk.doubt_unseen_queues();
+        auto cause = pods ? walk.into(workload_of(*pods->front())) : std::nullopt;
+        if (!cause) {
+            cause = {.code = Code::dependency_failing,
+                     .workload = service,
+                     .words = fmt::format("{} answers its callers with errors", service),
+                     .condition = service + " was failing",
+                     .fixes = {{.advice = fmt::format(
+                                    "Find in {}'s log why it fails or sheds load, and give its callers a fallback.",
+                                    service)}}};
+        }
+        cause->chain.push_back(link);
+        return cause;
+    }
+    return std::nullopt;
 }
 
 std::optional<Cause> follow_call(const Inquiry& inquiry, const std::string& caller, const Callee& callee) {

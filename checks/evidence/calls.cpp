@@ -35,6 +35,7 @@ std::optional<Calls> calls_to(const History& history, const std::string& service
         const auto requests = window->passed + window->rejected;
         calls.requests += requests;
         calls.rejected += window->rejected;
+        calls.failed += window->failed;
         calls.connections += window->connections;
         calls.most_connections_per_client =
             std::max(calls.most_connections_per_client, ratio(window->connections, window->clients).value_or(0));

@@ -12,6 +12,7 @@ namespace peakproof::inline facts {
 struct Calls {
     std::int64_t requests = 0;
     std::int64_t rejected = 0;
+    std::int64_t failed = 0;  ///< By the Service itself.
     std::int64_t connections = 0;
     double most_connections_per_client = 0;  ///< In one second.
     std::optional<Span> when;                ///< From the first request to the last.

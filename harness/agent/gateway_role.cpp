@@ -39,6 +39,7 @@ private:
     void record_window(const gateway::Counts& counts) {
         GatewayWindow window{service_,      counts.passed,      counts.rejected,
                              counts.queued, counts.connections, std::ssize(counts.clients)};
+        window.failed = counts.failed;
         for (const auto& client : counts.clients) {
             if (named_clients_.size() < most_clients_named && named_clients_.insert(client).second)
                 window.new_clients.push_back(client);

@@ -31,10 +31,11 @@ void Conversation::forwarded() {
     if (const auto method = std::exchange(unannounced_, std::nullopt)) unanswered_.push_back(*method);
 }
 
-void Conversation::from_server(std::string_view bytes) {
+std::int64_t Conversation::from_server(std::string_view bytes) {
+    std::int64_t failures = 0;
     while (!opaque_ && !bytes.empty()) {
         opaque_ = unanswered_.empty();
-        if (opaque_) return;
+        if (opaque_) break;
         const Method method = unanswered_.front();
         if (responses_->state() == State::done) responses_->begin(method != Method::ordinary);
         bytes.remove_prefix(responses_->feed(bytes));
@@ -42,7 +43,9 @@ void Conversation::from_server(std::string_view bytes) {
         if (responses_->state() != State::done) continue;
         opaque_ = status_ == 101 || method == Method::connect;
         if (status_ >= 200) unanswered_.pop_front();
+        failures += status_ == 429 || status_ >= 500 ? 1 : 0;
     }
+    return failures;
 }
 
 bool Conversation::can_refuse() const {

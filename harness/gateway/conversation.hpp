@@ -23,7 +23,8 @@ public:
     /// Takes the client's bytes, as far as the end of one request.
     Piece from_client(std::string_view bytes);
     void forwarded();  ///< The last piece goes to the server.
-    void from_server(std::string_view bytes);
+    /// Returns how many answers these bytes end that say 429 or 5xx.
+    std::int64_t from_server(std::string_view bytes);
 
     bool opaque() const { return opaque_; }
     std::size_t unanswered() const { return unanswered_.size(); }

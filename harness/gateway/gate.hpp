@@ -31,6 +31,7 @@ public:
     std::chrono::seconds retry_after() const;
     void note_client(const std::string& address) { counts_.clients.insert(address); }
     void note_connection() { ++counts_.connections; }
+    void note_failures(std::int64_t count) { counts_.failed += count; }
     Counts take_counts() { return std::exchange(counts_, {}); }
 
 private:

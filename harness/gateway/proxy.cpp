@@ -184,7 +184,7 @@ private:
             const std::string_view bytes(from_server_.data(), length);
             if (length > 0 && impaired()) co_await hold_up(length, false);
             if (const auto rest = try_send(client_, bytes); !rest.empty()) co_await send(client_, rest);
-            conversation_.from_server(bytes);
+            if (const auto failures = conversation_.from_server(bytes); !spared()) gate_.note_failures(failures);
             if (error) pass_on(error, client_);
             signal_.cancel();
         }

@@ -42,6 +42,7 @@ struct Counts {
     std::int64_t rejected = 0;
     std::int64_t queued = 0;
     std::int64_t impaired = 0;
+    std::int64_t failed = 0;  ///< By the server itself.
     std::int64_t connections = 0;
     std::set<std::string> clients;  ///< The addresses that connected or sent bytes.
 };

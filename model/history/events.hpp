@@ -16,9 +16,9 @@
 #include "model/history/header.hpp"
 #include "model/history/identities.hpp"
 #include "model/history/partition_lag.hpp"
+#include "model/history/setting.hpp"
 #include "model/load/results.hpp"
 #include "support/json.hpp"
-#include "model/history/setting.hpp"
 
 namespace peakproof {
 
@@ -146,6 +146,7 @@ struct GatewayWindow {
     std::int64_t connections = 0;          ///< New ones.
     std::int64_t clients = 0;              ///< Addresses that connected or sent.
     std::vector<std::string> new_clients;  ///< Those that no earlier window names.
+    std::int64_t failed = 0;               ///< Calls that the Service itself answered with 429 or 5xx.
 };
 
 // Kubernetes. Each is a whole state, stored when it changes.
@@ -453,12 +454,13 @@ struct GaugeSample {
     double value = 0;
 };
 
-using Event = std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow,
-                           PodTraffic, LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState,
-                           AutoscalerState, EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged,
-                           ConnectionsBusy, LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled,
-                           RedisState, Transactions, PoolerState, WatchedKeys, GaugeSample, GatewayPlaced, OutsideCall,
-                           JobLeftRunning, Rehearsed, ContainerStarted, ContainerEnded, ContainerUsage, DatabaseUsed, PodSockets, StatedSetting>;
+using Event =
+    std::variant<PhaseBegan, ClusterFacts, RunEnded, ClockOffset, Gap, Coverage, HostSample, LoadWindow, PodTraffic,
+                 LoadEnded, FaultEvent, PlannedOutage, GatewayWindow, PodState, WorkloadState, AutoscalerState,
+                 EndpointState, ClusterEvent, PodLog, DatabaseLimits, ConnectionsChanged, ConnectionsBusy,
+                 LoginsRefused, QueryCount, LagSample, PredictedBudget, Drift, Reconciled, RedisState, Transactions,
+                 PoolerState, WatchedKeys, GaugeSample, GatewayPlaced, OutsideCall, JobLeftRunning, Rehearsed,
+                 ContainerStarted, ContainerEnded, ContainerUsage, DatabaseUsed, PodSockets, StatedSetting>;
 
 struct Record {
     Duration at;

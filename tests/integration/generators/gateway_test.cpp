@@ -171,6 +171,22 @@ TEST_CASE("errors and resets strike an open connection, and spared clients pass"
     CHECK(client.closed_by_other_end());
 }
 
+TEST_CASE("the gateway counts the server's own failures") {
+    const RawServer server([](Peer& client) {
+        for (const auto* status : {"500", "404", "429", "200"}) {
+            client.read_until();
+            client.send(std::string("HTTP/1.1 ") + status + " X\r\nContent-Length: 2\r\n\r\nok");
+        }
+    });
+    Proxy proxy({route_to(server.port())});
+    Peer client(proxy.port(0));
+    for (int request = 0; request < 4; ++request) {
+        client.send(get);
+        client.read_until("ok");
+    }
+    CHECK(proxy.take_counts().failed == 2);
+}
+
 TEST_CASE("a black hole holds bytes until it is lifted, and latency and bandwidth delay them") {
     const RawServer server(echo_lines);
     Proxy proxy({route_to(server.port(), false)});

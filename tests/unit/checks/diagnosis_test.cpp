@@ -140,6 +140,18 @@ TEST_CASE("a slow call is followed to the workload that it waits for") {
     }
 }
 
+TEST_CASE("a dependency's error answers are the cause only if they are enough to account for the failures") {
+    const auto with_failing = [](std::int64_t calls) {
+        Overloaded story(overload, ", {connection_reuse: {service: model}}");
+        story.showing(at_ease);
+        for (auto at = 26s; at <= 60s; at += 1s)
+            story.add(at, GatewayWindow{.service = "model", .passed = 100, .failed = calls});
+        return story.first().cause;
+    };
+    CHECK(with_failing(20) == "dependency_failing");
+    CHECK(with_failing(2) == "errors_above_slo");
+}
+
 TEST_CASE("a long poll is no slow call, and throttling off the requests' path is no cause") {
     Overloaded story;
     for (int each = 0; each < 2; ++each)
