@@ -26,13 +26,17 @@ struct Hearing {
     std::optional<Duration> pod_lost = own_pod_lost(run.history);
 };
 
+Doubt crashed(const std::exception& error) {
+    return {"check_crashed", fmt::format("the check could not be worked out: {}", error.what()),
+            "This is a bug in peakproof. Report it, with the run's history."};
+}
+
 Outcome attempt(const Hearing& hearing, const Check& check, Evidence& evidence, Figures& figures) {
     if (!hearing.run.history.began(Phase::load)) return Doubt{"not_run", "not judged: the load never began."};
     try {
         return check.judge(evidence, figures);
     } catch (const std::exception& error) {
-        return Doubt{"check_crashed", fmt::format("the check could not be worked out: {}", error.what()),
-                     "This is a bug in peakproof. Report it, with the run's history."};
+        return crashed(error);
     }
 }
 
@@ -162,7 +166,7 @@ std::vector<CheckResult> judge_unasked(const Hearing& hearing, const std::vector
 }
 
 /// Each cause that the diagnosis finds is a failure of its own.
-void add_causes(const Hearing& hearing, std::vector<CheckResult>& checks) {
+void add_causes(const Hearing& hearing, std::vector<CheckResult>& checks) try {
     Evidence evidence(hearing.run, hearing.workloads);
     int found = 0;
     for (auto& [broken, figures] : diagnose(evidence, checks)) {
@@ -173,6 +177,11 @@ void add_causes(const Hearing& hearing, std::vector<CheckResult>& checks) {
         cause.evidence = std::move(figures);
         conclude(cause, std::move(broken), evidence, hearing);
     }
+} catch (const std::exception& error) {
+    auto& cause = checks.emplace_back();
+    cause.name = "cause";
+    cause.type = diagnosis_type;
+    put(cause, crashed(error));
 }
 
 CheckResult result_of(Lack lack) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -25,18 +26,19 @@ bool holds_queue(const Inquiry& inquiry, const Callee& callee, bool on_kafka) {
            });
 }
 
-/// What came to each partition up to the end of the harm, and what was then waiting on it.
+/// What came to each partition up to when the backlog was at its largest, and what was then waiting on it.
 struct Partitions {
     std::int64_t count = 0;
     std::int64_t came = 0;
     std::int64_t waiting = 0;
+    Duration at{};
     std::int32_t busiest = 0;
     std::int64_t came_to_busiest = 0;
     std::int64_t waiting_on_busiest = 0;
 };
 
 Partitions partitions_at(const Lag& start, const Lag& fullest) {
-    Partitions found{std::ssize(fullest.sample->partitions), fullest.produced, fullest.messages};
+    Partitions found{std::ssize(fullest.sample->partitions), fullest.produced, fullest.messages, fullest.at};
     for (const auto& [now, before] : std::views::zip(fullest.sample->partitions, start.sample->partitions)) {
         if (now.end - before.end <= found.came_to_busiest) continue;
         found.busiest = now.partition;
@@ -67,7 +69,8 @@ std::optional<Cause> hot_partition(const ConsumerLag& lag, const Partitions& par
         .figures = {{"partition", partitions.busiest}, {"share", share}}};
 }
 
-Cause too_few(const Inquiry& inquiry, const std::string& workers) {
+/// No more than `most` workers can be of use.
+Cause too_few(const Inquiry& inquiry, const std::string& workers, std::int64_t most) {
     const double pods = inquiry.pods(workers, inquiry.harm.opening);
     Cause cause{
         .code = Code::too_few_workers,
@@ -80,16 +83,20 @@ Cause too_few(const Inquiry& inquiry, const std::string& workers) {
         fix.setting = Setting::replicas;
         fix.from = std::int64_t{std::llround(pods)};
         if (const auto needed = inquiry.enough(pods))
-            fix = {fix.object, fix.setting, fix.from, *needed, Bound::at_least, "make each item cheaper"};
+            fix = {
+                fix.object, fix.setting, fix.from, std::min(*needed, most), Bound::at_least, "make each item cheaper"};
     }
     cause.fixes = {fix};
     return cause;
 }
 
-std::optional<Cause> too_few_partitions(const Inquiry& inquiry, const ConsumerLag& lag, std::int64_t partitions) {
+std::optional<Cause> too_few_partitions(const Inquiry& inquiry, const ConsumerLag& lag, std::int64_t partitions,
+                                        Duration fullest) {
+    // The backlog must have gone on growing with every partition read, and not only until consumers had come.
+    constexpr Duration time_to_rebalance = 5s;
     const auto& workers = inquiry.harm.entrance;
     const auto pods = inquiry.evidence.ready_replicas(workers).transform(
-        [&](const Series& ready) { return ready.highest(inquiry.harm.whole).value; });
+        [&](const Series& ready) { return ready.at(fullest - time_to_rebalance); });
     if (pods.value_or(0) < static_cast<double>(partitions)) return std::nullopt;
     Fix fix{ObjectRef::topic(lag.topic), Setting::partitions, partitions};
     fix.advice = "Give the topic more partitions and as many consumers, or make each message cheaper.";
@@ -116,7 +123,7 @@ std::string workers_of(const Inquiry& inquiry, const ConsumerLag* lag) {
     }
     // Those that take the load are the producers.
     for (const auto& load : std::views::values(inquiry.evidence.scenario().load)) {
-        if (load.http && found.size() > 1) std::erase(found, entrance_of(inquiry, *load.http));
+        if (load.http) std::erase(found, entrance_of(inquiry, *load.http));
     }
     return found.size() == 1 ? found.front() : "";
 }
@@ -139,8 +146,9 @@ std::optional<Cause> follow_backlog(const Inquiry& inquiry, const ConsumerLag* l
     }
     // Work that stands still is not short of workers: they may be stuck, or waiting for their group to settle.
     if (!cause && lag != nullptr && !inquiry.harm.shortfall) return std::nullopt;
-    if (!cause && partitions) cause = too_few_partitions(inquiry, *lag, partitions->count);
-    if (!cause) cause = too_few(inquiry, workers);
+    if (!cause && partitions) cause = too_few_partitions(inquiry, *lag, partitions->count, partitions->at);
+    if (!cause)
+        cause = too_few(inquiry, workers, partitions ? partitions->count : std::numeric_limits<std::int64_t>::max());
     cause->chain.append_range(main_wait_of(callees));
     if (cause->more_pods_help) weigh_autoscaler(inquiry, *cause);
     return cause;

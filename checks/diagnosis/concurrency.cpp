@@ -12,8 +12,6 @@
 namespace peakproof::diagnosis {
 namespace {
 
-/// A pod that uses this much of a core, with requests queueing, has a thread that never rests.
-constexpr double a_whole_core = 0.8;
 /// A queue is where requests wait if it holds this share of them.
 constexpr double share_queued = 0.35;
 
@@ -99,7 +97,7 @@ std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& worklo
     }
 
     const auto cores = cores_of(inquiry, workload);
-    const bool needs_cores = cores >= a_whole_core;
+    const bool needs_cores = cores >= a_whole_core && 2 * inside.waiting() < static_cast<double>(at_once.value_or(1));
     Cause cause{
         .code = needs_cores ? Code::cpu_bound : Code::concurrency_exhausted,
         .workload = workload,

@@ -49,7 +49,8 @@ public:
 
     Sums during(Span span) const {
         Sums sums;
-        for (auto each = readings_.lower_bound(span.from); each != readings_.end() && each->first <= span.to; ++each) {
+        for (auto each = readings_.lower_bound(span.from);
+             each != readings_.end() && each->first - each->second->over < span.to; ++each) {
             sums.over += each->second->over;
             sums.cpu += each->second->cpu;
             sums.throttled += *each->second->throttled;
@@ -112,7 +113,10 @@ std::optional<Cause> cpu_limit_of(const Inquiry& inquiry, const std::string& wor
     }
     const auto load_began = inquiry.evidence.timeline().from;
     const auto failure = inquiry.harm.opening;
-    for (const auto& each : std::views::values(by_container)) {
+    auto busiest_first = std::views::values(by_container) | std::ranges::to<std::vector>();
+    std::ranges::stable_sort(busiest_first, std::greater(),
+                             [&](const Throttling& each) { return each.during(failure).cores(); });
+    for (const auto& each : busiest_first) {
         const auto onset = each.onset(failure.from, load_began);
         const auto used = each.during(failure);
         // One that was as busy with no load is at work of its own, and no request waits for it.
@@ -129,6 +133,7 @@ std::optional<Cause> cpu_limit_of(const Inquiry& inquiry, const std::string& wor
                      .fixes = {raised_limit(inquiry, container, used)},
                      .from = onset,
                      .more_pods_help = true,
+                     .in_a_sidecar = 2 * used.cores() < cores_of(inquiry, workload),
                      .figures = {{"container", container.name},
                                  {"throttled", used.share()},
                                  {"limit_cores", container.cpu_limit.value()},

@@ -14,7 +14,7 @@ namespace {
 
 /// Connections spend a moment between two borrowers, so even a full pool is seldom seen all busy.
 constexpr double full_share = 0.7;
-constexpr double next_to_none = 0.3;  ///< As a mean of connections or calls.
+constexpr double next_to_none = 0.3;  ///< As a mean of connections, calls or cores.
 /// A pod that holds this many times its connections has requests that wait for one.
 constexpr double more_than_the_pool = 1.3;
 
@@ -140,13 +140,18 @@ std::optional<Cause> full_pool(const Inquiry& inquiry, const std::string& worklo
         if (!work || callee.open < next_to_none || inside.in_hand < more_than_the_pool * callee.open) continue;
         const double open = callee.open * inquiry.pods(workload, inquiry.harm.opening);
         const double elsewhere = inside.waiting() - callee.waiting;
-        const bool busy = work->busy >= full_share * open;
+        // A pod that is short of CPU is slow to use the connections that it has, and more would not help it.
+        if (elsewhere < next_to_none && work->idle >= work->running() && cores_of(inquiry, workload) >= a_whole_core)
+            continue;
+        // The server's figures are for all its clients.
+        const bool busy = work->busy >= full_share * open &&
+                          (work->idle > work->running() || 2 * callee.waiting >= full_share * callee.open);
         // With no transaction open, the server cannot tell a connection that is lent out from one that is free.
-        const bool lent_out = !busy && at_stated_size(inquiry, workload, callee.open) &&
-                              elsewhere >= full_share * callee.open && elsewhere * full_share <= callee.open;
-        const auto& requests = inquiry.harm.requests;
-        const bool leaked = !busy && work->busy < next_to_none && inside.waiting() < next_to_none &&
-                            at_stated_size(inquiry, workload, callee.open) && requests.failed > requests.ok;
+        const bool all_open = !busy && at_stated_size(inquiry, workload, callee.open);
+        const bool lent_out =
+            all_open && elsewhere >= full_share * callee.open && elsewhere * full_share <= callee.open;
+        const bool leaked = all_open && work->busy < next_to_none && elsewhere < next_to_none &&
+                            !inquiry.harm.shortfall && cores_of(inquiry, workload) < next_to_none;
         if (!busy && !lent_out && !leaked) continue;
         Cause cause{.code = Code::pool_full,
                     .workload = workload,
@@ -159,7 +164,7 @@ std::optional<Cause> full_pool(const Inquiry& inquiry, const std::string& worklo
                     .figures = {{"open", callee.open}, {"in_hand", inside.in_hand}}};
         const bool held_idle = lent_out || work->idle > work->running();
         if (leaked || (held_idle && work->longest > inquiry.harm.opening.length() / 2 && elsewhere < next_to_none)) {
-            cause.words += ", with connections that are never given back,";
+            cause.words += ", with connections that seem never to be given back,";
             cause.chain.emplace_back("They ran no statement, and the pod waited for no other call.");
             cause.fixes = {{.advice =
                                 "Find the path, often one for errors, that takes a connection and does not return "
@@ -167,7 +172,11 @@ std::optional<Cause> full_pool(const Inquiry& inquiry, const std::string& worklo
             cause.more_pods_help = false;
         } else if (held_idle && elsewhere >= callee.open / 2) {
             const auto& other = inside.callees.at(&callee == &inside.callees.front() ? 1 : 0);
-            cause.words += fmt::format(", as connections are held through calls to {},", other.name);
+            cause.words +=
+                fmt::format(", as connections {} held through calls to {},", busy ? "are" : "seem to be", other.name);
+            if (!busy)
+                cause.chain.push_back(
+                    fmt::format("A cap of the same size on its calls to {} would look alike.", other.name));
             cause.fixes = {
                 {.advice = fmt::format("Give the connection back before calling {}: read, release, call, then write.",
                                        other.name)}};

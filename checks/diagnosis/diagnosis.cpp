@@ -76,7 +76,7 @@ std::string not_found(const Inquiry& inquiry) {
                "changed at that moment on the report's timeline.";
     const auto callees = inside->callees | std::views::transform(&Callee::name);
     auto words = fmt::format(
-        "Cause not found. Ruled out in {}: its CPU limit, a full pool, a queue of requests, a slow call, and pods that "
+        "Cause not found. Ruled out in {}: its CPU limit, a queue of requests, a slow call, and pods that "
         "were missing, cold or unevenly loaded.",
         harm.entrance);
     const bool failed_at_once = harm.requests.failed > harm.requests.latency.count_above(harm.limit);
@@ -130,7 +130,7 @@ std::vector<Diagnosis> diagnose(Evidence& evidence, std::vector<CheckResult>& ch
         if (!take_up(inquiry, symptom, cause)) continue;
         if (std::ranges::any_of(checks, [&](const CheckResult& check) { return outranks(check, inquiry.harm, cause); }))
             continue;
-        if (!symptom.blocks() && (!cause || !cause->figures.contains("throttled"))) continue;
+        if (!symptom.blocks() && (!cause || !cause->figures.contains("throttled") || cause->in_a_sidecar)) continue;
         if (!cause) {
             if (symptom.type == "http_slo" && symptom.cause != "slow_recovery")
                 symptom.fixes = {{.advice = symptom.fix = not_found(inquiry)}};

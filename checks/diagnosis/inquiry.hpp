@@ -14,6 +14,9 @@ namespace peakproof::diagnosis {
 /// Queues stay short up to about this share of any capacity.
 inline constexpr double comfortable_use = 0.7;
 
+/// A pod that uses this much of a core, with requests queueing, has a thread that never rests.
+inline constexpr double a_whole_core = 0.8;
+
 /// What users felt, or how work fell behind.
 struct Harm {
     Span whole;
@@ -44,7 +47,8 @@ struct Cause {
     std::vector<Fix> fixes;
     std::optional<Duration> from;  ///< Where it was seen to begin before the harm did.
     bool more_pods_help = false;
-    std::string and_also;  ///< Why no more pods came, as it reads after "and".
+    bool in_a_sidecar = false;  ///< Which requests may not pass through at all.
+    std::string and_also;       ///< Why no more pods came, as it reads after "and".
     json::object figures;
 };
 

@@ -55,7 +55,10 @@ std::optional<Loss> loss_of_pods(const Inquiry& inquiry, const std::string& work
     const auto began = inquiry.harm.opening.from;
     const auto lowest = ready->lowest({began, began + seen_late_by});
     const auto before = ready->highest({lowest.at - time_to_queue, lowest.at}).value;
-    return lowest.value < before ? std::optional(Loss{lowest, before}) : std::nullopt;
+    // An autoscaler that takes pods away has not lost them.
+    const auto desired = inquiry.evidence.desired(workload);
+    return desired && lowest.value < std::min(before, desired->at(lowest.at)) ? std::optional(Loss{lowest, before})
+                                                                              : std::nullopt;
 }
 
 bool turned_unready(const Pod& pod, Duration at) {
@@ -123,6 +126,9 @@ std::optional<Cause> cold_pods(const Inquiry& inquiry, const std::string& worklo
         return Span{harm.opening.from - young, harm.opening.from + seen_late_by}.contains(first_traffic(pod));
     };
     const auto loaded = inquiry.evidence.load_span().value_or(run);
+    const auto ready = inquiry.evidence.ready(workload);
+    if (!ready) return std::nullopt;
+    const double pods_then = std::ceil(inquiry.pods(workload, harm.opening));
     Held fresh;
     Held beside_them;
     Held grown;
@@ -133,8 +139,7 @@ std::optional<Cause> cold_pods(const Inquiry& inquiry, const std::string& worklo
             fresh.add(look);
         } else if (harm.opening.contains(look.at) && first_traffic(*look.pod) < harm.opening.from - young) {
             beside_them.add(look);
-        } else if (look.at > harm.whole.to && is_new(*look.pod) &&
-                   inquiry.pods(workload, {look.at - 1s, look.at}) <= std::ceil(inquiry.pods(workload, harm.opening))) {
+        } else if (look.at > harm.whole.to && is_new(*look.pod) && ready->at(look.at) <= pods_then) {
             grown.add(look);
         }
     }

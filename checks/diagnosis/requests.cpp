@@ -47,12 +47,14 @@ private:
         auto throttled = cpu_limit_of(inquiry_, workload);
         if (!inside) return throttled;
         // Retries of a slow call may use up a quota, and requests then still spend their time in the calls.
-        if (throttled && inside->waiting() < most_of_the_limit * inside->requests()) return throttled;
+        if (throttled && !throttled->in_a_sidecar && inside->waiting() < most_of_the_limit * inside->requests())
+            return throttled;
         for (const auto& callee : inside->callees) {
             if (auto cause = along(workload, callee)) return cause;
         }
-        if (throttled) return throttled;
+        if (throttled && !throttled->in_a_sidecar) return throttled;
         if (auto cause = full_pool(inquiry_, workload, *inside)) return cause;
+        if (throttled) return throttled;
         if (auto cause = full_pods(inquiry_, workload, *inside, may_queue_unseen_)) return cause;
         for (const auto& callee : inside->callees) {
             if (auto cause = why_failing(workload, callee)) return cause;
@@ -75,10 +77,16 @@ private:
         return before > 0s && matters(now) && to_seconds(now) >= slowed_by * to_seconds(before);
     }
 
+    bool began_with(const FaultEntry& fault) const {
+        constexpr Duration time_to_queue = 5s;
+        return harm_.opening.from <= inquiry_.evidence.fault(fault.name)->from + time_to_queue;
+    }
+
     Span before_the_harm() const { return {inquiry_.evidence.timeline().from + 1s, harm_.opening.from - 1s}; }
 
     std::optional<Cause> why_slow(const std::string& caller, const Callee& callee) {
-        if (const auto* fault = inquiry_.fault_on(callee.service); fault != nullptr && callee.waiting >= fewest_waiting)
+        if (const auto* fault = inquiry_.fault_on(callee.service);
+            fault != nullptr && callee.waiting >= fewest_waiting && (matters(callee.call_time) || began_with(*fault)))
             return exposed_to(caller, callee, *fault, Code::dependency_slow);
         if (const auto work = database_behind(inquiry_, callee)) return why_slow(caller, callee, *work);
         if (callee.waiting < fewest_waiting) return std::nullopt;
@@ -174,10 +182,15 @@ std::optional<Cause> follow_requests(const Inquiry& inquiry, const std::string& 
 
 std::optional<Cause> failing_dependency(const Inquiry& inquiry) {
     const auto& harm = inquiry.harm;
+    // Error answers come at once, so they do not explain requests that are mostly slow.
+    if (harm.requests.failed == 0 || 2 * harm.requests.failed < harm.requests.latency.count_above(harm.limit))
+        return std::nullopt;
+    const auto called = inquiry.waits.reached_from(harm.entrance);
     for (const auto& service : inquiry.evidence.scenario().needs.gateways) {
         const auto calls = inquiry.evidence.calls(service, harm.opening);
         const auto pods = inquiry.evidence.pods_behind(service);
-        if (!calls || harm.requests.failed == 0 || calls->failed * 2 < harm.requests.failed) continue;
+        if (!calls || calls->failed * 2 < harm.requests.failed || (!called.empty() && !called.contains(service)))
+            continue;
         if (pods && workload_of(*pods->front()) == harm.entrance) continue;
         const auto link =
             fmt::format("It answered {} of {} with 429 or 5xx, while {} failed.", format_count(calls->failed),

@@ -76,4 +76,16 @@ std::optional<Inside> Waits::during(const std::string& workload, Span span) cons
     return inside;
 }
 
+std::set<std::string> Waits::reached_from(const std::string& workload) const {
+    std::set<std::string> names;
+    for (std::vector callers{workload}; !callers.empty();) {
+        const auto callees = callees_in(looks(callers.back(), {Duration{}, Duration::max()}));
+        callers.pop_back();
+        for (const auto& [name, callee] : callees) {
+            if (names.insert(name).second) callers.push_back(callee.workload);
+        }
+    }
+    return names;
+}
+
 }  // namespace peakproof::inline facts

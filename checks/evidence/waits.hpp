@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -52,6 +53,8 @@ public:
     std::span<const PodLook> looks(const std::string& workload, Span span) const;
     /// Unset if no pod of the workload was seen then.
     std::optional<Inside> during(const std::string& workload, Span span) const;
+    /// The names of all that a workload was seen to call, directly or through others.
+    std::set<std::string> reached_from(const std::string& workload) const;
 
 private:
     std::map<std::string, Callee> callees_in(std::span<const PodLook> looks) const;

@@ -14,6 +14,8 @@ namespace {
 constexpr std::int64_t rotation_size = 64;
 // Shorter than servers' usual idle time-outs, which a request could otherwise race.
 constexpr auto longest_idle = 1500ms;
+// Beyond a round trip. A request that lay unread for longer was in a queue, which a server should not drop.
+constexpr auto longest_race = 100ms;
 // Less than this fits in TCP's first window, and so crosses without this process's help.
 constexpr std::size_t bulky_bytes = 14'000;
 
@@ -106,6 +108,7 @@ private:
     // nobody read, or has sent its end before that arrives. A server that dies with a request in hand does neither.
     bool raced_idle_close(int error) const {
         if (pool_.load_.http2 || !answered_ || answer_begun_ || protocol->active() == 0) return false;
+        if (Clock::now() - used_at > longest_race + (*connected_at - dialled_at)) return false;
         int unacknowledged = 0;
         ::ioctl(socket->descriptor(), SIOCOUTQ, &unacknowledged);
         return error == ECONNRESET || error == EPIPE || (error == 0 && unacknowledged > 0);

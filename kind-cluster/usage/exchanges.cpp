@@ -1,5 +1,6 @@
 #include "kind-cluster/usage/exchanges.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace peakproof::lab {
@@ -51,6 +52,8 @@ Exchanges ExchangeTracker::look(std::span<const TcpSocket> sockets) {
         const bool unanswered = (seen[socket.cookie] = follow(socket, inbound)).unanswered;
         if (inbound && (!socket.accepted || socket.unread_bytes > 0)) {
             ++found.unread;
+            // A proxy in the same pod has it in hand, and it must count once.
+            if (is_loopback(socket.peer)) --found.in_hand;
         } else if (is_loopback(socket.peer)) {
             continue;  // From a proxy in the same pod, which has counted it.
         } else if (inbound) {
@@ -62,6 +65,7 @@ Exchanges ExchangeTracker::look(std::span<const TcpSocket> sockets) {
             if (unanswered) calls.waited += socket.sent.since_data;
         }
     }
+    found.in_hand = std::max<std::int64_t>(0, found.in_hand);
     seen_ = std::move(seen);
     return found;
 }

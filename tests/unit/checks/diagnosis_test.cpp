@@ -121,7 +121,7 @@ TEST_CASE("a pool is raised only as far as the database has room, and not where 
     const Transactions busy{"orders", 10, 0, 100ms};
     CHECK(with_usable(100, busy, 5).fixes.at(0).to == SettingValue(std::int64_t{9}));
     CHECK_THAT(with_usable(25, busy, 5).fix, ContainsSubstring("no room"));
-    CHECK_THAT(with_usable(100, {"orders", 10, 10, 30s}, 0).summary, ContainsSubstring("never given back"));
+    CHECK_THAT(with_usable(100, {"orders", 10, 10, 30s}, 0).summary, ContainsSubstring("never to be given back"));
 }
 
 TEST_CASE("a slow call is followed to the workload that it waits for") {
