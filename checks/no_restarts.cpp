@@ -28,6 +28,27 @@ public:
     std::string question() const override { return "Do pods stay up?"; }
 
     Outcome judge(Evidence& evidence, Figures& figures) const override {
+        auto outcome = judge_deaths(evidence, figures);
+        if (auto* broken = std::get_if<Broken>(&outcome); broken != nullptr && broken->cause == "oom_killed")
+            mention_leak(evidence, *broken);
+        return outcome;
+    }
+
+private:
+    // A larger limit would only put the kill off.
+    static void mention_leak(Evidence& evidence, Broken& killed) {
+        auto& fix = killed.fixes.front();
+        for (const auto& trend : evidence.memory_trends()) {
+            if (trend.container.workload != fix.object->name || trend.bytes_a_second <= 0) continue;
+            killed.summary += fmt::format(" Its memory had been growing steadily, by {:.2g} MiB a second.",
+                                          trend.bytes_a_second / (1 << 20));
+            fix.advice =
+                "Find what it keeps from each request, and bound that. A larger limit would only put the kill off.";
+            return;
+        }
+    }
+
+    Outcome judge_deaths(Evidence& evidence, Figures& figures) const {
         const Span whole = evidence.timeline();
         std::int64_t pods = 0;
         std::vector<Restart> restarts;
@@ -69,7 +90,6 @@ public:
         return broken;
     }
 
-private:
     static constexpr Duration time_dying = 5s;      ///< Its requests fail before the kubelet tells of its death.
     static constexpr Duration longest_kill = 2min;  ///< From a probe's first failure, through a usual grace period.
 

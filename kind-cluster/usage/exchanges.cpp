@@ -1,7 +1,6 @@
 #include "kind-cluster/usage/exchanges.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace peakproof::lab {
 namespace {
@@ -40,15 +39,14 @@ ExchangeTracker::Seen ExchangeTracker::follow(const TcpSocket& socket, bool inbo
 
 Exchanges ExchangeTracker::look(std::span<const TcpSocket> sockets) {
     using enum TcpSocket::State;
-    std::set<std::uint16_t> served;
     for (const auto& socket : sockets) {
-        if (socket.state == listening) served.insert(socket.port);
+        if (socket.state == listening) served_.insert(socket.port);
     }
     Exchanges found;
     std::map<std::uint64_t, Seen> seen;
     for (const auto& socket : sockets) {
         if (socket.state == listening) continue;
-        const bool inbound = served.contains(socket.port);
+        const bool inbound = served_.contains(socket.port);
         const bool unanswered = (seen[socket.cookie] = follow(socket, inbound)).unanswered;
         if (inbound && (!socket.accepted || socket.unread_bytes > 0)) {
             ++found.unread;

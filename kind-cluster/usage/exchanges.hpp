@@ -3,6 +3,7 @@
 // Who waits for whom, told from which side of each connection spoke last.
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 
@@ -37,6 +38,7 @@ private:
 
     Seen follow(const TcpSocket& socket, bool inbound) const;
 
+    std::set<std::uint16_t> served_;      ///< Every port that it has listened on, as a pod that drains closes its own.
     std::map<std::uint64_t, Seen> seen_;  ///< By cookie.
 };
 

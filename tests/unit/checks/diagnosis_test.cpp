@@ -82,7 +82,8 @@ TEST_CASE("requests that wait to be read show a pod's own concurrency, in the se
         story.add(-20s, StatedSetting{"web", "main", Setting::threads, "200"});
         CHECK_FALSE(story.first().fixes.at(0).setting);
     }
-    CHECK(Overloaded().showing(queueing, 950ms).first().cause == "cpu_bound");
+    CHECK(Overloaded().showing({.unread = 30, .in_hand = 4}, 950ms).first().cause == "cpu_bound");
+    CHECK(Overloaded().showing(queueing, 950ms).first().cause == "concurrency_exhausted");
 }
 
 TEST_CASE("a shortage of pods says why the autoscaler added none") {
@@ -143,7 +144,7 @@ TEST_CASE("a slow call is followed to the workload that it waits for") {
 TEST_CASE("a dependency's error answers are the cause only if they are enough to account for the failures") {
     const auto with_failing = [](std::int64_t calls) {
         Overloaded story(overload, ", {connection_reuse: {service: model}}");
-        story.showing(at_ease);
+        story.showing(at_ease).during(overload, {.failed = 20});
         for (auto at = 26s; at <= 60s; at += 1s)
             story.add(at, GatewayWindow{.service = "model", .passed = 100, .failed = calls});
         return story.first().cause;

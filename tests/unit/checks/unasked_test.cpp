@@ -99,6 +99,18 @@ TEST_CASE("a warm-up, a cache that fills to its cap, a sawtooth and a burst that
     CHECK(std::ranges::contains(verdict.checks, "memory_lasts", &CheckResult::name));
 }
 
+TEST_CASE("a kill for memory is called a leak only if the memory had been climbing") {
+    const auto fix_with = [](std::int64_t growth) {
+        auto story = web_using([=](Duration at, ContainerUsage::Reading& used) {
+            used.anonymous = (60 + growth * (at / 1s)) * mebibyte;
+            used.oom_kills = at == 60s ? 1 : 0;
+        });
+        return story.judge().checks.front().fix;
+    };
+    CHECK_THAT(fix_with(1), ContainsSubstring("would only put the kill off"));
+    CHECK_THAT(fix_with(0), ContainsSubstring("raise the limit"));
+}
+
 TEST_CASE("a CPU limit is named first where it lies behind a failure, with the limit that would do") {
     auto story = web_using(throttled_in({20s, 60s}));
     story.during({25s, 60s}, {.latency = 2s});
