@@ -137,6 +137,7 @@ std::optional<Cause> follow_backlog(const Inquiry& inquiry, const ConsumerLag* l
     }
     const auto& workers = inquiry.harm.entrance;
     if (workers.empty()) return std::nullopt;
+    if (auto cause = under_pressure(inquiry, workers)) return cause;
     if (auto cause = none_ready(inquiry, workers)) return cause;
     auto cause = cpu_limit_of(inquiry, workers);
     auto callees = inquiry.waits.during(workers, inquiry.harm.opening).value_or(Inside()).callees;

@@ -16,14 +16,13 @@ double Inquiry::pods(const std::string& workload, Span span) const {
     return ratio(served.count(), span.length().count()).value_or(0);
 }
 
-const FaultEntry* Inquiry::fault_on(const std::string& service) const {
+const FaultEntry* Inquiry::fault_on(const ObjectRef& object) const {
     // Requests that were under way when it began are counted before it.
     constexpr Duration early = 2s;
     for (const auto& fault : evidence.scenario().faults) {
         const auto target = fault.part->target();
         const auto span = evidence.fault(fault.name);
-        if (target && target->object == ObjectRef::service(service) && span &&
-            span->widened(early, 0s).contains(harm.opening.from))
+        if (target && target->object == object && span && span->widened(early, 0s).contains(harm.opening.from))
             return &fault;
     }
     return nullptr;

@@ -35,7 +35,7 @@ struct Harm {
 BOOST_DEFINE_ENUM_CLASS(Code,
     cpu_throttled, cpu_bound, concurrency_exhausted, pool_full, database_locked, database_slow, dependency_slow,
     dependency_failing, pods_missing, pods_cold, load_skewed, hot_partition, too_few_partitions, too_few_workers,
-    autoscaler_at_maximum, autoscaler_inside_tolerance)
+    autoscaler_at_maximum, autoscaler_inside_tolerance, under_pressure)
 // clang-format on
 
 struct Cause {
@@ -61,8 +61,8 @@ struct Inquiry {
 
     /// The mean number of a workload's pods that were serving.
     double pods(const std::string& workload, Span span) const;
-    /// The fault on a Service that was in force as the harm began, or null.
-    const FaultEntry* fault_on(const std::string& service) const;
+    /// The fault on an object that was in force as the harm began, or null.
+    const FaultEntry* fault_on(const ObjectRef& object) const;
     std::optional<std::int64_t> stated_count(const std::string& workload, Setting setting) const;
     /// What a capacity that is `now` must be to serve the peak in comfort, if the run shows that.
     std::optional<std::int64_t> enough(double now) const;
@@ -83,6 +83,8 @@ std::optional<Cause> cpu_limit_of(const Inquiry& inquiry, const std::string& wor
 std::optional<double> cores_of(const Inquiry& inquiry, const std::string& workload, const Pod* only = nullptr);
 
 // pods.cpp
+/// A fault that presses on the pods, which would otherwise pass for a flaw of their own.
+std::optional<Cause> under_pressure(const Inquiry& inquiry, const std::string& workload);
 std::optional<Cause> none_ready(const Inquiry& inquiry, const std::string& workload);
 /// Puts a loss of pods before a shortage of capacity that it led to.
 void weigh_lost_pods(const Inquiry& inquiry, Cause& shortage);

@@ -102,6 +102,18 @@ Cause missing(const Inquiry& inquiry, const std::string& name, const Loss& loss)
 
 }  // namespace
 
+std::optional<Cause> under_pressure(const Inquiry& inquiry, const std::string& workload) {
+    const auto* fault = inquiry.fault_on({"Workload", "", workload});
+    if (fault == nullptr || !fault->type.ends_with("_pressure")) return std::nullopt;
+    const auto resource = fault->part->target()->side;
+    return Cause{
+        .code = Code::under_pressure,
+        .workload = workload,
+        .words = fmt::format("{} has too little {} left under the fault {},", workload, resource, fault->name),
+        .condition = fault->name + " was in force",
+        .fixes = {{.advice = fmt::format("Leave more {} to spare in its limits, or run more pods.", resource)}}};
+}
+
 std::optional<Cause> none_ready(const Inquiry& inquiry, const std::string& workload) {
     const auto loss = loss_of_pods(inquiry, workload);
     if (!loss || loss->lowest.value > 0) return std::nullopt;

@@ -26,6 +26,7 @@ public:
 
     std::optional<Cause> into(const std::string& workload) {
         if (!inquiry_.workloads.contains(workload) || !visited_.insert(workload).second) return std::nullopt;
+        if (auto cause = under_pressure(inquiry_, workload)) return cause;
         if (auto cause = none_ready(inquiry_, workload)) return cause;
         if (auto cause = cold_pods(inquiry_, workload)) return cause;
         if (auto cause = hot_pod(inquiry_, workload)) return cause;
@@ -85,7 +86,7 @@ private:
     Span before_the_harm() const { return {inquiry_.evidence.timeline().from + 1s, harm_.opening.from - 1s}; }
 
     std::optional<Cause> why_slow(const std::string& caller, const Callee& callee) {
-        if (const auto* fault = inquiry_.fault_on(callee.service);
+        if (const auto* fault = inquiry_.fault_on(ObjectRef::service(callee.service));
             fault != nullptr && callee.waiting >= fewest_waiting && (matters(callee.call_time) || began_with(*fault)))
             return exposed_to(caller, callee, *fault, Code::dependency_slow);
         if (const auto work = database_behind(inquiry_, callee)) return why_slow(caller, callee, *work);
@@ -146,7 +147,7 @@ private:
     /// A call that fails at once leaves no wait to see, so only what is known to have been done to it counts.
     std::optional<Cause> why_failing(const std::string& caller, const Callee& callee) {
         if (harm_.requests.failed == 0) return std::nullopt;
-        if (const auto* fault = inquiry_.fault_on(callee.service))
+        if (const auto* fault = inquiry_.fault_on(ObjectRef::service(callee.service)))
             return exposed_to(caller, callee, *fault, Code::dependency_failing);
         auto cause =
             inquiry_.workloads.contains(callee.workload) ? none_ready(inquiry_, callee.workload) : std::nullopt;
