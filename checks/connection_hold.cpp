@@ -33,7 +33,8 @@ public:
         }
         if (served == 0 || total.busy == 0)
             return Doubt{"no_transactions_seen", fmt::format("no request of {} was seen to use {}.", load_, database_),
-                         "See that the load reaches this database, and that the role in its url has pg_monitor. Very short queries need more load to be seen."};
+                         "See that the load reaches this database, and that the role in its url has pg_monitor. Very "
+                         "short queries need more load to be seen."};
         const auto hold = from_seconds(total.busy / static_cast<double>(served));
         const double rate = ratio(sum_of(*seconds, &LoadWindow::scheduled), std::ssize(*seconds)).value();
         const auto law = [&](Duration each) {

@@ -56,9 +56,9 @@ TcpSocket socket_in(Bytes message) {
     // The peer's FIN counts as a byte.
     const std::int64_t end_mark = socket.idiag_state == close_wait ? 1 : 0;
     return {.cookie = std::uint64_t{socket.id.idiag_cookie[1]} << 32U | socket.id.idiag_cookie[0],
-            .state = socket.idiag_state == in_listen ? listening
-                     : socket.idiag_state == syn_sent     ? connecting
-                                                          : connected,
+            .state = socket.idiag_state == in_listen  ? listening
+                     : socket.idiag_state == syn_sent ? connecting
+                                                      : connected,
             .port = ntohs(socket.id.idiag_sport),
             .peer = peer_of(socket),
             .peer_port = ntohs(socket.id.idiag_dport),
@@ -72,7 +72,8 @@ TcpSocket socket_in(Bytes message) {
 }  // namespace
 
 std::vector<TcpSocket> tcp_sockets() {
-    const Descriptor link(checked(::socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG), "cannot list sockets"));
+    const Descriptor link(
+        checked(::socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG), "cannot list sockets"));
     // The older request lists IPv4 and IPv6 in one walk of the kernel's table.
     const struct {
         nlmsghdr header;

@@ -10,11 +10,11 @@
 #include <sched.h>
 #include <sys/stat.h>
 
+#include "support/descriptor.hpp"
 #include "support/error.hpp"
 #include "support/http_server.hpp"
 #include "support/json.hpp"
 #include "support/waiting.hpp"
-#include "support/descriptor.hpp"
 
 namespace peakproof::lab {
 namespace {

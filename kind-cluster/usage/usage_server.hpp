@@ -7,10 +7,11 @@
 #include <string>
 
 #include "kind-cluster/usage/cgroup_counters.hpp"
-#include "support/files.hpp"
 #include "kind-cluster/usage/exchanges.hpp"
+#include "support/files.hpp"
 
-// A pod on each node of a lab cluster reads the containers' cgroups and sockets. The kubelet's own figures are up to 20 s old.
+// A pod on each node of a lab cluster reads the containers' cgroups and sockets. The kubelet's own figures are up to 20
+// s old.
 namespace peakproof::lab {
 
 inline constexpr std::uint16_t usage_port = 8080;

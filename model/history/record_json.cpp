@@ -50,7 +50,9 @@ constexpr auto type_names = std::to_array<std::string_view>({"phase",
                                                              "container_started",
                                                              "container_ended",
                                                              "container_usage",
-                                                             "database_used", "pod_sockets", "stated_setting"});
+                                                             "database_used",
+                                                             "pod_sockets",
+                                                             "stated_setting"});
 static_assert(type_names.size() == std::variant_size_v<Event>);
 
 }  // namespace

@@ -8,8 +8,8 @@
 #include <boost/describe.hpp>
 
 #include "model/history/identities.hpp"
-#include "support/units.hpp"
 #include "model/history/setting.hpp"
+#include "support/units.hpp"
 
 namespace peakproof {
 
