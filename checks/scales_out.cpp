@@ -59,7 +59,14 @@ std::string complaint_of(const Workload& workload, Span span) {
     const auto& states = workload.autoscaler;
     auto state = std::ranges::upper_bound(states, span.to, {}, &Timed<AutoscalerState>::at);
     if (state == states.begin()) return "";
+    // Pods that are overloaded turn unready, and then have no metrics. An HPA that read them before is not at fault.
+    const bool read_them = std::ranges::any_of(states.begin(), state, [&](const auto* earlier) {
+        return earlier->at >= span.from && !earlier->metrics.empty() &&
+               std::ranges::all_of(earlier->metrics,
+                                   [](const AutoscalerMetric& metric) { return metric.current.has_value(); });
+    });
     for (const auto& condition : (*--state)->conditions) {
+        if (read_them && condition.reason == "FailedGetResourceMetric") continue;
         if (!condition.holds && condition.type != "ScalingLimited")
             return fmt::format("{}: {}", condition.reason, condition.message);
     }

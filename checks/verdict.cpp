@@ -241,10 +241,11 @@ void explain(CheckResult& symptom, const Run& run, const Verdict& verdict) {
     symptom.summary += fmt::format(", while {}.", fmt::join(conditions, " and "));
 }
 
-std::pair<int, int> rank(const CheckResult& result) {
-    if (result.blocks()) return result.condition.empty() ? std::pair(1, 0) : std::pair(0, depth_of(result));
-    if (result.status == Status::inconclusive && !result.waived) return {result.type == evidence_type ? 2 : 3, 0};
-    return {result.waived ? 4 : 5, 0};
+std::pair<int, std::pair<int, Duration>> rank(const CheckResult& result) {
+    if (result.blocks() && !result.condition.empty()) return {0, order_of(result)};
+    if (result.blocks()) return {1, {}};
+    if (result.status == Status::inconclusive && !result.waived) return {result.type == evidence_type ? 2 : 3, {}};
+    return {result.waived ? 4 : 5, {}};
 }
 
 Decision decide(const std::vector<CheckResult>& checks) {

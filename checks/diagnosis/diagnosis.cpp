@@ -41,6 +41,7 @@ bool is_symptom(const CheckResult& check) {
 /// Whether a check's own failure came first, and so is the better account of the harm.
 bool outranks(const CheckResult& check, const Harm& harm, const std::optional<Cause>& cause) {
     if (check.status != Status::fail || check.condition.empty()) return false;
+    if (cause && cause->code == Code::too_few_partitions && check.cause == "idle_consumers") return true;
     const bool wants_pods = cause && cause->more_pods_help;
     if (!check.when) return wants_pods && check.type == "scales_out";
     if (!check.when->widened(felt_early_by, felt_early_by).overlaps(harm.opening)) return false;
@@ -142,13 +143,14 @@ std::vector<Diagnosis> diagnose(Evidence& evidence, std::vector<CheckResult>& ch
         if (!std::ranges::contains(found, diagnosis.broken.condition, condition_of))
             found.push_back(std::move(diagnosis));
     }
-    std::ranges::stable_sort(found, {}, [](const Diagnosis& each) { return each.broken.when->from; });
     return found;
 }
 
-int depth_of(const CheckResult& cause) {
-    if (cause.type == diagnosis_type) return 0;
-    return is_slow_scaling(cause) ? 3 : is_coincidence(cause) ? 2 : 1;
+std::pair<int, Duration> order_of(const CheckResult& cause) {
+    // Pods crash or fail at their start for many reasons, so whatever began at about the same time is the likelier one.
+    const auto handicap = is_among(cause.cause, {"crashed", "ready_before_serving"}) ? 10s : 0s;
+    const int depth = cause.type == diagnosis_type ? 0 : is_slow_scaling(cause) ? 3 : is_coincidence(cause) ? 2 : 1;
+    return {depth, cause.when.value_or(Span{}).from + handicap};
 }
 
 }  // namespace peakproof

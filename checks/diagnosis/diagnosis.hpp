@@ -21,6 +21,6 @@ struct Diagnosis {
 std::vector<Diagnosis> diagnose(Evidence& evidence, std::vector<CheckResult>& checks);
 
 /// Sorts failures that are causes: those that could have led to others come first.
-int depth_of(const CheckResult& cause);
+std::pair<int, Duration> order_of(const CheckResult& cause);
 
 }  // namespace peakproof

@@ -101,6 +101,8 @@ std::optional<DatabaseWork> database_behind(const Inquiry& inquiry, const Callee
 std::optional<DatabaseWork> work_of(const Inquiry& inquiry, const std::string& database, Span span);
 std::optional<Cause> locks_in(const Inquiry& inquiry, const DatabaseWork& work);
 Cause slow_database(const Inquiry& inquiry, const DatabaseWork& work, Duration each_request);
+
+// pools.cpp
 std::optional<Cause> full_pool(const Inquiry& inquiry, const std::string& workload, const Inside& inside);
 
 // concurrency.cpp

@@ -91,7 +91,9 @@ Cause missing(const Inquiry& inquiry, const std::string& name, const Loss& loss)
                         .setting = Setting::readiness_probe,
                         .advice = "Let readiness test only the pod itself, with time to answer when it is busy. Pods "
                                   "that all leave together serve nobody."}};
-    } else if (workload.rolling(at + 1s) || workload.rolling(at + seen_late_by)) {
+    } else if (std::ranges::any_of(workload.rollouts, [&](Span rollout) {
+                   return rollout.widened(seen_late_by, time_to_queue).contains(at);
+               })) {
         cause.words += " in its rollout,";
         cause.chain = {"Old pods were stopped before new ones were Ready."};
         cause.fixes = {{.object = inquiry.evidence.object_of(name),

@@ -43,7 +43,10 @@ bool beyond_chance(double failed, double expected) {
 }
 
 bool Terminations::lossy(std::int64_t allowed) const {
-    return beyond_chance(static_cast<double>(failed - allowed), usual_share * static_cast<double>(requests));
+    // Errors that are this common come from overload, and rise and fall by far more than chance.
+    constexpr double most_usual_share = 0.1;
+    return usual_share <= most_usual_share &&
+           beyond_chance(static_cast<double>(failed - allowed), usual_share * static_cast<double>(requests));
 }
 
 Known<Reach> reach_of(const Run& run, const Workloads& workloads, const std::string& load,

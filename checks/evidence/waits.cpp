@@ -67,7 +67,10 @@ std::optional<Inside> Waits::during(const std::string& workload, Span span) cons
         inside.unread += ratio(look.seen->unread, std::ssize(seen)).value();
         inside.in_hand += ratio(look.seen->in_hand, std::ssize(seen)).value();
     }
-    const auto at_rest = callees_in(looks(workload, {Duration{}, load_began_}));
+    // A call that is made for a probe or a sample is no long poll.
+    const auto is_idle = [](const PodLook& look) { return look.inside() == 0; };
+    const auto at_rest = callees_in(looks(workload, {Duration{}, load_began_}) | std::views::filter(is_idle) |
+                                    std::ranges::to<std::vector>());
     for (auto& [name, callee] : callees_in(seen)) {
         if (at_rest.contains(name)) callee.waiting = std::max(0.0, callee.waiting - at_rest.at(name).waiting);
         inside.callees.push_back(std::move(callee));

@@ -82,7 +82,6 @@ private:
         if (!tools_.on_lab || !open_ended_ || std::ranges::any_of(scenario_.checks, is_waived)) return;
         Duration next_look{};
         const auto settled = [&] {
-            if (log_.now() < next_look) return false;
             next_look = log_.now() + 1s;
             return log_.read([&](const Latest& latest) {
                 const auto ran_out = [](const PodState& pod) { return pod.trouble.starts_with("OOMKilled"); };
@@ -93,7 +92,14 @@ private:
         if (settled()) return;
         progress_(fmt::format("Memory is still climbing, so the load goes on until it levels off, for at most {}",
                               format_duration(longest_extra_hold)));
-        await([&] { return settled() || load_ended(); }, longest_extra_hold);
+        // As a heap levels off, the trend comes and goes from one look to the next.
+        constexpr int level_looks_needed = 10;
+        int level_looks = 0;
+        const auto stays_level = [&] {
+            if (log_.now() >= next_look) level_looks = settled() ? level_looks + 1 : 0;
+            return level_looks >= level_looks_needed;
+        };
+        await([&] { return stays_level() || load_ended(); }, longest_extra_hold);
     }
 
     bool load_ended() const {

@@ -92,7 +92,7 @@ TEST_CASE("gateway-failover", "[catalogue][shared]") {
 }
 
 TEST_CASE("cache-unbounded", "[catalogue][shared]") {
-    rehearse_both(catalogue / "cache-unbounded", "oom_killed", "memory limit");
+    rehearse_both(catalogue / "cache-unbounded", "no_memory_limit", "memory limit");
 }
 
 TEST_CASE("cache-evicts-state", "[catalogue][shared]") {

@@ -125,6 +125,28 @@ TEST_CASE("a pool is raised only as far as the database has room, and not where 
     CHECK_THAT(with_usable(100, {"orders", 10, 10, 30s}, 0).summary, ContainsSubstring("never to be given back"));
 }
 
+TEST_CASE("one pod that is stuck with its whole pool open and unused has leaked it") {
+    const auto with_open = [](std::int64_t open) {
+        Overloaded story;
+        story.during(overload, {.failed = 50, .error = "timeout", .latency = 600ms});
+        story.pod_showing({.in_hand = 30, .calls = {calls_to("postgres", open, 0, 0s)}}, overload);
+        story.pod_showing({.calls = {calls_to("postgres", 2, 0, 0s)}}, overload);
+        story.database({"orders"}).add(-20s, PredictedBudget{"orders", 100, 20, 30, 40, {{"web", 10, 2, 3, 4}}, 30});
+        return story.first().cause;
+    };
+    CHECK(with_open(10) == "pool_full");
+    CHECK(with_open(4) == "concurrency_exhausted");
+}
+
+TEST_CASE("an HPA that loses the metrics of overloaded pods is not the cause") {
+    Overloaded story(overload, ", {scales_out: {workload: web, within: 50s}}");
+    story.showing(queueing).scaled(8, 20).autoscaler(28s, 2, 8, 2, 54);
+    story.add(45s,
+              AutoscalerState{
+                  "web", "web", 2, 8, 2, 2, {{"cpu", {}, 50}}, {{"ScalingActive", false, "FailedGetResourceMetric"}}});
+    CHECK(story.first().cause == "autoscaler_inside_tolerance");
+}
+
 TEST_CASE("a slow call is followed to the workload that it waits for") {
     Overloaded story;
     story.showing({.in_hand = 50, .calls = {calls_to("model", 50, 50, 1s)}});
@@ -155,8 +177,7 @@ TEST_CASE("a dependency's error answers are the cause only if they are enough to
 
 TEST_CASE("a long poll is no slow call, and throttling off the requests' path is no cause") {
     Overloaded story;
-    for (int each = 0; each < 2; ++each)
-        story.pod_showing({.in_hand = 1, .calls = {calls_to("broker", 1, 1, 5s)}}, {-10s, 60s});
+    for (int each = 0; each < 2; ++each) story.pod_showing({.calls = {calls_to("broker", 1, 1, 5s)}}, {-10s, 60s});
     story.workload(-10s, 1, false, "batch");
     story.container(story.pod({.workload = "batch"}), {-10s, 60s},
                     [](Duration at, auto& used) { used.throttled = at > 20s ? 10 : 0; });
@@ -189,9 +210,11 @@ TEST_CASE("new pods are cold only if the old ones were at ease") {
 
 TEST_CASE("a rollout that leaves no pod comes before the errors of its drain") {
     Overloaded story({25s, 33s}, ", {drains_cleanly: {service: web, load: shoppers}}");
-    story.pod_showing(at_ease, {}, {.terminating = 25s, .gone = 27s});
+    story.pod_showing(at_ease, {}, {.terminating = 21s, .gone = 25s});
     story.pod_showing(at_ease, {}, {.started = 32s});
-    story.add(25s, WorkloadState{"web", "Deployment", 2, 0, true});
+    // Under Recreate, a Deployment that has no pod at all does not look as if it were rolling.
+    story.workload(20s, 2, true);
+    story.add(21s, WorkloadState{"web", "Deployment", 2, 0, false});
     story.workload(33s, 2);
     const auto cause = story.first();
     CHECK(cause.cause == "pods_missing");
@@ -207,6 +230,23 @@ TEST_CASE("a check's own failure that came first stays the cause, and a starved 
     Overloaded starved;
     starved.showing(queueing).saturate({0s, 60s});
     CHECK(starved.judge().decision == Decision::inconclusive);
+}
+
+TEST_CASE("causes come in the order in which they began, and a drain is not blamed amid overload") {
+    Story story(
+        "{no_restarts: {workloads: web}}, {db_connections: {database: orders}}, {drains_cleanly: {service: web, load: "
+        "shoppers}}");
+    story.workload(-10s, 2), story.limit(-10s, 400);
+    story.container(story.pod({.pool = 5}), {-10s, 60s},
+                    [](Duration at, auto& used) { used.oom_kills = at == 50s ? 1 : 0; });
+    story.pod({.terminating = 40s, .gone = 45s});
+    story.add(10s, LoginsRefused{"orders", RefusalEvidence::server_log, 3, "too many clients"});
+    story.during({10s, 60s}, {.failed = 20});
+    story.during({40s, 45s}, {.failed = 90});
+    const auto checks = story.judge().checks;
+    CHECK(checks.at(0).cause == "connections_exhausted");
+    CHECK(checks.at(1).cause == "oom_killed");
+    CHECK(std::ranges::contains(checks, "errors_throughout", &CheckResult::cause));
 }
 
 TEST_CASE("a backlog on one partition is a hot key only if the messages went there") {
