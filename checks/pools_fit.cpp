@@ -41,7 +41,8 @@ public:
         if (fitting.empty())
             return Doubt{"nothing_to_judge", "no database's pools and limit could all be read from the manifests.",
                          "`peakproof audit` says what is missing."};
-        return Held{fmt::format("full pools would take {} usable connections", fmt::join(fitting, ", and ")),
+        return Held{fmt::format("at maximum replicas and surge, full pools would take {} usable connections",
+                                fmt::join(fitting, ", and ")),
                     {std::ssize(fitting), 1, "database", "whose pools are stated"}};
     }
 

@@ -177,6 +177,7 @@ void add_causes(const Hearing& hearing, std::vector<CheckResult>& checks) try {
         cause.evidence = std::move(figures);
         conclude(cause, std::move(broken), evidence, hearing);
     }
+    demote_consequences(evidence, checks);
 } catch (const std::exception& error) {
     auto& cause = checks.emplace_back();
     cause.name = "cause";
@@ -220,9 +221,17 @@ void mention_jobs_left_running(const History& history, Verdict& verdict) {
 void explain(CheckResult& symptom, const Run& run, const Verdict& verdict) {
     std::vector<std::string> conditions;
     json::array causes;
+    const auto coincides = [&](const CheckResult& other) {
+        return other.status == Status::fail && !other.condition.empty() && other.when &&
+               other.when->widened(1s, 1s).overlaps(*symptom.when);
+    };
+    // What began much later did not bring it on.
+    const auto was_early = [&](const CheckResult& other) {
+        return coincides(other) && other.when->from <= symptom.when->from + 15s;
+    };
+    const bool some_were_early = std::ranges::any_of(verdict.checks, was_early);
     for (const auto& other : verdict.checks) {
-        if (other.status != Status::fail || other.condition.empty()) continue;
-        if (!other.when || !other.when->widened(1s, 1s).overlaps(*symptom.when)) continue;
+        if (some_were_early ? !was_early(other) : !coincides(other)) continue;
         conditions.push_back(other.condition);
         causes.emplace_back(other.name);
     }

@@ -146,6 +146,30 @@ std::vector<Diagnosis> diagnose(Evidence& evidence, std::vector<CheckResult>& ch
     return found;
 }
 
+void demote_consequences(Evidence& evidence, std::vector<CheckResult>& checks) {
+    const auto waits_before_stopping = [&](const CheckResult& drain) {
+        return std::ranges::any_of(evidence.containers().value_or(std::vector<ContainerLife>()), [&](const auto& life) {
+            return life.start->has_pre_stop && life.start->workload == drain.fixes.at(0).object->name;
+        });
+    };
+    const auto is_cause = [](const CheckResult& check) {
+        return check.blocks() && !check.condition.empty() && check.when;
+    };
+    for (auto& check : checks | std::views::filter(is_cause)) {
+        const auto leads_to_it = [&](const CheckResult& other) {
+            if (&other == &check || !is_cause(other) || !other.when->overlaps(*check.when)) return false;
+            // A pod that is overloaded fails any probe.
+            if (check.cause == "liveness_restarts")
+                return other.type == diagnosis_type && other.when->from < check.when->from;
+            return is_coincidence(check) && !is_coincidence(other) && !is_slow_scaling(other) &&
+                   waits_before_stopping(check);
+        };
+        if (std::ranges::none_of(checks, leads_to_it)) continue;
+        check.condition.clear();
+        check.fixes.clear();
+    }
+}
+
 std::pair<int, Duration> order_of(const CheckResult& cause) {
     // Pods crash or fail at their start for many reasons, so whatever began at about the same time is the likelier one.
     const auto handicap = is_among(cause.cause, {"crashed", "ready_before_serving"}) ? 10s : 0s;

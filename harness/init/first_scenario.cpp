@@ -211,6 +211,9 @@ public:
             line("load", "{}:", scalar("to-" + consumer.topic));
             line("load", "  kafka: {{topic: {}, bytes: 300}}{}", scalar(consumer.topic),
                  todo("give a `value` if the consumer parses its messages"));
+            line("load",
+                 "  # TODO your peak and burst, and above a `key` like your producers', as one hot key fills one "
+                 "partition");
             line("load", "  rate: [{{hold: 20/s, until: faults_done}}]");
             line("load", "  bursts: [{{at: {}s, messages: 2000, over: 5s}}]", burst_begins);
         }

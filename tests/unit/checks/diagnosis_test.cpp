@@ -249,6 +249,21 @@ TEST_CASE("causes come in the order in which they began, and a drain is not blam
     CHECK(std::ranges::contains(checks, "errors_throughout", &CheckResult::cause));
 }
 
+TEST_CASE("errors as a pod leaves follow from another cause only if that pod waits before it stops") {
+    const auto drain_fix = [](bool has_pre_stop) {
+        Overloaded story({38s, 46s}, ", {drains_cleanly: {service: web, load: shoppers}}");
+        story.showing(queueing);
+        const auto pod = story.pod({.terminating = 40s, .gone = 45s});
+        story.add(-10s, ContainerStarted{.id = pod, .pod = pod, .workload = "web", .has_pre_stop = has_pre_stop});
+        return story.judge().checks;
+    };
+    const auto fix_in = [](const std::vector<CheckResult>& checks) {
+        return std::ranges::find(checks, "drains_cleanly", &CheckResult::type)->fix;
+    };
+    CHECK_THAT(fix_in(drain_fix(true)), ContainsSubstring("Mend the cause above first"));
+    CHECK_THAT(fix_in(drain_fix(false)), ContainsSubstring("Add a preStop sleep"));
+}
+
 TEST_CASE("a backlog on one partition is a hot key only if the messages went there") {
     const auto with_other = [](std::int64_t other_rate) {
         Story story("{kafka_lag: {group: workers, topic: orders, max: 5s}}", kafka_keys);
