@@ -171,10 +171,14 @@ void demote_consequences(Evidence& evidence, std::vector<CheckResult>& checks) {
 }
 
 std::pair<int, Duration> order_of(const CheckResult& cause) {
-    // Pods crash or fail at their start for many reasons, so whatever began at about the same time is the likelier one.
-    const auto handicap = is_among(cause.cause, {"crashed", "ready_before_serving"}) ? 10s : 0s;
-    const int depth = cause.type == diagnosis_type ? 0 : is_slow_scaling(cause) ? 3 : is_coincidence(cause) ? 2 : 1;
-    return {depth, cause.when.value_or(Span{}).from + handicap};
+    const auto depth = [&] {
+        if (cause.type == diagnosis_type) return 0;
+        if (is_slow_scaling(cause)) return 4;
+        if (is_coincidence(cause)) return 3;
+        // Pods crash, or fail at their start, for many reasons, which another check may have found.
+        return is_among(cause.cause, {"crashed", "ready_before_serving"}) ? 2 : 1;
+    };
+    return {depth(), cause.when.value_or(Span{}).from};
 }
 
 }  // namespace peakproof
