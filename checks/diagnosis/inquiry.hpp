@@ -90,6 +90,8 @@ std::optional<Cause> none_ready(const Inquiry& inquiry, const std::string& workl
 void weigh_lost_pods(const Inquiry& inquiry, Cause& shortage);
 std::optional<Cause> cold_pods(const Inquiry& inquiry, const std::string& workload);
 std::optional<Cause> hot_pod(const Inquiry& inquiry, const std::string& workload);
+/// Calls that share one connection, as those of HTTP/2 do, and so one pod, while others stand idle.
+std::optional<Cause> pinned_calls(const Inquiry& inquiry, const std::string& caller, const Inside& inside);
 
 // databases.cpp
 /// What a database's sessions did in the opening, as means.

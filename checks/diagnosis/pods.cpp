@@ -213,4 +213,27 @@ std::optional<Cause> hot_pod(const Inquiry& inquiry, const std::string& workload
         .figures = {{"pod", hottest->name()}}};
 }
 
+std::optional<Cause> pinned_calls(const Inquiry& inquiry, const std::string& caller, const Inside& inside) {
+    if (inside.callees.empty() || inside.in_hand < plainly) return std::nullopt;
+    const auto& callee = inside.callees.front();
+    if (std::llround(callee.open) != 1 || 2 * callee.waiting < callee.open ||
+        !inquiry.workloads.contains(callee.workload))
+        return std::nullopt;
+    std::vector<double> cores;
+    for (const auto& pod : inquiry.workloads.at(callee.workload).pods) {
+        if (const auto used = cores_of(inquiry, callee.workload, &pod)) cores.push_back(*used);
+    }
+    if (cores.size() < 2 || std::ranges::max(cores) <= plainly * std::ranges::min(cores)) return std::nullopt;
+    return Cause{
+        .code = Code::load_skewed,
+        .workload = callee.workload,
+        .words = fmt::format("each pod of {} sends all its calls to {} over one connection, and so to one pod,", caller,
+                             callee.name),
+        .condition = fmt::format("calls stayed on a few pods of {}", callee.workload),
+        .chain = {fmt::format("The busiest pod of {} used {:.0f}m of CPU, and the idlest {:.0f}m.", callee.workload,
+                              std::ranges::max(cores) * 1000, std::ranges::min(cores) * 1000)},
+        .fixes = {{.advice = "A Service balances connections, not calls. Open several, or balance in the client or in "
+                             "a proxy. More pods will not help."}}};
+}
+
 }  // namespace peakproof::diagnosis

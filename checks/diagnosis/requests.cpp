@@ -56,6 +56,7 @@ private:
         if (throttled && !throttled->in_a_sidecar) return throttled;
         if (auto cause = full_pool(inquiry_, workload, *inside)) return cause;
         if (throttled) return throttled;
+        if (auto cause = pinned_calls(inquiry_, workload, *inside)) return cause;
         if (auto cause = full_pods(inquiry_, workload, *inside, may_queue_unseen_)) return cause;
         for (const auto& callee : inside->callees) {
             if (auto cause = why_failing(workload, callee)) return cause;

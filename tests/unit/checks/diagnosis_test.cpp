@@ -197,6 +197,19 @@ TEST_CASE("one pod's queue is skew only if that pod does more work") {
     CHECK(with_cpu(60ms) == "concurrency_exhausted");
 }
 
+TEST_CASE("a queue behind one connection is skew only if some of the pods called stand idle") {
+    const auto with_other = [](Duration cpu) {
+        Overloaded story;
+        story.showing({.in_hand = 50, .calls = {calls_to("model", 1, 1, 20ms)}}).workload(-10s, 2, false, "model");
+        for (const Duration used : {Duration(100ms), cpu})
+            story.add(-9s,
+                      EndpointState{"model", story.pod_showing({}, overload, {.workload = "model"}, used), true, true});
+        return story.first().cause;
+    };
+    CHECK(with_other(2ms) == "load_skewed");
+    CHECK(with_other(90ms) == "concurrency_exhausted");
+}
+
 TEST_CASE("new pods are cold only if the old ones were at ease") {
     const auto with_old = [](const Look& old) {
         Overloaded story({25s, 33s});
