@@ -128,6 +128,7 @@ void weigh_lost_pods(const Inquiry& inquiry, Cause& shortage) {
     // Pods that are overloaded fail their probes, and that loss is no cause.
     if (loss->lowest.at > shortage.from.value_or(inquiry.harm.opening.from) + 1s) return;
     auto cause = missing(inquiry, shortage.workload, *loss);
+    if (shortage.words.ends_with(',')) shortage.words.pop_back();
     cause.chain.push_back(fmt::format("The rest could not keep up: {}.", shortage.words));
     shortage = std::move(cause);
 }
