@@ -118,7 +118,10 @@ json::value RunningShop::snapshot() const {
          "services,statefulsets,deployments,jobs,configmaps,secrets,leases,roles,rolebindings,serviceaccounts"}));
     for (const auto& object : array_at(listed, "/items")) {
         const auto kind = text_at(object, "/kind");
-        if (text_at(object, "/metadata/name") == "peakproof-nodes") continue;
+        // The tests apply these roles themselves.
+        if (const auto name = text_at(object, "/metadata/name");
+            name == "peakproof-nodes" || name == "peakproof-pressure")
+            continue;
         objects[kind + "/" + text_at(object, "/metadata/name")] =
             kind == "Service" || kind == "StatefulSet" ? value_at(object, "/spec") : nullptr;
         if (text_at(object, "/spec/template/spec/containers/0/image") == "peakproof/postgres:18")
