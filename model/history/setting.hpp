@@ -13,7 +13,8 @@ BOOST_DEFINE_ENUM_CLASS(Setting,
     pool_size, min_replicas, max_replicas, autoscaler_target, autoscaler_target_type, scale_down_window,
     readiness_probe, liveness_probe, startup_probe, pre_stop, memory_limit, topology_spread,
     partitions, retention, maxmemory, maxmemory_policy, maxclients, grace_period, cpu_limit,
-    cpu_request, replicas, pool_overflow, processes, threads)
+    cpu_request, replicas, pool_overflow, processes, threads, memory_request, max_surge, disruption_budget,
+    scale_up)
 // clang-format on
 
 /// Where the user's files set something.
