@@ -21,6 +21,7 @@ foreach(folder
     harness/kube
     kind-cluster
     harness/scenario
+    harness/patch
     harness/init
     harness/fit
     harness/gateway

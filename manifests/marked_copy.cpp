@@ -5,8 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "manifests/manifest_files.hpp"
-#include "support/error.hpp"
+#include "manifests/source_files.hpp"
 
 namespace peakproof {
 namespace {
@@ -21,11 +20,6 @@ constexpr std::string_view word_ends = " \t\r\"'\\=,:;&[]{}";
 // As in "-w4".
 std::size_t short_flag_length(std::string_view word) {
     return word.size() > 2 && word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0 ? 2 : 0;
-}
-
-void gather_texts(const yaml::Node& node, std::vector<std::string>& texts) {
-    if (!node.text.empty()) texts.push_back(node.text);
-    for (const auto& child : node.children) gather_texts(child, texts);
 }
 
 }  // namespace
@@ -76,16 +70,10 @@ std::optional<yaml::Location> MarkedCopy::origin(const std::string& value, const
 
 fs::path MarkedCopy::copy_apart(const fs::path& path) {
     ++trees_;
-    entered_.clear();
-    const auto folder = path.has_parent_path() ? path.parent_path() : ".";
-    if (fs::is_directory(path)) {
-        copy_folder(path);
-    } else if (path.extension() == ".tgz") {
-        link_to(path);
-    } else if (path.filename() == recipe_in(folder).filename()) {
-        copy_folder(folder);
-    } else {
-        copy_file(path);
+    const auto files = files_read_from(path);
+    for (const auto& file : files.texts) copy_file(file);
+    for (const auto& other : files.others) {
+        if (other.filename() != "values.schema.json") link_to(other);  // It could refuse a mark as too large.
     }
     return copy_of(path);
 }
@@ -103,61 +91,12 @@ std::optional<fs::path> MarkedCopy::claim(const fs::path& path) const {
 }
 
 void MarkedCopy::copy_file(const fs::path& file) {
-    if (!fs::is_regular_file(file)) throw BadInput(file.string() + " cannot be read twice");
     const yaml::Location start{std::make_shared<const std::string>(file.lexically_normal().string()), 1};
     if (const auto copy = claim(file)) write_file(*copy, marked(read_file(file), start), Access::owner_only);
 }
 
 void MarkedCopy::link_to(const fs::path& path) const {
     if (const auto copy = claim(path)) fs::create_symlink(fs::absolute(path), *copy);
-}
-
-void MarkedCopy::copy_folder(const fs::path& folder, bool is_templates) {
-    if (!entered_.insert(fs::canonical(folder)).second) return;
-    if (const auto recipe = recipe_in(folder); !recipe.empty())
-        return recipe.filename() == chart_file ? copy_chart(folder) : copy_kustomization(recipe);
-    for (const auto& entry : fs::directory_iterator(folder)) {
-        if (entry.path().filename().string().starts_with('.')) continue;
-        if (entry.is_directory()) {
-            copy_folder(entry.path(), is_templates);
-        } else if (is_templates || has_manifest_extension(entry.path())) {
-            copy_file(entry.path());
-        }
-    }
-}
-
-void MarkedCopy::copy_chart(const fs::path& folder) {
-    for (const auto& entry : fs::directory_iterator(folder)) {
-        const auto name = entry.path().filename();
-        if (name == "values.yaml") {
-            copy_file(entry.path());
-        } else if (name == "templates") {
-            copy_folder(entry.path(), true);
-        } else if (name == "charts") {
-            for (const auto& inner : fs::directory_iterator(entry.path()))
-                inner.is_directory() ? copy_folder(inner.path()) : link_to(inner.path());
-        } else if (name != "values.schema.json") {  // It could refuse a mark as too large.
-            link_to(entry.path());
-        }
-    }
-}
-
-// Any text in it may name a file, alone or after "KEY=".
-void MarkedCopy::copy_kustomization(const fs::path& recipe) {
-    copy_file(recipe);
-    std::vector<std::string> texts;
-    for (const auto& document : yaml::load(recipe)) gather_texts(document, texts);
-    for (const auto& text : texts) {
-        const fs::path named = text.substr(text.rfind('=') + 1);
-        if (named.empty() || named.is_absolute()) continue;
-        const auto path = (recipe.parent_path() / named).lexically_normal();
-        std::error_code no_path;
-        if (fs::is_regular_file(path, no_path)) {
-            copy_file(path);
-        } else if (!recipe_in(path).empty()) {
-            copy_folder(path);
-        }
-    }
 }
 
 }  // namespace peakproof

@@ -39,15 +39,11 @@ private:
     std::optional<fs::path> claim(const fs::path& path) const;
     void copy_file(const fs::path& file);
     void link_to(const fs::path& path) const;
-    void copy_folder(const fs::path& folder, bool is_templates = false);
-    void copy_chart(const fs::path& folder);
-    void copy_kustomization(const fs::path& recipe);
 
     std::set<std::string, std::less<>> values_;
     std::map<std::string, Mark> marks_;
     TemporaryDirectory temporary_;
-    int trees_ = 0;               ///< Each source has a tree of its own.
-    std::set<fs::path> entered_;  ///< In this tree, as a link could lead in a circle.
+    int trees_ = 0;  ///< Each source has a tree of its own.
 };
 
 }  // namespace peakproof

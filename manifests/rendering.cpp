@@ -99,6 +99,10 @@ std::vector<yaml::Node> render_kustomization(const fs::path& recipe) {
                        recipe.string().append(rendered_suffix));
 }
 
+std::string packed_values(const fs::path& archive) {
+    return rendered_by("helm", {"show", "values", fs::absolute(archive)}, archive);
+}
+
 bool is_chart_definition(const yaml::Node& object) {
     return object["kind"].text == "CustomResourceDefinition" && object.where.file &&
            object.where.file->ends_with(rendered_suffix) && object.where.file->contains("crds/");

@@ -23,6 +23,8 @@ struct RenderTarget {
 /// Each document bears the name of its template. Throws BadInput.
 std::vector<yaml::Node> render_chart(const fs::path& chart, const ChartSettings& settings, const RenderTarget& target);
 std::vector<yaml::Node> render_kustomization(const fs::path& recipe);
+/// The default values of a chart in a .tgz file.
+std::string packed_values(const fs::path& archive);
 
 /// Whether it is from a chart's crds/ folder.
 bool is_chart_definition(const yaml::Node& object);

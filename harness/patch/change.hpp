@@ -21,7 +21,8 @@ struct NewValue {
     std::string to;   ///< As Kubernetes writes it: "6", "450m". A time is in whole seconds.
 };
 
-BOOST_DEFINE_ENUM_CLASS(Part, workload, pod, container, autoscaler, disruption_budget)
+/// With `object`, any object may stand in the place of the workload, such as a Service.
+BOOST_DEFINE_ENUM_CLASS(Part, workload, pod, container, autoscaler, disruption_budget, object)
 
 /// A field that Kubernetes itself names.
 struct NewField {
@@ -37,6 +38,15 @@ struct NewObject {
     yaml::Node object;
 };
 
-using Change = std::variant<NewValue, NewField, NewObject>;
+struct DropObject {
+    ObjectRef object;
+};
+
+struct NewVariable {
+    ObjectRef workload;
+    std::string container, name, to;
+};
+
+using Change = std::variant<NewValue, NewField, NewObject, DropObject, NewVariable>;
 
 }  // namespace peakproof::patch

@@ -1,0 +1,1 @@
+peakproof_library(patch LINKS scenario_reader)
