@@ -58,9 +58,12 @@ public:
           driver_(driver_for(home_)),
           progress_(std::move(progress)) {}
 
-    void make_ready() {
+    void make_ready(const WantedImages& images) {
         try {
             if (ownership_) boot();
+            // A node takes images as soon as its containerd runs, which is long before the API server answers.
+            loading_ = std::async(std::launch::async, [this, images] { provide_images(images.names, images.sources); });
+            provide_own_image();
             await_nodes();
             driver_->raise_fence();
         } catch (const Interrupted&) {
@@ -94,7 +97,7 @@ public:
         for (const auto batch : std::views::chunk(names, images_at_once)) {
             std::vector<std::future<void>> loading;
             for (const auto& image : batch) {
-                if (image == own_image_) continue;
+                if (image == own_image_.name) continue;
                 progress_("Loading the image " + image);
                 loading.push_back(std::async(std::launch::async, [&] { provide_image(image, sources); }));
             }
@@ -102,13 +105,14 @@ public:
         }
     }
 
+    void await_images() override {
+        if (loading_.valid()) loading_.get();
+    }
+
     std::string provide_own_image() override {
-        if (own_image_.empty()) {
-            const auto image = own_image();
-            driver_->load(image);
-            own_image_ = image.name;
-        }
-        return own_image_;
+        if (!has_own_image_) driver_->load(own_image_);
+        has_own_image_ = true;
+        return own_image_.name;
     }
 
 private:
@@ -120,7 +124,6 @@ private:
         };
         if (!wait_for(has_kubeconfig, 30min)) throw std::runtime_error("the cluster did not start within 30 minutes");
         driver_->prepare_nodes(require_running);
-        provide_own_image();
     }
 
     kube::Client client() const { return kube::Client(kube::read_kubeconfig(kubeconfig())); }
@@ -181,7 +184,9 @@ private:
     std::unique_ptr<Ownership> ownership_;  ///< Null for a reused cluster.
     std::unique_ptr<Driver> driver_;
     Progress progress_;
-    std::string own_image_;
+    const Image own_image_ = own_image();
+    bool has_own_image_ = false;
+    std::future<void> loading_;  ///< Last, so that it has ended before the cluster goes.
 };
 
 std::optional<ClusterHome> kept_cluster(Provider provider, const ClusterShape& shape) {
@@ -200,7 +205,8 @@ std::optional<ClusterHome> kept_cluster(Provider provider, const ClusterShape& s
 
 namespace peakproof {
 
-std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape& shape, const Progress& progress) {
+std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape& shape, const Progress& progress,
+                                           const WantedImages& images) {
     auto home = lab::kept_cluster(provider, shape);
     std::unique_ptr<lab::Ownership> ownership;
     if (home) {
@@ -212,7 +218,7 @@ std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape
         home = ownership->home();
     }
     auto cluster = std::make_unique<lab::SupervisedCluster>(*home, std::move(ownership), progress);
-    cluster->make_ready();
+    cluster->make_ready(images);
     return cluster;
 }
 

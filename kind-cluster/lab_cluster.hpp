@@ -21,6 +21,12 @@ BOOST_DEFINE_ENUM_CLASS(Provider, embedded, kind)
 /// Tells the user of a step that takes a while.
 using Progress = std::function<void(const std::string&)>;
 
+/// As `provide_images` takes them.
+struct WantedImages {
+    std::set<std::string> names;
+    std::map<std::string, ImageSource> sources;
+};
+
 /// A cluster that peakproof made. Destroying the object removes the cluster, unless it was kept or reused.
 class LabCluster {
 public:
@@ -35,6 +41,8 @@ public:
     /// from the local container engine; else from its registry.
     virtual void provide_images(const std::set<std::string>& names,
                                 const std::map<std::string, ImageSource>& sources) = 0;
+    /// Waits for those that the cluster was obtained with, and throws as `provide_images` would.
+    virtual void await_images() = 0;
     /// Puts this very program on every node, and returns the image's name.
     virtual std::string provide_own_image() = 0;
 
@@ -49,8 +57,9 @@ public:
 };
 
 /// Reuses the provider's kept cluster, or starts one. Returns once its nodes are Ready and fenced, with the metrics pod
-/// on its way. Throws BadInput if the kept cluster has another shape.
-std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape& shape, const Progress& progress);
+/// on its way. Throws BadInput if the kept cluster has another shape. `images` begin to load while it starts.
+std::unique_ptr<LabCluster> obtain_cluster(Provider provider, const ClusterShape& shape, const Progress& progress,
+                                           const WantedImages& images = {});
 
 /// kind if a container engine answers, else embedded.
 Provider automatic_provider();

@@ -10,6 +10,8 @@ namespace peakproof {
 namespace {
 
 constexpr Duration fetch_every = 500ms;
+/// The pause doubles from this, since the load waits for the observers' first reports.
+constexpr Duration first_fetch_after = fetch_every / 8;
 constexpr int clock_readings = 7;
 
 }  // namespace
@@ -68,7 +70,7 @@ bool EventSource::seems_alive() const {
 }
 
 void EventSource::relay(const std::stop_token& stop) {
-    while (sleep_for(fetch_every, stop)) {
+    for (auto pause = first_fetch_after; sleep_for(pause, stop); pause = std::min(2 * pause, fetch_every)) {
         if (!seems_alive()) return give_up(fmt::format("the pod {} was deleted or died", line_.pod));
         try {
             fetch();

@@ -125,6 +125,8 @@ void Rest::brief(OwnPods& own_pods, std::uint64_t seed, const Detours& detours) 
                      std::views::transform([](const auto& observer) { return observer->source(); }) |
                      std::ranges::to<std::vector>();
     observers.append_range(std::views::keys(scenario.needs.outputs));
+    // It has no server to fail on, and its first sample takes a second, which the load's lead time covers.
+    std::erase(observers, SourceId::host());
     const auto blind =
         await_state([&](const Latest& latest) { return blind_observer(latest, observers); }, longest_connect);
     if (!blind.empty()) throw std::runtime_error(blind);

@@ -179,27 +179,30 @@ void Site::admit_on_context(const LoadedScenario& loaded) const {
     }
 }
 
-void Site::open(const LoadedScenario& loaded, const Progress& progress) {
-    if (!is_lab()) return;
-    if (!lab_) {
-        provider_ = provider_named(options_.provider);
-        lab_ = obtain_cluster(provider_, loaded.scenario.cluster, progress);
-        if (options_.keep) lab_->keep();
-        cluster_.emplace(kube::read_kubeconfig(lab_->kubeconfig()));
-        options_.image = lab_->provide_own_image();
-    }
-    std::set<std::string> names;
+WantedImages Site::images_of(const LoadedScenario& loaded) const {
+    WantedImages images{.sources = loaded.scenario.images};
     for (const auto& manifest : loaded.manifests) {
         auto object = yaml::to_json(manifest);
-        for_each_container(object, [&](const json::object& container) { names.insert(image_of(container)); });
+        for_each_container(object, [&](const json::object& container) { images.names.insert(image_of(container)); });
     }
-    auto sources = loaded.scenario.images;
-    for (auto& [name, source] : sources) {
+    for (auto& [name, source] : images.sources) {
         if (source.program.contains('/') || lab::is_jar(source.program))
             source.program = fs::absolute(loaded.folder / source.program);
         if (!source.archive.empty()) source.archive = fs::absolute(loaded.folder / source.archive);
     }
-    lab_->provide_images(names, sources);
+    return images;
+}
+
+void Site::open(const LoadedScenario& loaded, const Progress& progress) {
+    if (!is_lab()) return;
+    const auto images = images_of(loaded);
+    if (lab_) return lab_->provide_images(images.names, images.sources);
+    provider_ = provider_named(options_.provider);
+    lab_ = obtain_cluster(provider_, loaded.scenario.cluster, progress, images);
+    if (options_.keep) lab_->keep();
+    cluster_.emplace(kube::read_kubeconfig(lab_->kubeconfig()));
+    options_.image = lab_->provide_own_image();
+    lab_->await_images();
 }
 
 std::string Site::image_of(const json::object& container) const {

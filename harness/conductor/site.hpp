@@ -54,6 +54,7 @@ public:
     std::string save_logs() const { return lab_ ? lab_->save_logs() : ""; }
 
 private:
+    WantedImages images_of(const LoadedScenario& loaded) const;
     void require_opt_in(const std::string& name_space) const;
     void admit_on_context(const LoadedScenario& loaded) const;
 

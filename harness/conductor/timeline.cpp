@@ -11,6 +11,7 @@
 namespace peakproof {
 namespace {
 
+// For every agent to get ready, and for kube-proxy to route to the last pod that became Ready.
 constexpr Duration lead_time = 1500ms;
 constexpr Duration least_aftermath = 3s;
 constexpr Duration quiet_counts = 4500ms;

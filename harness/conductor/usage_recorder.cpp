@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "clients/http.hpp"
+#include "harness/conductor/readiness.hpp"
 #include "model/scenario/namespaces.hpp"
 #include "support/quantity.hpp"
 #include "support/waiting.hpp"
@@ -22,6 +23,9 @@ constexpr Duration series_every = 10s;
 // A kubelet's answer is for its whole node, and may be some megabytes.
 constexpr Duration between_kubelets = 500ms;
 constexpr int tries_of_source = 3;
+// An HPA passes over a rate that begins before its pod was Ready, and it has both times only to the second. So the
+// first look, which may come in that very second, is not one of the two.
+constexpr int looks_for_first_readings = 3;
 constexpr auto system_pods = "/api/v1/namespaces/peakproof-system/pods";
 
 std::optional<std::int64_t> gained(std::optional<std::int64_t> now, std::optional<std::int64_t> before) {
@@ -109,6 +113,7 @@ Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
     if (!std::ranges::all_of(std::views::keys(by_node), [&](const auto& node) { return readers_.contains(node); }))
         find_readers();
 
+    const auto previous = counted_;
     for (const auto& [node, ids] : by_node) {
         if (!readers_.contains(node)) continue;
         const auto answer =
@@ -125,7 +130,7 @@ Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
             // The first reading of a container has no length, but does tell of a process that was killed before it.
             const auto [before, at] = counted_.contains(id)
                                           ? counted_.at(id)
-                                          : Counted{{counters.cpu, counters.periods, counters.throttled}, now};
+                                          : CgroupLook{{counters.cpu, counters.periods, counters.throttled}, now};
             usage.readings.push_back({id, now - at, counters.cpu - before.cpu, gained(counters.periods, before.periods),
                                       gained(counters.throttled, before.throttled), counters.working_set,
                                       counters.anonymous, gained(counters.oom_kills, before.oom_kills)});
@@ -134,7 +139,25 @@ Duration UsageRecorder::read_cgroups(const std::stop_token& stop) {
         if (!usage.readings.empty()) log_.record(std::move(usage), now);
         record_sockets(seen.exchanges, now);
     }
+    if (++looks_ >= looks_for_first_readings && !gave_first_readings_) offer_first_readings(previous, stop);
     return std::max<Duration>(look_every, look_every * std::ssize(counted_) / readings_a_second);
+}
+
+// If this fails, the run only waits longer.
+void UsageRecorder::offer_first_readings(const CgroupLooks& before, const std::stop_token& stop) {
+    const auto readings = log_.read([&](const Latest& latest) {
+        const bool awaited = !latest.load_began && !autoscaler_without_metrics(latest).empty();
+        return awaited ? first_readings(latest, before, counted_, namespaces_.front())
+                       : std::vector<metrics::FirstReading>();
+    });
+    if (readings.empty()) return;
+    const auto answer = cluster_.send({.method = "POST",
+                                       .url = metrics::first_readings_path,
+                                       .headers = {{"content-type", "application/json"}},
+                                       .body = json::serialize(to_json(readings)),
+                                       .timeout = look_every,
+                                       .stop = stop});
+    gave_first_readings_ = answer.ok();
 }
 
 // A source that has answered once is kept, so that one container is never told of in two ways.

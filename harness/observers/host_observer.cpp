@@ -23,6 +23,7 @@ class HostObserver : public Observer {
 public:
     SourceId source() const override { return SourceId::host(); }
     Duration interval() const override { return 1s; }
+    bool is_continuous() const override { return true; }
 
     // Each sample spends its whole interval in short sleeps, so that no stall goes unseen.
     void sample(const Recorder& recorder) override {

@@ -31,6 +31,8 @@ public:
     virtual Duration interval() const = 0;
     /// Records what changed. Throws if it could not look, and is then called again.
     virtual void sample(const Recorder& recorder) = 0;
+    /// Whether a sample lasts its whole interval. If so, the one that is under way when the run ends is the last.
+    virtual bool is_continuous() const { return false; }
     /// For one whose server may see a gateway in place of its clients. It is called before the first sample.
     virtual void see_through(const Relays& /*relays*/) {}
 };

@@ -22,6 +22,7 @@ void observe(Observer& observer, const Recorder& recorder, const std::stop_token
         } catch (const std::exception& error) {
             coverage.error = error.what();
         }
+        last = last || (observer.is_continuous() && stop.stop_requested());
         coverage.longest_blind = std::max(coverage.longest_blind, since(last_success));
         if (succeeded) {
             ++coverage.samples;

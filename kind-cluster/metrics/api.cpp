@@ -246,9 +246,13 @@ http::Response answer(const http::Request& request, const std::vector<std::strin
     if (!allowed_names.empty() && !std::ranges::contains(allowed_names, *request.client_name)) {
         return failure(403, "the certificate's name is not among requestheader-allowed-names");
     }
-    if (request.method != "GET" || request.query.contains("watch")) return failure(405, "metrics allow get and list");
+    const bool gives_readings = request.method == "POST" && request.path == first_readings_path;
+    if (!gives_readings && (request.method != "GET" || request.query.contains("watch")))
+        return failure(405, "metrics allow get and list");
     try {
-        return reply(200, route(target_of(request), sources));
+        if (!gives_readings) return reply(200, route(target_of(request), sources));
+        sources.begin_with(from_json<std::vector<FirstReading>>(json::parse(request.body)));
+        return reply(200, {});
     } catch (const ApiError& error) {
         return failure(error.status, error.what());
     } catch (const std::exception& error) {

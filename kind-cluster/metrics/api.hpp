@@ -27,6 +27,7 @@ struct Sources {
     std::function<std::vector<kafka::PartitionLag>(const LagKey&)> lag;
     std::function<std::optional<double>(const json::value& pod, const std::string& metric)> pod_metric;
     std::function<double(const std::string& name_space, const std::string& scaler, const std::string& metric)> trigger;
+    std::function<void(const std::vector<FirstReading>&)> begin_with;
 };
 
 /// The resource, custom and external metrics APIs, for a client whose verified certificate has one of `allowed_names`

@@ -1,6 +1,7 @@
 #include "kind-cluster/metrics/metrics_server.hpp"
 
 #include <atomic>
+#include <mutex>
 
 #include <fmt/format.h>
 
@@ -92,18 +93,27 @@ void serve_metrics(const ServerSettings& settings, const std::stop_token& stop) 
     tls.client_ca_pem = front_proxy.authority;
 
     std::atomic usage = std::make_shared<const ClusterUsage>();
+    UsageTracker tracker(settings.resolution);
+    std::mutex tracker_mutex;
+    const auto begin_with = [&](const std::vector<FirstReading>& readings) {
+        const std::scoped_lock lock(tracker_mutex);
+        const auto now = std::chrono::floor<Moment::duration>(std::chrono::system_clock::now());
+        usage = std::make_shared<const ClusterUsage>(tracker.begin(readings, now));
+    };
     LagReaders lag_readers(client);
     PodMetrics pod_metrics;
     Scalers scalers(client);
     const Sources sources{[&](const std::string& path) { return client.list(path).items; },
-                          [&] { return usage.load(); }, [&](const LagKey& key) { return lag_readers.read(key); },
-                          std::bind_front(&PodMetrics::read, &pod_metrics), std::bind_front(&Scalers::read, &scalers)};
+                          [&] { return usage.load(); },
+                          [&](const LagKey& key) { return lag_readers.read(key); },
+                          std::bind_front(&PodMetrics::read, &pod_metrics),
+                          std::bind_front(&Scalers::read, &scalers),
+                          begin_with};
     const http::Server server({"0.0.0.0", settings.port, tls}, [&](const http::Request& request) {
         return answer(request, front_proxy.names, sources);
     });
 
     const Kubelets kubelets(connection, settings);
-    UsageTracker tracker(settings.resolution);
     for (auto due = Clock::now(); sleep_until(due, stop); due = std::max(due + settings.resolution, Clock::now())) {
         std::map<std::string, Scrape> scrapes;
         try {
@@ -111,7 +121,10 @@ void serve_metrics(const ServerSettings& settings, const std::stop_token& stop) 
         } catch (const std::exception& error) {
             fmt::println(stderr, "cannot list the nodes: {}", error.what());
         }
-        usage = std::make_shared<const ClusterUsage>(tracker.advance(scrapes));
+        {
+            const std::scoped_lock lock(tracker_mutex);
+            usage = std::make_shared<const ClusterUsage>(tracker.advance(scrapes));
+        }
         lag_readers.close_unused();
         pod_metrics.forget_unused();
     }

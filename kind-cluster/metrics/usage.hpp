@@ -3,7 +3,9 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "kind-cluster/metrics/first_reading.hpp"
 #include "kind-cluster/metrics/kubelet_text.hpp"
 #include "support/units.hpp"
 
@@ -30,15 +32,19 @@ public:
 
     /// `scrapes` is by node. What it lacks is forgotten, so that no stale rate is served.
     ClusterUsage advance(const std::map<std::string, Scrape>& scrapes);
+    /// Starts these containers' series afresh.
+    ClusterUsage begin(const std::vector<FirstReading>& readings, Moment now);
 
 private:
     struct Series {
         std::optional<Reading> earlier;
         std::optional<Reading> latest;
+        bool is_first = false;  ///< From a FirstReading, and so out of step with the kubelet.
     };
 
     Series extended(const Series& series, const Reading& reading) const;
     static std::optional<Usage> rate(const Series& series);
+    ClusterUsage usage() const;
 
     Duration resolution_;
     std::map<std::string, Series> nodes_;

@@ -41,6 +41,7 @@ std::optional<double> cores_after(const std::vector<Reading>& readings) {
 struct Api {
     std::string listed;
     std::vector<kafka::PartitionLag> lag;
+    std::vector<FirstReading> given;
 
     http::Response send(const http::Request& request) {
         const Usage usage{Moment(1'700'000'020s), 15s, 0.0125, 2097152};
@@ -55,7 +56,10 @@ struct Api {
             [&](const LagKey& key) {
                 CHECK(key == LagKey{"shop", "workers", "orders"});
                 return lag;
-            }};
+            },
+            {},
+            {},
+            [&](const std::vector<FirstReading>& readings) { given = readings; }};
         return answer(request, {"front-proxy-client"}, sources);
     }
 
@@ -173,4 +177,34 @@ TEST_CASE("only the aggregator's certificate gets metrics") {
     CHECK(api.send({.method = "DELETE", .path = path, .client_name = "front-proxy-client"}).status == 405);
     CHECK(api.listed.empty());
     CHECK(api.send({"GET", "/healthz"}).status == 200);
+}
+
+TEST_CASE("a first reading gives a rate at once, which the kubelet's samples then continue") {
+    UsageTracker tracker(15s);
+    const auto after = [&](const Reading& next) {
+        return tracker.advance({{"node", {.pods = {{web, {{"app", next}}}}}}}).pods[web]["app"];
+    };
+    auto first = tracker.begin({{"shop", "web-1", "app", 2s, 2002ms, 1s, 4096}}, Moment(100s)).pods[web]["app"];
+    CHECK(first.cores == Approx(0.002));
+    CHECK(first.window == 1s);
+    CHECK(first.memory_bytes == 4096);
+    CHECK(after(reading(95, 1.5)).cores == Approx(0.002));
+    CHECK(after(reading(101, 2.5)).cores == Approx(0.002));
+    CHECK(after(reading(110, 3.002)).cores == Approx(0.1));
+    CHECK(after(reading(111, 3.502)).cores == Approx(0.5));
+    CHECK(tracker.advance({}).pods.empty());
+    CHECK(tracker.begin({{"shop", "web-1", "app", 2s, 3s, 0s}}, Moment(120s)).pods.empty());
+}
+
+TEST_CASE("first readings are taken only from the API server, and only if they can be read") {
+    Api api;
+    http::Request request{.method = "POST", .path = first_readings_path, .body = R"([{"pod": "web-1", "over": 1000}])"};
+    CHECK(api.send(request).status == 401);
+    CHECK(api.given.empty());
+    request.client_name = "front-proxy-client";
+    CHECK(api.send(request).status == 200);
+    REQUIRE(api.given.size() == 1);
+    CHECK(api.given[0].over == 1ms);
+    request.body = "{";
+    CHECK(api.send(request).status == 503);
 }
