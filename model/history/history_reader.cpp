@@ -8,6 +8,8 @@
 
 #include "model/history/format_1.hpp"
 #include "model/history/history_file.hpp"
+#include "model/history/history_tail.hpp"
+#include "model/history/quick_record.hpp"
 #include "model/history/record_json.hpp"
 #include "support/error.hpp"
 #include "support/releaser.hpp"
@@ -15,37 +17,54 @@
 namespace peakproof {
 namespace {
 
-/// Returns whether the stream ended cleanly, after a whole line.
-bool for_each_line(std::istream& file, const std::function<void(std::string_view)>& on_line) {
-    const Owned<ZSTD_DCtx, ZSTD_freeDCtx> decompressor(ZSTD_createDCtx());
-    std::string compressed(ZSTD_DStreamInSize(), '\0');
-    std::string block(ZSTD_DStreamOutSize(), '\0');
-    std::string pending;
-    for (ZSTD_inBuffer input{};;) {
-        if (input.pos == input.size) {
-            const auto size = file.read(compressed.data(), std::ssize(compressed)).gcount();
-            input = {compressed.data(), static_cast<std::size_t>(size), 0};
-        }
-        ZSTD_outBuffer output{block.data(), block.size(), 0};
-        const auto expected = ZSTD_decompressStream(decompressor.get(), &output, &input);
-        if (ZSTD_isError(expected) != 0 || pending.size() > largest_input_bytes) return false;
-        std::size_t begin = 0;
-        auto end = pending.size();
-        pending.append(block, 0, output.pos);
-        for (; (end = pending.find('\n', end)) != std::string::npos; begin = ++end)
-            on_line(std::string_view(pending).substr(begin, end - begin));
-        pending.erase(0, begin);
-        const bool all_taken = input.pos == input.size && file.peek() == std::istream::traits_type::eof();
-        if (all_taken && (expected == 0 || output.pos < output.size))
-            return expected == 0 && pending.empty() && !file.bad();
+class CompressedLines {
+public:
+    explicit CompressedLines(const fs::path& file) : file_(file, std::ios::binary) {
+        if (!file_) throw BadInput(fmt::format("{}: {}", file.string(), std::strerror(errno)));
     }
-}
 
-// Checks add these up, and step through a run second by second.
+    /// Goes on from where the last call ended. Returns whether the stream ends cleanly, after a whole line.
+    bool read(const std::function<void(std::string_view)>& on_line) {
+        file_.clear();
+        while (true) {
+            if (input_.pos == input_.size) {
+                const auto size = file_.read(compressed_.data(), std::ssize(compressed_)).gcount();
+                input_ = {compressed_.data(), static_cast<std::size_t>(size), 0};
+            }
+            ZSTD_outBuffer output{block_.data(), block_.size(), 0};
+            // zstd takes many calls in a row that give it nothing to do for an error.
+            if (input_.size == 0 && !has_more_) return frame_ended_ && pending_.empty() && !file_.bad();
+            const auto expected = ZSTD_decompressStream(decompressor_.get(), &output, &input_);
+            if (ZSTD_isError(expected) != 0 || pending_.size() > largest_input_bytes) return false;
+            frame_ended_ = expected == 0;
+            has_more_ = !frame_ended_ && output.pos == output.size;
+            take({block_.data(), output.pos}, on_line);
+        }
+    }
+
+private:
+    void take(std::string_view text, const std::function<void(std::string_view)>& on_line) {
+        for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+            on_line(pending_.empty() ? text.substr(0, end) : pending_.append(text, 0, end));
+            pending_.clear();
+            text.remove_prefix(end + 1);
+        }
+        pending_ += text;
+    }
+
+    std::ifstream file_;
+    Owned<ZSTD_DCtx, ZSTD_freeDCtx> decompressor_{ZSTD_createDCtx()};
+    std::string compressed_ = std::string(ZSTD_DStreamInSize(), '\0');
+    std::string block_ = std::string(ZSTD_DStreamOutSize(), '\0');
+    std::string pending_;
+    ZSTD_inBuffer input_{};
+    bool frame_ended_ = false;
+    bool has_more_ = false;
+};
+
 void refuse_impossible_figures(const json::value& value) {
-    constexpr std::int64_t largest = std::int64_t{1} << 53;
     if (const auto* number = value.if_int64()) {
-        if (*number > largest || *number < -largest) throw std::runtime_error("a figure is too large to be from a run");
+        if (!is_possible_figure(*number)) throw std::runtime_error("a figure is too large to be from a run");
     } else if (const auto* items = value.if_array()) {
         for (const auto& item : *items) refuse_impossible_figures(item);
     } else if (const auto* members = value.if_object()) {
@@ -53,25 +72,32 @@ void refuse_impossible_figures(const json::value& value) {
     }
 }
 
-class HistoryBuilder {
-public:
-    History history;
-    std::int64_t lines = 0;
+}  // namespace
 
-    void add(std::string_view line) {
-        memory_.release();
-        parser_.reset(&memory_);
-        parser_.write(line);
-        auto stored = parser_.release();
-        if (lines == 0) {
-            add_header(stored);
-        } else {
-            refuse_impossible_figures(stored);
-            if (history.header.format == 1) format_1::migrate(stored, history.header.scenario);
-            add_record(decode_record(stored));
+class HistoryTail::Implementation {
+public:
+    explicit Implementation(const fs::path& file) : file_(file), text_(file) {}
+
+    bool read(const std::function<void(Record&&)>& take) {
+        bool whole = false;
+        try {
+            whole = text_.read([&](std::string_view line) {
+                if (lines_ == 0) {
+                    read_header(parse(line));
+                } else {
+                    pass_on(record_in(line), take);
+                }
+                ++lines_;
+            });
+        } catch (const std::exception& error) {
+            throw BadInput(fmt::format("{}:{}: {}", file_.string(), lines_ + 1, error.what()));
         }
-        ++lines;
+        if (lines_ == 0)
+            throw BadInput(fmt::format("{}: not a peakproof history, or cut before its first line", file_.string()));
+        return whole;
     }
+
+    const Header& header() const { return header_; }
 
 private:
     struct Position {
@@ -79,48 +105,78 @@ private:
         Duration last_at{};
     };
 
-    void add_header(const json::value& stored) {
+    /// The value lasts until the next call.
+    json::value parse(std::string_view line) {
+        memory_.release();
+        parser_.reset(&memory_);
+        parser_.write(line);
+        return parser_.release();
+    }
+
+    void read_header(const json::value& stored) {
         const auto format = integer_at(stored, "/format");
         if (!format) throw std::runtime_error("not a peakproof history");
         if (*format > history_format)
             throw std::runtime_error(fmt::format("format {} needs a newer peakproof", *format));
         // Copied, so that the header's JSON does not live in the scratch memory.
-        history.header = from_json<Header>(json::value(stored, json::storage_ptr()));
+        header_ = from_json<Header>(json::value(stored, json::storage_ptr()));
     }
 
-    void add_record(Record record) {
+    Record record_in(std::string_view line) {
+        if (auto record = header_.format == history_format ? quick_record(line) : std::nullopt)
+            return std::move(*record);
+        auto stored = parse(line);
+        refuse_impossible_figures(stored);
+        if (header_.format == 1) format_1::migrate(stored, header_.scenario);
+        return decode_record(stored);
+    }
+
+    void pass_on(Record&& record, const std::function<void(Record&&)>& take) {
         if (std::chrono::abs(record.at) > std::chrono::years(1))
             throw std::runtime_error("its time is more than a year from the start of the run");
         auto& position = positions_[record.source];
         if (record.sequence != position.next_sequence) {
-            history.add(record.at, Gap{SourceId::recorder(record.source), position.last_at,
-                                       fmt::format("{} events were lost", record.sequence - position.next_sequence)});
+            take({.at = record.at,
+                  .event = Gap{SourceId::recorder(record.source), position.last_at,
+                               fmt::format("{} events were lost", record.sequence - position.next_sequence)}});
         }
         position = {record.sequence + 1, record.at};
-        std::visit([&](auto& event) { history.add(record.at, std::move(event)); }, record.event);
+        take(std::move(record));
     }
 
+    fs::path file_;
+    CompressedLines text_;
+    Header header_;
+    std::int64_t lines_ = 0;
     std::map<std::string, Position> positions_;
-    // These outlive a line, so that parsing a histogram of thousands of buckets allocates nothing.
+    // These outlive a line, so that parsing one allocates nothing.
     std::vector<unsigned char> scratch_ = std::vector<unsigned char>(std::size_t{1} << 20);
     json::monotonic_resource memory_{scratch_.data(), scratch_.size()};
     json::parser parser_{json::storage_ptr(), {.max_depth = 200, .allow_invalid_utf8 = true}};
 };
 
-}  // namespace
+HistoryTail::HistoryTail(const fs::path& file) : implementation_(std::make_unique<Implementation>(file)) {}
+
+HistoryTail::~HistoryTail() = default;
+
+bool HistoryTail::read(const std::function<void(Record&&)>& take) {
+    return implementation_->read(take);
+}
+
+const Header& HistoryTail::header() const {
+    return implementation_->header();
+}
+
+void add_record(History& history, Record record) {
+    std::visit([&](auto& event) { history.add(record.at, std::move(event)); }, record.event);
+}
 
 History read_history(const fs::path& file) {
-    std::ifstream compressed(file, std::ios::binary);
-    if (!compressed) throw BadInput(fmt::format("{}: {}", file.string(), std::strerror(errno)));
-    HistoryBuilder builder;
-    try {
-        builder.history.cut_short = !for_each_line(compressed, [&](std::string_view line) { builder.add(line); });
-    } catch (const std::exception& error) {
-        throw BadInput(fmt::format("{}:{}: {}", file.string(), builder.lines + 1, error.what()));
-    }
-    if (builder.lines == 0)
-        throw BadInput(fmt::format("{}: not a peakproof history, or cut before its first line", file.string()));
-    return std::move(builder.history);
+    History history;
+    HistoryTail tail(file);
+    history.cut_short = !tail.read([&](Record&& record) { add_record(history, std::move(record)); });
+    history.header = tail.header();
+    return history;
 }
 
 }  // namespace peakproof

@@ -61,11 +61,15 @@ static_assert(type_names.size() == std::variant_size_v<Event>);
 
 }  // namespace
 
+std::string_view event_name(std::size_t index) {
+    return type_names.at(index);
+}
+
 json::object encode_record(const Record& record) {
     json::object stored{{"at", record.at.count()},
                         {"source", record.source},
                         {"seq", record.sequence},
-                        {"type", type_names.at(record.event.index())}};
+                        {"type", event_name(record.event.index())}};
     stored["data"] = std::visit([](const auto& event) { return to_json(event); }, record.event);
     return stored;
 }

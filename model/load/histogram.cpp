@@ -1,7 +1,9 @@
 #include "model/load/histogram.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <memory>
 #include <stdexcept>
 
 #include <hdr/hdr_histogram.h>
@@ -25,9 +27,9 @@ Duration top_of_bucket(Duration value) {
 }
 
 // Seven bits to a byte, lowest first. The top bit says that more follow.
-void pack(std::string& packed, std::int64_t number) {
-    for (; number >= 0x80; number >>= 7) packed += static_cast<char>(number | 0x80);
-    packed += static_cast<char>(number);
+void pack(char*& packed, std::int64_t number) {
+    for (; number >= 0x80; number >>= 7) *packed++ = static_cast<char>(number | 0x80);
+    *packed++ = static_cast<char>(number);
 }
 
 std::int64_t take_number(const char*& packed) {
@@ -39,15 +41,78 @@ std::int64_t take_number(const char*& packed) {
     }
 }
 
+[[noreturn]] void refuse_histogram() {
+    throw std::runtime_error("a stored histogram is damaged");
+}
+
+/// A packed histogram begins with its count and its highest value, which answer most questions. Then comes twice each
+/// bucket's count, plus one if a step follows. Most buckets are as far from the last as that was from the one before.
+class Packer {
+public:
+    explicit Packer(std::size_t most_buckets)
+        : body_(std::make_unique_for_overwrite<char[]>(2 * longest_number * most_buckets)) {}
+
+    void add(std::int64_t step, std::int64_t times) {
+        if (step < (count_ == 0 ? 0 : 1) || step > 2 * highest_value.count() - top_ || times <= 0 ||
+            times > most_counted - count_)
+            refuse_histogram();
+        top_ += step;
+        count_ += times;
+        const bool is_new = std::exchange(step_, step) != step;
+        pack(end_, (2 * times) + (is_new ? 1 : 0));
+        if (is_new) pack(end_, step);
+    }
+
+    std::string packed() const {
+        if (count_ == 0) return {};
+        std::array<char, 2 * longest_number> head{};
+        char* head_end = head.data();
+        pack(head_end, count_);
+        pack(head_end, top_);
+        std::string whole;
+        whole.reserve(static_cast<std::size_t>((head_end - head.data()) + (end_ - body_.get())));
+        whole.append(head.data(), head_end).append(body_.get(), end_);
+        return whole;
+    }
+
+private:
+    static constexpr std::size_t longest_number = 9;  ///< Bytes, of seven bits.
+    static constexpr std::int64_t most_counted = std::int64_t{1} << 53;
+
+    std::unique_ptr<char[]> body_;
+    char* end_ = body_.get();
+    std::int64_t top_ = 0;
+    std::int64_t step_ = 0;
+    std::int64_t count_ = 0;
+};
+
+/// Takes "123" or "123," off a text that ends in a null. A long run has a billion of these, most of one digit.
+std::int64_t take_digits(const char*& text) {
+    constexpr std::ptrdiff_t most_digits = 16;
+    const char* const first = text;
+    std::int64_t number = 0;
+    for (; *text >= '0' && *text <= '9' && text - first < most_digits; ++text) number = (10 * number) + (*text - '0');
+    if (text == first || (*first == '0' && text - first > 1) || (*text != ',' && *text != '\0')) refuse_histogram();
+    if (*text == ',') ++text;
+    return number;
+}
+
 }  // namespace
 
 template <class Visitor>
 void Histogram::for_each_bucket(Visitor visit) const {
     for (const auto& [top, times] : buckets_) visit(top, times);
+    if (packed_.empty()) return;
+    const char* next = packed_.data();
+    take_number(next);
+    take_number(next);
     Duration top{};
-    for (const char *next = packed_.data(), *end = next + packed_.size(); next != end;) {
-        top += Duration(take_number(next));
-        visit(top, take_number(next));
+    Duration step{};
+    for (const char* const end = packed_.data() + packed_.size(); next != end;) {
+        const auto marked = take_number(next);
+        if ((marked & 1) != 0) step = Duration(take_number(next));
+        top += step;
+        visit(top, marked >> 1);
     }
 }
 
@@ -88,10 +153,12 @@ void Histogram::merge(const Histogram& other) {
 }
 
 std::int64_t Histogram::count() const {
-    return count_above(Duration::min());
+    const char* head = packed_.data();
+    return packed_.empty() ? count_above(Duration::min()) : take_number(head);
 }
 
 std::int64_t Histogram::count_above(Duration limit) const {
+    if (limit >= max()) return 0;
     std::int64_t total = 0;
     for_each_bucket([&](Duration top, std::int64_t times) { total += top > limit ? times : 0; });
     return total;
@@ -110,15 +177,16 @@ Duration Histogram::percentile(double percent) const {
 }
 
 Duration Histogram::max() const {
-    Duration highest{};
-    for_each_bucket([&](Duration top, std::int64_t /*times*/) { highest = top; });
-    return highest;
+    if (packed_.empty()) return buckets_.empty() ? Duration{} : buckets_.back().first;
+    const char* head = packed_.data();
+    take_number(head);
+    return Duration(take_number(head));
 }
 
 // Stored as [step, count, step, count, ...], each step in microseconds from the bucket before.
 json::value Histogram::to_json() const {
     json::array stored;
-    stored.reserve(2 * buckets_.size() + packed_.size());
+    stored.reserve(2 * (buckets_.size() + packed_.size()));
     Duration previous{};
     for_each_bucket([&](Duration top, std::int64_t times) {
         stored.emplace_back((top - std::exchange(previous, top)).count());
@@ -127,22 +195,24 @@ json::value Histogram::to_json() const {
     return stored;
 }
 
+// A reader of many passes what stands between the array's brackets as a string, and so spares a value for each number.
 Histogram Histogram::from_json(const json::value& stored) {
-    const auto& numbers = stored.as_array();
     Histogram histogram;
-    histogram.packed_.reserve(2 * numbers.size());
-    Duration top{};
-    for (std::size_t index = 0; index < numbers.size(); index += 2) {
-        const Duration step(numbers[index].to_number<std::int64_t>());
-        const auto times = numbers.at(index + 1).to_number<std::int64_t>();
-        if (step < Duration(index == 0 ? 0 : 1) || step > 2 * highest_value - top || times <= 0) {
-            throw std::runtime_error("a stored histogram is damaged");
+    if (const auto* text = stored.if_string()) {
+        if (text->ends_with(',')) refuse_histogram();
+        Packer packer((text->size() / std::string_view("1,1").size()) + 1);
+        for (const char* next = text->c_str(); next != text->end();) {
+            const auto step = take_digits(next);
+            packer.add(step, take_digits(next));
         }
-        top += step;
-        pack(histogram.packed_, step.count());
-        pack(histogram.packed_, times);
+        histogram.packed_ = packer.packed();
+        return histogram;
     }
-    histogram.packed_.shrink_to_fit();
+    const auto& numbers = stored.as_array();
+    Packer packer(numbers.size() / 2);
+    for (std::size_t index = 0; index < numbers.size(); index += 2)
+        packer.add(numbers[index].to_number<std::int64_t>(), numbers.at(index + 1).to_number<std::int64_t>());
+    histogram.packed_ = packer.packed();
     return histogram;
 }
 
