@@ -175,6 +175,11 @@ private:
         for (const auto& finding : findings) {
             if (finding.breach) shown.broken_latency = std::max(shown.broken_latency, finding.objective.latency);
         }
+        // With more seconds under the same limits, such a breach might yet have been averaged away.
+        const auto is_sure = [&](const Finding& each) {
+            return each.severity() == gravest.severity() && std::ssize(each.worst) == window_ / 1s;
+        };
+        if (gravest.breach && std::ranges::none_of(findings, is_sure)) figures.evidence["short_window"] = true;
         shown.by_latency = gravest.breach && gravest.objective.latency;
         shown.worst_share = gravest.worst_share;
         figures.exhibit = std::move(shown);

@@ -10,6 +10,7 @@
 #include "checks/evidence/scale.hpp"
 #include "checks/fix_places.hpp"
 #include "checks/routed_loads.hpp"
+#include "checks/what_is_certain.hpp"
 #include "support/error.hpp"
 
 namespace peakproof {
@@ -331,6 +332,7 @@ Verdict judge(const Run& recorded) {
     const bool all_waived = !verdict.checks.empty() && std::ranges::all_of(verdict.checks, &CheckResult::waived);
     verdict.checks.append_range(judge_unasked(hearing, verdict.checks));
     add_causes(hearing, verdict.checks);
+    mark_cut_short(run.history, verdict.checks);
     if (!run.history.all<Rehearsed>().empty() && run.history.all<ContainerUsage>().empty())
         verdict.not_shown.push_back({"containers_unseen", "how much CPU and memory the containers used"});
     const bool cut_short = stopped_early(run.history).has_value();

@@ -68,6 +68,7 @@ void RehearsalOptions::declare(CLI::App& command) {
     command.add_flag("--keep", site.keep, "Leave the cluster and what was deployed running. Faults are still undone.");
     command.add_flag("--fit{auto}", fit,
                      "Rehearse a scale model that fits this machine, or one of this share: --fit=1/20.");
+    command.add_flag("--fail-fast", fail_fast, "Stop a run as soon as its NO-GO is certain. Faults are still undone.");
     command.add_option("--seed", seed, "Repeats the random choices of an earlier run.");
     command.add_option("--metrics-port", metrics_port, "Serve the live figures for Prometheus on this loopback port.");
 }
@@ -119,7 +120,7 @@ RunOptions RehearsalOptions::run_options(const fs::path& path, const LoadedScena
     for (const auto& store : site.trusted) add("--trust", store);
     for (const auto& [from, to] : site.image_map) add("--map-image", fmt::format("{}={}", from, to));
     add("--seed", std::to_string(header.seed));
-    return {folder, header, metrics_port};
+    return {folder, header, metrics_port, fail_fast};
 }
 
 }  // namespace peakproof::cli

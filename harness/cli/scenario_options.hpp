@@ -27,6 +27,7 @@ struct RehearsalOptions {
     std::optional<std::uint64_t> seed;
     std::optional<std::uint16_t> metrics_port;
     std::optional<std::string> fit;  ///< "auto", or a share of production's size.
+    bool fail_fast = false;
 
     void declare(CLI::App& command);
 

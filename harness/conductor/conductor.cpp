@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/conductor/fail_fast.hpp"
 #include "harness/conductor/front_door.hpp"
 #include "harness/conductor/installer.hpp"
 #include "harness/conductor/live_view.hpp"
@@ -29,7 +30,9 @@ public:
           catalogue_(catalogue),
           site_(site),
           seed_(header.seed),
-          log_(options.folder / history_file_name, header, *loaded_.secrets,
+          fail_fast_(options.fail_fast),
+          file_(options.folder / history_file_name),
+          log_(file_, header, *loaded_.secrets,
                [this](const std::string& error) { halt_.raise(Ending::failed, error); }),
           view_(loaded_.scenario, log_, *loaded_.secrets, options.metrics_port) {}
 
@@ -132,7 +135,9 @@ private:
 
         say_("Starting the load");
         const auto guard_rail = site_.is_lab() ? scenario.abort_when : scenario.abort_when.value_or(GuardRail());
+        auto early_judge = fail_fast_ ? halt_when_certain(file_, catalogue_, halt_, say_) : std::jthread();
         play_timeline(tools, guard_rail, own_pods, halt_, say_);
+        early_judge = {};
         log_.record(PhaseBegan{Phase::cleanup});
         say_("Cleaning up");
     }
@@ -141,6 +146,8 @@ private:
     const Catalogue& catalogue_;
     Site& site_;
     std::uint64_t seed_;
+    bool fail_fast_;
+    fs::path file_;
     std::mutex outside_calls_mutex_;
     std::vector<OutsideCall> outside_calls_;
     bool has_way_out_ = false;

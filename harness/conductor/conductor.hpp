@@ -8,6 +8,7 @@ struct RunOptions {
     fs::path folder;
     Header header;  ///< All but the scenario.
     std::optional<std::uint16_t> metrics_port;
+    bool fail_fast = false;  ///< Stop as soon as a NO-GO is certain. The run then ends as `aborted`.
 };
 
 struct RunOutcome {
