@@ -117,6 +117,8 @@ private:
         }
         if (limits_.contains(name))
             workload.cpu_limit = std::ranges::fold_left(std::views::values(limits_.at(name)), 0.0, std::plus());
+        const auto whole = evidence_.timeline();
+        workload.calm = workload.full = usual_sockets(name, whole);
         if (workload.consumes) return measure_consumers(workload, work, pods);
 
         workload.proven = most_done(work);
@@ -124,17 +126,17 @@ private:
         const auto cause =
             std::ranges::find_if(checks, [&](const CheckResult& check) { return shows_full_pods(check, name); });
         workload.saturated = cause != checks.end();
-        if (workload.saturated) measure_when_full(workload, work, *cause->when);
-        const auto waits = evidence_.waits();
-        const auto typical = [&](Span span) {
-            auto looks = waits.looks(name, span) | std::ranges::to<std::vector>();
-            if (looks.empty()) return PodSockets::Reading();
-            std::ranges::nth_element(looks, looks.begin() + (std::ssize(looks) / 2), {}, &PodLook::inside);
-            return *looks[looks.size() / 2].seen;
-        };
-        const auto whole = evidence_.timeline();
-        workload.calm = typical({whole.from, workload.saturated ? cause->when->from : whole.to});
-        workload.full = workload.saturated ? typical(*cause->when) : workload.calm;
+        if (!workload.saturated) return;
+        measure_when_full(workload, work, *cause->when);
+        workload.calm = usual_sockets(name, {whole.from, cause->when->from});
+        workload.full = usual_sockets(name, *cause->when);
+    }
+
+    PodSockets::Reading usual_sockets(const std::string& workload, Span span) const {
+        auto looks = waits_.looks(workload, span) | std::ranges::to<std::vector>();
+        if (looks.empty()) return {};
+        std::ranges::nth_element(looks, looks.begin() + (std::ssize(looks) / 2), {}, &PodLook::inside);
+        return *looks[looks.size() / 2].seen;
     }
 
     // The best few seconds flatter a pod that was full for many.
@@ -146,8 +148,8 @@ private:
                 work.queued(second, queue_of_requests))
                 rates.push_back(work.each_pod(work.done, second + 1, 1));
         }
-        std::ranges::sort(rates);
-        if (rates.size() >= fewest_seconds && rates[rates.size() / 2] > 0) workload.proven = rates[rates.size() / 2];
+        if (const double usual = rates.size() >= fewest_seconds ? quantile(rates, 0.5) : 0; usual > 0)
+            workload.proven = usual;
         std::int64_t shed = 0;
         std::int64_t failed = 0;
         for (const auto& load : workload.loads) {
@@ -240,6 +242,7 @@ private:
     Workloads workloads_ = workloads_of(history_);
     PodsByName pods_{workloads_};
     Evidence evidence_{routed_, workloads_};
+    Waits waits_{history_, workloads_};
     std::vector<ContainerLife> lives_ = containers_of(history_, workloads_);
     std::map<std::string, WorkDone> work_;
     std::map<std::string, std::map<std::string, double>> limits_;  ///< By workload and container.

@@ -2,15 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 namespace peakproof::forecast {
-namespace {
-
-constexpr auto fault_address = "a fault";
-constexpr auto others_address = "others";
-
-}  // namespace
 
 DatabaseModel::DatabaseModel(std::string name, const Calibration& calibration, const std::list<Tier>& tiers,
                              Tier::Surroundings around)
@@ -23,7 +18,7 @@ DatabaseModel::DatabaseModel(std::string name, const Calibration& calibration, c
     if (stated.contains(name_)) unfaulted_.max_connections = stated.at(name_);
     limit_to(std::nullopt);
     ConnectionsChanged changes{name_, true, {{"agent", "peakproof", "peakproof", limits_.datname, measured_.own}}};
-    hold(others_address, measured_.others, changes);
+    hold(others_, others_.wanted, changes);
     around_.recording.add(around_.now, std::move(changes));
     advance();
 }
@@ -36,7 +31,7 @@ void DatabaseModel::limit_to(std::optional<std::int64_t> connections) {
 }
 
 void DatabaseModel::take(std::int64_t connections) {
-    taken_ = connections;
+    fault_.wanted = connections;
     at_rest_ = false;
 }
 
@@ -66,13 +61,34 @@ std::int64_t DatabaseModel::each_pod(const Tier& tier) const {
     return is_unchanged ? client.held : fills ? *stated : std::min(client.held, *stated);
 }
 
-void DatabaseModel::hold(const std::string& address, std::int64_t count, ConnectionsChanged& changes) {
-    const auto before = std::exchange(held_[address], count);
-    total_ += count - before;
-    if (count != before)
-        changes.groups.push_back(
-            {address, address == fault_address ? "peakproof-fault" : "app", "", limits_.datname, count});
-    if (count == 0) held_.erase(address);
+void DatabaseModel::hold(Holder& holder, std::int64_t count, ConnectionsChanged& changes) {
+    if (count == holder.held) return;
+    total_ += count - std::exchange(holder.held, count);
+    changes.groups.push_back(
+        {holder.address, &holder == &fault_ ? "peakproof-fault" : "app", "", limits_.datname, count});
+}
+
+// Pods and holders are both in order of number, so one pass finds those that have come and gone.
+void DatabaseModel::follow_pods(ConnectionsChanged& changes) {
+    for (const auto& tier : tiers_) {
+        const auto each = each_pod(tier);
+        auto& holders = pods_[&tier];
+        auto next = holders.begin();
+        const auto release_before = [&](std::int64_t number) {
+            for (; next != holders.end() && next->first < number; next = holders.erase(next))
+                hold(next->second, 0, changes);
+        };
+        for (const auto& pod : tier.deployment().pods()) {
+            if (each == 0 || !pod.has_started) continue;
+            release_before(pod.number);
+            if (next == holders.end() || next->first != pod.number)
+                next = holders.emplace_hint(next, pod.number, Holder{.address = tier.address_of(pod.number)});
+            next->second.wanted = each;
+            hold(next->second, std::min(next->second.held, each), changes);
+            ++next;
+        }
+        release_before(std::numeric_limits<std::int64_t>::max());
+    }
 }
 
 void DatabaseModel::advance() {
@@ -83,28 +99,20 @@ void DatabaseModel::advance() {
     }
     if (at_rest_) return;
 
-    std::map<std::string, std::int64_t> wanted{{others_address, measured_.others}, {fault_address, taken_}};
-    for (const auto& tier : tiers_) {
-        const auto each = each_pod(tier);
-        for (const auto& pod : tier.deployment().pods()) {
-            if (each > 0 && pod.has_started) wanted[tier.address_of(pod)] = each;
-        }
-    }
     ConnectionsChanged changes{name_, true};
-    for (const auto& [address, count] : auto(held_)) {
-        if (const auto still = wanted.contains(address) ? wanted.at(address) : 0; still < count)
-            hold(address, still, changes);
-    }
-    std::int64_t refused = 0;
+    follow_pods(changes);
+    hold(fault_, std::min(fault_.held, fault_.wanted), changes);
+    const auto room = capacity();
     std::int64_t all_wanted = 0;
-    for (const auto& [address, count] : wanted) {
-        const auto had = held_.contains(address) ? held_.at(address) : 0;
-        const auto more = std::clamp<std::int64_t>(capacity() - total_, 0, count - had);
-        hold(address, had + more, changes);
-        // The fault takes only what comes free.
-        refused += address == fault_address ? 0 : count - had - more;
-        all_wanted += count;
-    }
+    const auto let_in = [&](Holder& holder) {
+        hold(holder, holder.held + std::clamp<std::int64_t>(room - total_, 0, holder.wanted - holder.held), changes);
+        all_wanted += holder.wanted;
+    };
+    let_in(fault_);
+    let_in(others_);
+    for (const auto& tier : tiers_) std::ranges::for_each(std::views::values(pods_.at(&tier)), let_in);
+    // The fault takes only what comes free.
+    const auto refused = all_wanted - total_ - (fault_.wanted - fault_.held);
     if (!changes.groups.empty()) around_.recording.add(around_.now, std::move(changes));
     if (refused > 0 && around_.now >= next_refusal_) {
         next_refusal_ = around_.now + 1s;
@@ -113,7 +121,7 @@ void DatabaseModel::advance() {
     }
     most_wanted_ = std::max(most_wanted_, all_wanted);
     tightest_ = std::max(tightest_, static_cast<double>(all_wanted) /
-                                        static_cast<double>(std::max<std::int64_t>(1, std::min(usable(), capacity()))));
+                                        static_cast<double>(std::max<std::int64_t>(1, std::min(usable(), room))));
     at_rest_ = total_ == all_wanted &&
                std::ranges::all_of(tiers_, [](const Tier& tier) { return tier.deployment().settled(); });
 }

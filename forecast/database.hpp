@@ -23,17 +23,26 @@ public:
     double tightest() const { return tightest_; }
 
 private:
+    /// One client's connections.
+    struct Holder {
+        std::int64_t held = 0;
+        std::int64_t wanted = 0;
+        std::string address;
+    };
+
     std::int64_t each_pod(const Tier& tier) const;
     std::int64_t capacity() const;
-    void hold(const std::string& address, std::int64_t count, ConnectionsChanged& changes);
+    void follow_pods(ConnectionsChanged& changes);
+    void hold(Holder& holder, std::int64_t count, ConnectionsChanged& changes);
 
     std::string name_;
     const DatabaseCalibration& measured_;
     const std::list<Tier>& tiers_;
     Tier::Surroundings around_;
     DatabaseLimits unfaulted_, limits_;
-    std::int64_t taken_ = 0;
-    std::map<std::string, std::int64_t> held_;  ///< By address.
+    Holder fault_{.address = "a fault"};
+    Holder others_{.wanted = measured_.others, .address = "others"};
+    std::map<const Tier*, std::map<std::int64_t, Holder>> pods_;  ///< By each pod's number.
     std::int64_t total_ = 0;
     bool at_rest_ = false;  ///< Every pod has what it wants, and none is coming or going.
     Duration next_refusal_{};

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <ranges>
 
 #include "manifests/field.hpp"
@@ -12,38 +11,10 @@ namespace {
 
 using Stage = ModelPod::Stage;
 
-// The ReplicaSet controller's client limit, by default.
-constexpr double calls_a_second = 20;
-
 }  // namespace
 
-Cluster::Cluster(std::optional<NewNodes> nodes)
-    : nodes_(nodes), room_(nodes ? nodes->spare_pods : std::numeric_limits<std::int32_t>::max()) {}
-
-void Cluster::advance(Duration now) {
-    calls_ = std::min(burst_of_calls, calls_ + (calls_a_second * to_seconds(now - std::exchange(now_, now))));
-    for (; !nodes_due_.empty() && nodes_due_.front() <= now; nodes_due_.pop_front()) room_ += nodes_->pods_each;
-}
-
-bool Cluster::take_call() {
-    if (calls_ < 1) return false;
-    --calls_;
-    return true;
-}
-
-bool Cluster::take_room() {
-    if (room_ < 1) return false;
-    --room_;
-    return true;
-}
-
-void Cluster::order_nodes(std::int64_t waiting) {
-    while (nodes_ && waiting > room_ + (std::ssize(nodes_due_) * nodes_->pods_each))
-        nodes_due_.push_back(now_ + nodes_->after);
-}
-
 Deployment::Deployment(const WorkloadPlan& plan, std::int64_t replicas, Cluster& cluster, Hooks hooks)
-    : plan_(plan), cluster_(cluster), hooks_(std::move(hooks)), desired_(replicas), new_wanted_(replicas) {
+    : plan_(plan), cluster_(cluster), hooks_(std::move(hooks)), desired_(replicas), new_(replicas) {
     counts_[static_cast<std::size_t>(Stage::waiting)] = replicas;
     while (made_ < replicas)
         move(pods_.emplace_back(ModelPod{.number = ++made_, .ready_at = -1h, .has_started = true, .was_ready = true}),
@@ -65,20 +36,21 @@ std::pair<std::int64_t, std::int64_t> Deployment::surge_and_unavailable() const 
 // In a rollout, the change is shared among the ReplicaSets by their sizes.
 void Deployment::scale(std::int64_t replicas) {
     if (std::exchange(desired_, replicas) == replicas) return;
-    if (old_wanted_ == 0) {
-        new_wanted_ = rolling() && plan_.recreate ? 0 : replicas;
+    if (old_.wanted == 0) {
+        new_.wanted = rolling() && plan_.recreate ? 0 : replicas;
         return;
     }
     const auto allowed = replicas + surge_and_unavailable().first;
-    old_wanted_ =
-        std::llround(static_cast<double>(old_wanted_ * allowed) / static_cast<double>(old_wanted_ + new_wanted_));
-    new_wanted_ = std::min(replicas, allowed - old_wanted_);
+    old_.wanted =
+        std::llround(static_cast<double>(old_.wanted * allowed) / static_cast<double>(old_.wanted + new_.wanted));
+    new_.wanted = std::min(replicas, allowed - old_.wanted);
 }
 
 void Deployment::restart() {
     ++revision_;
-    old_wanted_ += std::exchange(new_wanted_, 0);
     old_living_ = living();
+    old_ = ReplicaSet(old_.wanted + new_.wanted);
+    new_ = ReplicaSet(0);
 }
 
 void Deployment::send_away(ModelPod& pod, Duration now) {
@@ -120,51 +92,61 @@ void Deployment::advance(ModelPod& pod, Duration now) {
 void Deployment::plan_rollout() {
     if (plan_.recreate) {
         const bool old_are_gone = std::ranges::none_of(pods_, [&](const ModelPod& pod) { return is_old(pod); });
-        old_wanted_ = 0;
-        new_wanted_ = old_are_gone ? desired_ : 0;
+        old_.wanted = 0;
+        new_.wanted = old_are_gone ? desired_ : 0;
         return;
     }
     const auto [surge, unavailable] = surge_and_unavailable();
-    const auto grow = [&] { new_wanted_ = std::max(new_wanted_, std::min(desired_, desired_ + surge - old_wanted_)); };
+    const auto grow = [&] { new_.wanted = std::max(new_.wanted, std::min(desired_, desired_ + surge - old_.wanted)); };
     grow();
-    const auto new_ready =
-        std::ranges::count_if(pods_, [&](const ModelPod& pod) { return !is_old(pod) && pod.stage == Stage::ready; });
-    // Old pods may go so long as they and the new ones that are Ready make up what must stay available.
-    old_wanted_ = std::clamp<std::int64_t>(desired_ - unavailable - new_ready, 0, old_wanted_);
+    // Old pods may go so long as they and the new ones that are Ready make up what must stay available. The controller
+    // goes by each status, and waits until the old one shows the last step.
+    if (old_.status().ready <= old_.wanted)
+        old_.wanted = std::clamp<std::int64_t>(desired_ - unavailable - new_.status().ready, 0, old_.wanted);
     grow();
 }
 
-void Deployment::reconcile(bool old, Duration now) {
-    auto excess = old ? old_living_ - old_wanted_ : living() - old_living_ - new_wanted_;
-    for (; excess < 0 && cluster_.take_call(); ++excess) {
-        ++counts_[static_cast<std::size_t>(Stage::waiting)];
-        old_living_ += old ? 1 : 0;
-        auto& pod = pods_.emplace_back(ModelPod{.number = ++made_, .revision = revision_ - (old ? 1 : 0)});
-        hooks_.on_change(pod);
-        advance(pod, now);
+void Deployment::add_pod(bool old, Duration now) {
+    ++counts_[static_cast<std::size_t>(Stage::waiting)];
+    old_living_ += old ? 1 : 0;
+    auto& pod = pods_.emplace_back(ModelPod{.number = ++made_, .revision = revision_ - (old ? 1 : 0)});
+    hooks_.on_change(pod);
+    advance(pod, now);
+}
+
+// Those that have come least far go first, and then the newest.
+void Deployment::remove_pod(bool old, Duration now) {
+    auto chosen = pods_.end();
+    for (auto pod = pods_.begin(); pod != pods_.end(); ++pod) {
+        if (pod->stage < Stage::leaving && is_old(*pod) == old &&
+            (chosen == pods_.end() || pod->stage <= chosen->stage))
+            chosen = pod;
     }
-    // Those that have come least far go first, and then the newest.
-    for (const auto stage : {Stage::waiting, Stage::placed, Stage::started, Stage::ready}) {
-        for (auto& pod : pods_ | std::views::reverse) {
-            if (excess <= 0) return;
-            if (pod.stage != stage || is_old(pod) != old) continue;
-            if (!cluster_.take_call()) return;
-            send_away(pod, now);
-            --excess;
-        }
-    }
+    if (chosen == pods_.end()) return;
+    send_away(*chosen, now);
+    if (chosen->stage == Stage::gone) pods_.erase(chosen);
+}
+
+bool Deployment::sync(bool old, Duration now) {
+    const auto look = [&] {
+        const auto is_ready = [&](const ModelPod& pod) { return pod.stage == Stage::ready && is_old(pod) == old; };
+        return ReplicaSet::Status{old ? old_living_ : living() - old_living_, std::ranges::count_if(pods_, is_ready)};
+    };
+    return (old ? old_ : new_)
+        .advance(now, cluster_, {look, [&] { add_pod(old, now); }, [&] { remove_pod(old, now); }});
 }
 
 void Deployment::advance(Duration now) {
-    if (settled()) return;
-    const auto forget_gone = [&] { pods_.remove_if([](const ModelPod& pod) { return pod.stage == Stage::gone; }); };
+    if (idle_ && settled()) return;
     for (auto& pod : pods_) advance(pod, now);
-    forget_gone();
-    plan_rollout();
-    for (const bool old : {true, false}) {
-        reconcile(old, now);
-        forget_gone();
+    pods_.remove_if([](const ModelPod& pod) { return pod.stage == Stage::gone; });
+    // While calls are to be had at once, many syncs fit into one step.
+    for (bool moved = true; moved;) {
+        plan_rollout();
+        moved = sync(true, now);
+        moved = sync(false, now) || moved;
     }
+    idle_ = old_.is_idle() && new_.is_idle();
 }
 
 }  // namespace peakproof::forecast

@@ -1,36 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <list>
 
-#include "forecast/plan.hpp"
+#include "forecast/replica_set.hpp"
 
 namespace peakproof::forecast {
-
-/// What the whole cluster lets workloads do: the ReplicaSet controller's calls a second, and room on nodes.
-class Cluster {
-public:
-    explicit Cluster(std::optional<NewNodes> nodes);
-
-    void advance(Duration now);
-    /// Whether the controller may create or delete one more pod now.
-    bool take_call();
-    /// Whether a pod finds a node. `waiting` pods in all ask for one.
-    bool take_room();
-    void free_room() { ++room_; }
-    /// Orders nodes for the pods that no node, present or on its way, has room for.
-    void order_nodes(std::int64_t waiting);
-
-private:
-    static constexpr double burst_of_calls = 30;
-
-    std::optional<NewNodes> nodes_;
-    Duration now_{};
-    double calls_ = burst_of_calls;
-    std::int64_t room_;
-    std::deque<Duration> nodes_due_;
-};
 
 struct ModelPod {
     enum class Stage { waiting, placed, started, ready, leaving, gone };
@@ -74,7 +49,9 @@ public:
     std::int64_t ready() const { return count(ModelPod::Stage::ready); }
     std::int64_t count(ModelPod::Stage stage) const { return counts_.at(static_cast<std::size_t>(stage)); }
     std::int64_t living() const { return std::ssize(pods_) - count(ModelPod::Stage::leaving); }
-    bool rolling() const { return old_wanted_ > 0 || old_living_ > 0; }
+    /// Its pods as its status has them, which trails while many are made or removed.
+    std::int64_t reported() const { return old_.status().living + new_.status().living; }
+    bool rolling() const { return old_.wanted > 0 || old_living_ > 0; }
     /// Every pod is Ready and of the newest revision, and none is leaving.
     bool settled() const { return !rolling() && ready() == desired_ && std::ssize(pods_) == desired_; }
 
@@ -82,7 +59,9 @@ private:
     void move(ModelPod& pod, ModelPod::Stage stage);
     void advance(ModelPod& pod, Duration now);
     void plan_rollout();
-    void reconcile(bool old, Duration now);
+    bool sync(bool old, Duration now);
+    void add_pod(bool old, Duration now);
+    void remove_pod(bool old, Duration now);
     void send_away(ModelPod& pod, Duration now);
     bool is_old(const ModelPod& pod) const { return pod.revision != revision_; }
     std::pair<std::int64_t, std::int64_t> surge_and_unavailable() const;
@@ -95,9 +74,9 @@ private:
     std::int64_t desired_;
     std::int64_t revision_ = 0;
     std::int64_t made_ = 0;
-    // The sizes of the newest ReplicaSet, and of all older ones together.
-    std::int64_t new_wanted_;
-    std::int64_t old_wanted_ = 0;
+    ReplicaSet new_;
+    ReplicaSet old_{0};  ///< All older ones together.
+    bool idle_ = true;   ///< Both have said all that they have to.
     std::int64_t old_living_ = 0;
 };
 

@@ -59,7 +59,9 @@ void FaultPlayer::hold(Playing& fault) {
     };
     if (std::ranges::any_of(tiers_, is_unsettled)) {
         if (around_.now >= *fault.began + plan.within)
-            miss(fault, "it had not ended after " + format_duration(plan.within));
+            miss(fault, fmt::format("it had not ended after {}, as the controller makes or removes at most 20 pods a "
+                                    "second, and each must start",
+                                    format_duration(plan.within)));
         return;
     }
     if (around_.now < *fault.began + plan.length) return;

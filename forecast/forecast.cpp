@@ -40,15 +40,26 @@ public:
         state_limits(forecast_, plan_, calibration_, runs.front());
         const auto& history = runs.front().run.history;
         for (const auto& facts : history.all<ClusterFacts>()) cluster_.differences = facts.differences;
+        if (!cluster_.differences.empty()) cluster_.differences.front().insert(0, "it was measured with ");
         routes_.assign(history.all<LoadRouted>().begin(), history.all<LoadRouted>().end());
     }
 
-    std::vector<Record> records() && {
-        const auto worlds = worlds_from(question_.header.seed);
-        if (question_.worst) forecast_.worst = retime_for_the_worst(plan_, calibration_, worlds.front());
+    Answer answer() && {
+        auto records = play_each_world();
+        find_breaking_point(worlds_.front());
+        records = with_heading(std::move(records));
+        return {forecast_, std::move(records)};
+    }
+
+    Verdict verdict() && { return verdict_on(play_each_world()); }
+
+private:
+    /// Gives the events of the one to show.
+    std::vector<Record> play_each_world() {
+        if (question_.worst) forecast_.worst = retime_for_the_worst(plan_, calibration_, worlds_.front());
         std::vector<Outlook> outlooks;
         std::optional<std::size_t> shown;
-        for (const auto& world : worlds) {
+        for (const auto& world : worlds_) {
             auto& outlook = outlooks.emplace_back(look_at(plan_, world));
             // A NO-GO is shown only if every world has it. A long run's events are large, so only the one shown keeps
             // its own.
@@ -64,11 +75,9 @@ public:
         if (differs != outlooks.end() && differs->decision != Decision::go)
             forecast_.unknowns.push_back(unsettled(*differs));
         add_needs(outlooks);
-        find_breaking_point(worlds.front());
-        return with_heading(std::move(outlooks[*shown].run.records));
+        return std::move(outlooks[*shown].run.records);
     }
 
-private:
     std::vector<Record> heading() const {
         std::vector<Record> records{{.event = cluster_}, {.event = forecast_}};
         for (const auto& route : routes_) records.push_back({.event = route});
@@ -84,16 +93,20 @@ private:
         return records;
     }
 
-    Outlook look_at(const Plan& plan, const World& world) const {
-        Outlook outlook{simulate(plan, calibration_, world)};
+    Verdict verdict_on(const std::vector<Record>& records) const {
         History history;
         history.header = question_.header;
         const auto add = [&](const Record& record) {
             std::visit([&](const auto& event) { history.add(record.at, event); }, record.event);
         };
         std::ranges::for_each(heading(), add);
-        std::ranges::for_each(outlook.run.records, add);
-        const auto verdict = judge({plan.scenario, history});
+        std::ranges::for_each(records, add);
+        return judge({plan_.scenario, history});
+    }
+
+    Outlook look_at(const Plan& plan, const World& world) const {
+        Outlook outlook{simulate(plan, calibration_, world)};
+        const auto verdict = verdict_on(outlook.run.records);
         outlook.decision = verdict.decision;
         if (verdict.decision != Decision::go) outlook.first_problem = verdict.checks.front().summary;
         return outlook;
@@ -135,8 +148,7 @@ private:
         };
         for (const auto& [name, workload] : calibration_.workloads) {
             if (workload.loads.empty() && !workload.consumes) continue;
-            const auto& planned = plan_.workloads.at(name);
-            add("pods", name, planned.autoscaler ? planned.autoscaler->max : planned.replicas,
+            add("pods", name, plan_.workloads.at(name).most_pods(),
                 [&](const Simulated& run) { return run.workloads.at(name).pods_wanted; });
             add("cores", name, {}, [&](const Simulated& run) { return run.workloads.at(name).cores; });
         }
@@ -145,8 +157,7 @@ private:
         for (const auto& [queue, measured] : calibration_.queues) {
             const auto& topic = queue.second;
             if (!outlooks.front().run.partitions_wanted.contains(topic)) continue;
-            add("partitions", topic,
-                plan_.partitions.contains(topic) ? plan_.partitions.at(topic) : measured.partitions,
+            add("partitions", topic, plan_.partitions_of(topic, measured.partitions),
                 [&](const Simulated& run) { return run.partitions_wanted.at(topic); });
         }
     }
@@ -180,6 +191,7 @@ private:
     Question question_;
     Plan& plan_;
     Calibration calibration_;
+    std::vector<World> worlds_ = worlds_from(question_.header.seed);
     Forecast forecast_;
     ClusterFacts cluster_{.kind = "model"};
     std::vector<LoadRouted> routes_;
@@ -187,8 +199,12 @@ private:
 
 }  // namespace
 
-std::vector<Record> make_forecast(Question question, std::span<const Measured> runs) {
-    return Forecaster(std::move(question), runs).records();
+Answer make_forecast(Question question, std::span<const Measured> runs) {
+    return Forecaster(std::move(question), runs).answer();
+}
+
+Verdict likely_verdict(Question question, std::span<const Measured> runs) {
+    return Forecaster(std::move(question), runs).verdict();
 }
 
 }  // namespace peakproof::forecast

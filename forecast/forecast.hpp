@@ -10,7 +10,15 @@ struct Question {
     bool worst = false;  ///< Search for the worst timing of the faults, and forecast that.
 };
 
-/// A modelled history, which the checks judge as they do a real one. `runs` is not empty.
-std::vector<Record> make_forecast(Question question, std::span<const Measured> runs);
+struct Answer {
+    Forecast found;               ///< It is among the records too.
+    std::vector<Record> records;  ///< A modelled history, which the checks judge as they do a real one.
+};
+
+/// `runs` is not empty.
+Answer make_forecast(Question question, std::span<const Measured> runs);
+
+/// The verdict on that history, without the search for the load at which a limit gives way.
+Verdict likely_verdict(Question question, std::span<const Measured> runs);
 
 }  // namespace peakproof::forecast

@@ -233,6 +233,11 @@ private:
         if (const auto& cluster = plan_.scenario.cluster;
             cluster.hpa_sync_period || cluster.metrics_resolution || cluster.hpa_downscale_stabilization)
             forecast_.assumed.emplace_back("autoscalers keep the timings under `cluster`, and not Kubernetes's own");
+        const auto has_many_pods = [](const WorkloadPlan& workload) {
+            return static_cast<double>(workload.most_pods()) > Cluster::burst_of_calls;
+        };
+        if (std::ranges::any_of(std::views::values(plan_.workloads), has_many_pods))
+            forecast_.assumed.emplace_back("the controller makes or removes 20 pods a second, as it does by default");
         if (!plan_.scenario.cluster.new_nodes)
             forecast_.assumed.emplace_back("nodes have room for every pod, and its image");
     }

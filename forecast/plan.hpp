@@ -55,6 +55,8 @@ struct WorkloadPlan {
     bool recreate = false;
     std::optional<double> cpu_request, cpu_limit;  ///< Of a whole pod, in cores.
     std::optional<Duration> start_up;              ///< A what-if, in place of the measured time.
+
+    std::int64_t most_pods() const { return autoscaler ? autoscaler->max : replicas; }
 };
 
 struct FaultPlan {
@@ -83,6 +85,11 @@ struct Plan {
     std::vector<Forecast::Unknown> unknowns;  ///< What the manifests or the scenario ask that the model cannot answer.
     /// Why a fault's `when` does not hold yet, as a real run decides it.
     std::function<std::string(const Latest&, const Trigger&, Duration now)> unmet;
+
+    /// As the manifests state them, or else as the run found them.
+    std::int64_t partitions_of(const std::string& topic, std::int64_t measured) const {
+        return partitions.contains(topic) ? partitions.at(topic) : measured;
+    }
 };
 
 }  // namespace peakproof::forecast

@@ -12,13 +12,6 @@ constexpr std::size_t stretch = 4;
 /// A pod may go on starting for a moment after it is Ready.
 constexpr Duration settling_time = 3s;
 
-template <class T>
-T quantile(std::vector<T> values, double share) {
-    const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, place);
-    return *place;
-}
-
 struct Point {
     double work = 0;
     double cores = 0;

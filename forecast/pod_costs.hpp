@@ -2,12 +2,23 @@
 
 // What one pod costs and can do, each figure from one run.
 
+#include <algorithm>
+#include <cmath>
+
 #include "forecast/work_done.hpp"
 
 namespace peakproof::forecast {
 
 /// Two runs of one scenario differ by about this share in a rate or a cost.
 inline constexpr double measuring_error = 0.08;
+
+/// `values` is not empty.
+template <class T>
+T quantile(std::vector<T> values, double share) {
+    const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
+    std::ranges::nth_element(values, place);
+    return *place;
+}
 
 /// Never empty. Pods that began under load are preferred, as a cluster that is being set up is slower.
 std::vector<PodTimes> pod_times(const Workload& workload, Span timeline, bool& saw_pods_leave);

@@ -30,7 +30,7 @@ std::vector<LoadWindow> windows_like(const MeasuredSecond& measured, std::int64_
         share_so_far += tagged.share;
         auto& window = windows.emplace_back(LoadWindow{.tag = tagged.tag});
         window.sent = window.scheduled = part(count, share_so_far) - before;
-        const auto lost = part(window.scheduled, queueing.timed_out);
+        const auto lost = part(window.scheduled, queueing.lost);
         const auto answered = window.scheduled - lost;
         const auto fail = [&](const std::string& kind, std::int64_t requests) {
             requests = std::min(requests, window.scheduled - window.failed);

@@ -10,7 +10,7 @@ namespace peakproof::forecast {
 /// What the model adds to the answers that were measured.
 struct Queueing {
     Duration wait{};
-    double timed_out = 0;  ///< Or turned away, as a share of the second's requests.
+    double lost = 0;  ///< Timed out or turned away, as a share of the second's requests.
     Duration timeout{};
     bool sheds = false;  ///< Those that are lost are turned away at once.
 };

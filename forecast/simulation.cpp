@@ -19,6 +19,8 @@ constexpr Duration quiet_at_the_end = 5s;
 constexpr std::int64_t most_readings = 100'000;
 /// The diagnosis looks at the start of each harm, which is therefore read every second.
 constexpr std::int64_t overloaded_seconds_read = 40;
+constexpr Duration start_of_fault = 20s;
+constexpr std::int64_t long_report_seconds = 10;  ///< Between observers' reports, in a load of over ten minutes.
 
 class Simulation {
 public:
@@ -36,21 +38,19 @@ public:
         std::int64_t most_pods = 0;
         for (const auto& [name, workload] : calibration.workloads) {
             tiers_.emplace_back(name, workload, around_);
-            const auto& planned = plan.workloads.at(name);
-            most_pods += planned.autoscaler ? planned.autoscaler->max : planned.replicas;
+            most_pods += plan.workloads.at(name).most_pods();
         }
         for (const auto& name : std::views::keys(calibration.databases))
             databases_.try_emplace(name, name, calibration, tiers_, around_);
         for (const auto& [name, queue] : calibration.queues) {
             const auto workers = std::ranges::find(tiers_, queue.workers, &Tier::name);
             if (workers == tiers_.end() || queue.partitions == 0) continue;
-            const auto count =
-                plan.partitions.contains(name.second) ? plan.partitions.at(name.second) : queue.partitions;
+            const auto count = plan.partitions_of(name.second, queue.partitions);
             topics_.try_emplace(name, name, queue, count, *workers, world);
             all_partitions_ += count;
         }
         read_pods_every_ = 1 + (most_pods * (fixed_length_ / 1s) / most_readings);
-        read_lag_every_ = 1 + (all_partitions_ * (fixed_length_ / 1s) / (10 * most_readings));
+        read_lag_every_ = 1 + (all_partitions_ * (fixed_length_ / 1s) / most_readings);
     }
 
     Simulated play() && {
@@ -151,7 +151,8 @@ private:
             queue.effect = {queue.waiting > 0 ? from_seconds(queue.waiting / capacity) : 0s,
                             asked > 0 ? std::min(1.0, (left - queue.waiting) / asked) : 0, timeout, measured.sheds};
             queue.use = tier.measured().proven > 0 ? asked / std::max(1.0, ready) / tier.measured().proven : 0;
-            strain_ = std::max(strain_, queue.use);
+            busiest_ = std::max(busiest_, queue.use);
+            if (measured.saturated) strain_ = std::max(strain_, queue.use);
             tier.work(asked, done);
         }
     }
@@ -166,8 +167,8 @@ private:
         for (const auto& tier : tiers_) {
             if (!tier.measured().loads.contains(name)) continue;
             const auto& queue = queues_.at(tier.name());
-            queueing = {queueing.wait + queue.effect.wait, std::max(queueing.timed_out, queue.effect.timed_out),
-                        queue.effect.timeout, queueing.sheds || (queue.effect.sheds && queue.effect.timed_out > 0)};
+            queueing = {queueing.wait + queue.effect.wait, std::max(queueing.lost, queue.effect.lost),
+                        queue.effect.timeout, queueing.sheds || (queue.effect.sheds && queue.effect.lost > 0)};
             use = std::max(use, queue.use);
         }
         for (auto& window : windows_like(answers_for(name, use), count, queueing)) {
@@ -192,20 +193,22 @@ private:
         const auto second = now_ / 1s;
         const bool overloaded =
             std::ranges::any_of(std::views::values(queues_), [](const Queue& queue) { return queue.waiting > 0; });
-        const bool closely = second <= 0 || (overloaded && overloaded_seconds_++ < overloaded_seconds_read);
+        const bool fault_is_new = std::ranges::any_of(std::views::values(faults_.in_force()),
+                                                      [](Duration since) { return since <= start_of_fault; });
+        const bool closely =
+            second <= 0 || fault_is_new || (overloaded && overloaded_seconds_++ < overloaded_seconds_read);
         if (closely || second % read_pods_every_ == 0) {
             for (auto& tier : tiers_)
                 tier.record_use(1s, queues_.contains(tier.name()) ? queues_.at(tier.name()).waiting : 0);
         }
-        const bool at_the_end = now_ >= fixed_length_;
-        if (second <= 0 || at_the_end || second % read_lag_every_ == 0) {
-            for (const auto& topic : std::views::values(topics_)) {
-                recording_.add(now_, topic.sample());
-                for (const auto& [database, query] : scenario_.needs.counts)
-                    recording_.add(now_, QueryCount{database, query, std::llround(topic.committed())});
-            }
+        for (auto& topic : std::views::values(topics_)) {
+            if (second > 0 && now_ < fixed_length_ && second % read_lag_every_ != 0 && !topic.has_moved()) continue;
+            recording_.add(now_, topic.sample());
+            for (const auto& [database, query] : scenario_.needs.counts)
+                recording_.add(now_, QueryCount{database, query, std::llround(topic.committed())});
         }
-        const auto interval = fixed_length_ > 10min && !at_the_end ? 10 : 1;
+        const auto last_long_report = fixed_length_ / 1s / long_report_seconds * long_report_seconds;
+        const auto interval = fixed_length_ > 10min && second <= last_long_report ? long_report_seconds : 1;
         if (second % interval != 0) return;
         for (const auto& observer : calibration_.observers)
             recording_.add(now_, Coverage{observer, interval * 1s, 1, interval * 1s});
@@ -214,9 +217,9 @@ private:
     Simulated results() {
         Simulated run{.records = std::move(recording_.records),
                       .strain = strain_,
+                      .busiest = busiest_,
                       .fault_starts = faults_.starts(),
                       .length = now_};
-        for (const auto& tier : tiers_) run.workloads[tier.name()] = tier.peaks();
         for (const auto& [name, database] : databases_) {
             run.connections_wanted[name] = database.most_wanted();
             run.connections_usable[name] = database.usable();
@@ -224,15 +227,17 @@ private:
         }
         // A consumer for each partition, and enough of them for the highest rate of the stages.
         for (const auto& name : std::views::keys(topics_)) {
-            const auto& workers = *std::ranges::find(tiers_, calibration_.queues.at(name).workers, &Tier::name);
+            auto& workers = *std::ranges::find(tiers_, calibration_.queues.at(name).workers, &Tier::name);
             double rate = 0;
             for (const auto& [load, settings] : scenario_.load)
                 rate +=
                     settings.kafka && settings.kafka->topic == name.second ? loads_.at(load).offered.peak_rate() : 0;
+            workers.need(rate, rate);
             const double each = std::min(workers.capacity_each(), workers.measured().proven);
             if (each > 0)
                 run.partitions_wanted[name.second] = std::max<std::int64_t>(1, std::llround(std::ceil(rate / each)));
         }
+        for (const auto& tier : tiers_) run.workloads[tier.name()] = tier.peaks();
         return run;
     }
 
@@ -265,6 +270,7 @@ private:
     std::int64_t read_lag_every_ = 1;
     std::int64_t overloaded_seconds_ = 0;
     double strain_ = 0;
+    double busiest_ = 0;
 };
 
 }  // namespace

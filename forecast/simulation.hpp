@@ -10,8 +10,9 @@ struct Simulated {
     std::map<std::string, Tier::Peaks> workloads;
     std::map<std::string, std::int64_t> connections_wanted, connections_usable;
     std::map<std::string, std::int64_t> partitions_wanted;
-    /// How near the nearest limit came, as a share of it: connections, or the work that pods are proven to do.
+    /// How near the nearest known limit came, as a share of it: connections, or the work of pods that were seen full.
     double strain = 0;
+    double busiest = 0;  ///< The most work for any pod, as a share of what it is proven to do.
     std::map<std::string, Duration> fault_starts;
     Duration length{};
 };

@@ -20,6 +20,8 @@ constexpr Duration production_period = 15s;
 /// Requests begin to wait for the next period well before a container has used all of its CPU limit.
 constexpr double unthrottled_share = 0.7;
 constexpr Duration throttling_period = 100ms;
+/// Every pod's sockets are alike, and the diagnosis takes their mean.
+constexpr std::size_t pods_looked_at = 10;
 
 double capacity_of(const WorkloadCalibration& measured, const WorkloadPlan& plan, const World& world, double cpu_each) {
     const double by_limit =
@@ -59,9 +61,9 @@ std::string Tier::name_of(const ModelPod& pod) const {
     return fmt::format("{}-{}", name_, pod.number);
 }
 
-// No real pod has such an address, and the checks only compare them.
-std::string Tier::address_of(const ModelPod& pod) const {
-    return name_of(pod);
+// The checks only compare addresses. One that was also the pod's name would look like two pods' at once.
+std::string Tier::address_of(std::int64_t pod) const {
+    return fmt::format("{}.{}", pod, name_);
 }
 
 PodTimes Tier::draw_times() {
@@ -86,7 +88,7 @@ void Tier::record_pod(const ModelPod& pod) {
                          .workload = name_,
                          .revision = std::to_string(pod.revision),
                          .node = placed ? "node" : "",
-                         .ip = placed ? address_of(pod) : "",
+                         .ip = placed ? address_of(pod.number) : "",
                          .started = pod.has_started,
                          .ready = pod.was_ready && pod.stage != Stage::gone,
                          .terminating = left,
@@ -125,7 +127,7 @@ std::int64_t Tier::propose(const MetricPlan& metric, std::optional<double>& curr
     if (metric.kind == lag) {
         const double total = around_.lag(metric);
         current = std::floor(total / static_cast<double>(std::max<std::int64_t>(1, deployment_.living())));
-        return proposal_for_total(total, metric.target, deployment_.living());
+        return proposal_for_total(total, metric.target, deployment_.reported());
     }
     // The HPA reads the mean between the last two scrapes. At production's timings, cAdvisor's own sample is older
     // again.
@@ -186,11 +188,17 @@ void Tier::work(double asked, double done) {
     asked_.push_back(asked / pods);
     done_.push_back(done / pods);
     peaks_.work_each = std::max(peaks_.work_each, asked_.back());
-    peaks_.cores = std::max(peaks_.cores, measured_.cpu ? (pods * measured_.cpu->idle) + (cpu_each_ * asked) : 0);
-    // A queue is there to take bursts, so its consumers go by what they did.
-    const double wanted = (measured_.consumes ? done : asked) / capacity_;
-    if (std::isfinite(wanted))
-        peaks_.pods_wanted = std::max<std::int64_t>({peaks_.pods_wanted, peaks_.pods, std::llround(std::ceil(wanted))});
+    // A queue is there to take bursts, so its consumers need not keep up with each second.
+    need(asked, measured_.consumes ? 0 : asked);
+}
+
+void Tier::need(double work, double lasting_work) {
+    const double wanted = std::ceil(lasting_work / capacity_);
+    peaks_.pods_wanted =
+        std::max<std::int64_t>({peaks_.pods_wanted, peaks_.pods, std::isfinite(wanted) ? std::llround(wanted) : 0});
+    if (!measured_.cpu) return;
+    const auto pods = static_cast<double>(std::max<std::int64_t>(1, deployment_.ready()));
+    peaks_.cores = std::max(peaks_.cores, (pods * measured_.cpu->idle) + (cpu_each_ * work));
 }
 
 void Tier::record_use(Duration length, double waiting) {
@@ -207,6 +215,7 @@ void Tier::record_use(Duration length, double waiting) {
         if (measured_.cpu)
             usage.readings.push_back(
                 {name, length, part_of(length, cores_at(work)), periods, throttled || !periods ? periods : 0});
+        if (sockets.readings.size() == pods_looked_at) continue;
         auto& held = sockets.readings.emplace_back(is_full ? measured_.full : measured_.calm);
         held.pod = name;
         if (is_full && !measured_.saturated)

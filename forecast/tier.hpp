@@ -36,7 +36,7 @@ public:
     Deployment& deployment() { return deployment_; }
     const Deployment& deployment() const { return deployment_; }
     const Peaks& peaks() const { return peaks_; }
-    std::string address_of(const ModelPod& pod) const;
+    std::string address_of(std::int64_t pod) const;
     /// The work that one pod can do a second. Infinite where nothing is known to hold it back.
     double capacity_each() const { return capacity_; }
     /// Its work is more than a pod was measured at.
@@ -45,6 +45,8 @@ public:
     void advance();
     /// Once a second: the work that was asked of it, and what it did.
     void work(double asked, double done);
+    /// Raises its peaks to the cores for `work` a second, and to the pods for `lasting_work`.
+    void need(double work, double lasting_work);
     /// What each pod used and held over the last `length`. `waiting` is the queue before them all.
     void record_use(Duration length, double waiting);
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "forecast/pod_costs.hpp"
+
 namespace peakproof::forecast {
 namespace {
 
@@ -54,22 +56,35 @@ double Topic::committed() const {
     return std::ranges::fold_left(consumed_, 0.0, std::plus());
 }
 
-LagSample Topic::sample() const {
+double Topic::age_after(double consumed) const {
+    const double read = consumed * static_cast<double>(partitions());
+    const auto after = std::ranges::upper_bound(produced_, read);  // The second in which it was produced.
+    if (after == produced_.end() || after == produced_.begin()) return 0;
+    const double into_second = (read - *std::prev(after)) / (*after - *std::prev(after));
+    return (static_cast<double>(produced_.end() - after) - into_second) * age_skew_;
+}
+
+double Topic::oldest() const {
+    return age_after(std::ranges::min(consumed_));
+}
+
+bool Topic::has_moved() const {
+    // A quarter of the error of measuring, so no peak between two samples changes a verdict that all plays agree on.
+    const auto differs = [](double now, double then) { return std::abs(now - then) > measuring_error / 4 * then; };
+    return differs(lag() + 1, sampled_lag_ + 1) || differs(oldest() + 1, sampled_age_ + 1);
+}
+
+LagSample Topic::sample() {
+    sampled_lag_ = lag();
+    sampled_age_ = oldest();
     const auto count = static_cast<double>(partitions());
     const auto total = std::llround(produced_.back());
     LagSample sample{name_.first, name_.second};
     for (const auto& [partition, consumed] : std::views::enumerate(consumed_)) {
         const auto end = (total / partitions()) + (partition < total % partitions() ? 1 : 0);
         const auto behind = std::min<std::int64_t>(end, std::llround((produced_.back() / count) - consumed));
-        // The second in which the first message that waits was produced.
-        const auto after = std::ranges::upper_bound(produced_, consumed * count);
-        double age = 0;
-        if (behind > 0 && after != produced_.end() && after != produced_.begin()) {
-            const double into_second = ((consumed * count) - *std::prev(after)) / (*after - *std::prev(after));
-            age = static_cast<double>(produced_.end() - after) - into_second;
-        }
-        sample.partitions.push_back(
-            {static_cast<std::int32_t>(partition), end - behind, 0, end, from_seconds(age * age_skew_)});
+        sample.partitions.push_back({static_cast<std::int32_t>(partition), end - behind, 0, end,
+                                     from_seconds(behind > 0 ? age_after(consumed) : 0)});
     }
     return sample;
 }

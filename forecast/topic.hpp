@@ -15,9 +15,15 @@ public:
     double lag() const { return produced_.back() - committed(); }
     double committed() const;
     std::int64_t partitions() const { return std::ssize(consumed_); }
-    LagSample sample() const;
+    /// Whether the lag has changed by much since the last sample.
+    bool has_moved() const;
+    LagSample sample();
 
 private:
+    /// In seconds, of the first message that waits on a partition from which so many have been read.
+    double age_after(double consumed) const;
+    double oldest() const;
+
     Needs::Pair name_;
     Tier& workers_;
     double commit_delay_;
@@ -27,6 +33,8 @@ private:
     std::int64_t members_;
     std::vector<double> produced_{0};  ///< In all, by the end of each second.
     std::vector<double> consumed_;     ///< By partition.
+    double sampled_lag_ = 0;
+    double sampled_age_ = 0;
 };
 
 }  // namespace peakproof::forecast

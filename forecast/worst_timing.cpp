@@ -13,6 +13,14 @@ constexpr int times_tried = 16;
 constexpr int rounds = 2;
 /// Less than this is no worse: another seed moves the strain as much.
 constexpr double least_gain = 1.02;
+/// Checks ask for some headroom, so one may fail from about here.
+constexpr double near_a_limit = 0.9;
+
+// A limit that is known comes first, as it can decide a verdict. More work than was measured only leaves a doubt.
+bool is_worse(const Simulated& run, const Simulated& than) {
+    if (std::max(run.strain, than.strain) >= near_a_limit) return run.strain >= least_gain * than.strain;
+    return std::max(run.strain, run.busiest) >= least_gain * std::max(than.strain, than.busiest);
+}
 
 /// At set times across the run, and together with each earlier fault. The last keeps the two together in a real run,
 /// whose pods will not be Ready at quite the model's times.
@@ -36,17 +44,22 @@ bool may_move(const Scenario& scenario, std::size_t index) {
                                          [](const FaultEntry& fault) { return fault.part->target(); }) == 1;
 }
 
-void add_assignments(const FaultPlan& fault, std::map<std::string, std::string>& assignments) {
-    const auto set = [&](const std::string& key, const std::string& value) {
-        assignments[fmt::format("faults.{}.{}", fault.name, key)] = value.empty() ? "null" : value;
-    };
+std::map<std::string, std::string> keys_of(const Trigger& trigger) {
     const auto in_seconds = [](Duration time) { return fmt::format("{:g}s", to_seconds(time)); };
-    const auto& trigger = fault.trigger;
-    set("at", trigger.at.transform(in_seconds).value_or(""));
-    set("after", trigger.after);
-    set("pause", trigger.pause > 0s ? in_seconds(trigger.pause) : "");
-    set("when", "");
-    for (const auto& [workload, count] : trigger.replicas) set("when.replicas." + workload, count);
+    std::map<std::string, std::string> keys;
+    if (trigger.at) keys["at"] = in_seconds(*trigger.at);
+    if (!trigger.after.empty()) keys["after"] = trigger.after;
+    if (trigger.pause > 0s) keys["pause"] = in_seconds(trigger.pause);
+    if (trigger.wait_at_most != Trigger().wait_at_most) keys["wait_at_most"] = in_seconds(trigger.wait_at_most);
+    for (const auto& [workload, count] : trigger.replicas) keys["when.replicas." + workload] = count;
+    return keys;
+}
+
+void add_assignments(const FaultPlan& fault, const Trigger& written, std::map<std::string, std::string>& assignments) {
+    const auto prefix = fmt::format("faults.{}.", fault.name);
+    for (const auto& key : keys_of(written) | std::views::keys)
+        assignments[prefix + key.substr(0, key.find('.'))] = "null";
+    for (const auto& [key, value] : keys_of(fault.trigger)) assignments[prefix + key] = value;
 }
 
 }  // namespace
@@ -66,7 +79,7 @@ std::map<std::string, std::string> retime_for_the_worst(Plan& plan, const Calibr
                 trial.faults = plan.faults;
                 trial.faults[index].trigger = timing;
                 auto run = simulate(trial, calibration, world);
-                if (run.fault_starts.size() < fired || run.strain < least_gain * worst.strain) continue;
+                if (run.fault_starts.size() < fired || !is_worse(run, worst)) continue;
                 worst = std::move(run);
                 plan.faults = trial.faults;
                 moved.insert(index);
@@ -74,7 +87,8 @@ std::map<std::string, std::string> retime_for_the_worst(Plan& plan, const Calibr
         }
     }
     std::map<std::string, std::string> assignments;
-    for (const auto index : moved) add_assignments(plan.faults[index], assignments);
+    for (const auto index : moved)
+        add_assignments(plan.faults[index], plan.scenario.faults.at(index).trigger, assignments);
     return assignments;
 }
 

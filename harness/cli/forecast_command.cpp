@@ -4,14 +4,12 @@
 #include <fmt/format.h>
 
 #include "forecast/forecast.hpp"
+#include "harness/cli/forecasting.hpp"
 #include "harness/cli/judging.hpp"
 #include "harness/cli/manifest_source.hpp"
 #include "harness/cli/scenario_options.hpp"
-#include "harness/cli/stored_run.hpp"
+#include "harness/cli/worst_script.hpp"
 #include "harness/conductor/headroom_results.hpp"
-#include "harness/conductor/preflight.hpp"
-#include "harness/conductor/readiness.hpp"
-#include "harness/fit/forecast_plan.hpp"
 #include "harness/fit/what_if.hpp"
 #include "support/text.hpp"
 
@@ -20,7 +18,6 @@ namespace {
 
 constexpr double largest_multiple = 100'000;
 constexpr Duration longest_peak = 24h;
-constexpr std::int64_t most_pods_modelled = 20'000;
 
 struct ForecastArguments {
     fs::path folder;
@@ -59,26 +56,10 @@ fs::path scenario_of(const ForecastArguments& options, const fs::path& folder, c
         "a forecast reads the run's scenario and its manifests, which are not where they were. Give --scenario FILE.");
 }
 
-void add_what_the_audit_finds(forecast::Plan& plan, LoadedScenario asked) {
-    const Site lab({});
-    asked.scenario.production.reset();
-    lab.translate(asked);
-    for (auto& event : check_before_run(asked, lab).events) {
-        if (auto* budget = std::get_if<PredictedBudget>(&event)) plan.budgets.push_back(std::move(*budget));
-        if (auto* setting = std::get_if<StatedSetting>(&event)) plan.settings.push_back(std::move(*setting));
-    }
-}
-
 void set_size(forecast::Plan& plan, const ForecastArguments& options) {
     plan.multiple = parse_multiple(options.load);
     if (!options.lasts.empty()) plan.lasts = parse_duration(options.lasts);
     if (plan.lasts > longest_peak) throw BadInput("--lasts may be at most 24h");
-    std::int64_t pods = 0;
-    for (const auto& workload : std::views::values(plan.workloads))
-        pods += workload.autoscaler ? workload.autoscaler->max : workload.replicas;
-    if (pods > most_pods_modelled)
-        throw BadInput(
-            fmt::format("the manifests allow {}, and a forecast takes at most 20,000", counted(pods, "pod")));
     for (const auto& [name, time] : parse_assignments("--start-up", options.start_ups)) {
         if (!plan.workloads.contains(name))
             throw BadInput(
@@ -118,20 +99,9 @@ ExitCode run_forecast(const ForecastArguments& options) {
     const auto folders = run_folders(options.folder);
     std::list<StoredRun> stored(folders.begin(), folders.end());
     const auto& header = stored.front().history.header;
-    if (!stored.front().history.all<Forecast>().empty())
-        throw BadInput(fmt::format("{} is a forecast; give the folder of a real run", options.folder.string()));
-    if (const auto early = stopped_early(stored.front().history))
-        throw BadInput(
-            fmt::format("{}: a forecast needs a whole run, and {}", options.folder.string(), early->summary));
-    const auto was_starved = [](const StoredRun& run) {
-        return std::ranges::contains(run.verdict.checks, "host_starved", &CheckResult::cause);
-    };
-    if (was_starved(stored.front()))
-        throw BadInput(
-            fmt::format("{}: the lab's machine had too little CPU, so the run does not show what a pod can do. "
-                        "Run it again, with --fit or on a quieter machine.",
-                        options.folder.string()));
-    stored.remove_if([&](const StoredRun& trial) { return stopped_early(trial.history) || was_starved(trial); });
+    if (const auto flaw = why_not_to_forecast_from(stored.front()))
+        throw BadInput(fmt::format("{}: {}", options.folder.string(), *flaw));
+    stored.remove_if([](const StoredRun& trial) { return why_not_to_forecast_from(trial).has_value(); });
 
     ScenarioRequest request{scenario_of(options, folders.front(), header), header.scenario.variant,
                             header.scenario.overrides};
@@ -148,24 +118,24 @@ ExitCode run_forecast(const ForecastArguments& options) {
     auto asked = read_scenario(request, catalogue());
     const bool of_production = !options.production.paths.empty();
     if (of_production) fit::overlay(asked, options.production.read());
-    if (asked.manifests.empty())
-        throw BadInput("the scenario deploys nothing, so give the manifests of what it ran against: --manifests PATH");
-
-    forecast::Question question{fit::forecast_plan(asked), forecast_header(options, header, asked), options.worst};
+    forecast::Question question{plan_for(as_run, asked, of_production), forecast_header(options, header, asked),
+                                options.worst};
     set_size(question.plan, options);
-    question.plan.unmet = unmet_replicas;
-    if (!as_run.scenario.deploy.empty())
-        question.plan.unknowns.append_range(fit::unmodelled_changes(as_run, asked, of_production));
-    add_what_the_audit_finds(question.plan, asked);
 
     const OutFolder out(options.out.empty() ? unused_folder_in(options.folder) : options.out);
+    const auto script = out.path() / worst_script_name;
+    if (options.worst && fs::exists(fs::symlink_status(script)))
+        throw BadInput(fmt::format("{} would be overwritten; move it, or give another --out", script.string()));
     std::vector<forecast::Measured> runs;
     for (const auto& each : stored) runs.push_back({each.run(), each.verdict});
     {
-        const auto records = forecast::make_forecast(question, runs);
+        const auto [found, records] = forecast::make_forecast(question, runs);
         HistoryWriter writer(out.path() / history_file_name, question.header, *asked.secrets);
         for (const auto& record : records) writer.append(record);
         writer.finish();
+        if (found.worst && !found.worst->empty())
+            write_worst_script(script, {request.path, asked, stored.front().history, found,
+                                        of_production || !options.start_ups.empty()});
     }
     return exit_code(judge_folder(out.path()));
 }

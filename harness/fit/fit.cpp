@@ -22,8 +22,8 @@ constexpr double largest_divisor = 10'000;
 /// The control plane, the servers and the generator need the rest of the machine.
 constexpr double share_for_application = 0.5;
 constexpr double most_for_application = 0.75;
-/// A rollout of more than this fills the cores with starting containers.
-constexpr double pods_for_each_core = 20;
+/// Starting containers takes CPU: a rollout with twice as many kept two cores full for 40 s.
+constexpr double pods_for_each_core = 10;
 constexpr double most_pods_of_a_node = 110;  ///< The kubelet's default.
 constexpr int most_divisors_tried = 40;
 
@@ -106,20 +106,21 @@ double choose_divisor(const LoadedScenario& production, const Machine& machine, 
                                        times_too_large("requests.cpu", share_for_application * machine.cores),
                                        times_too_large("requests.memory", share_for_application * machine.bytes)}),
                              1.0, largest_divisor));
-    std::pair best(distortion(divided(production, least, catalogue).scale_model.value_or(ScaleModel())), least);
-    for (int step = 1; step < most_divisors_tried && step <= least && best.first > 0; ++step)
-        best = std::min(best,
-                        {distortion(divided(production, least + step, catalogue).scale_model.value()), least + step});
-    // A fuller machine may still give GO, which a rounding in the application's favour may not.
-    const auto is_fair = [&](double divisor) {
-        return divisor == 1 || roundings(*divided(production, divisor, catalogue).scale_model, Lean::in_favour).empty();
+    const auto model_at = [&](double divisor) {
+        return divided(production, divisor, catalogue).scale_model.value_or(ScaleModel{.divisor = divisor});
     };
-    if (is_fair(best.second)) return best.second;
+    auto best = model_at(least);
+    for (int step = 1; step < most_divisors_tried && step <= least && distortion(best) > 0; ++step) {
+        if (auto model = model_at(least + step); distortion(model) < distortion(best)) best = std::move(model);
+    }
+    // A fuller machine may still give GO, which a rounding in the application's favour may not.
+    const auto is_fair = [](const ScaleModel& model) { return roundings(model, Lean::in_favour).empty(); };
+    if (is_fair(best)) return best.divisor;
     const double fullest = least * share_for_application / most_for_application;
     for (int step = 1; step < most_divisors_tried && least - step >= fullest; ++step) {
-        if (is_fair(least - step)) return least - step;
+        if (is_fair(model_at(least - step))) return least - step;
     }
-    return best.second;
+    return best.divisor;
 }
 
 std::optional<std::string> check_room(const LoadedScenario& loaded, const Machine& machine) {

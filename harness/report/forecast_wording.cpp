@@ -15,8 +15,8 @@ std::string need_in_words(const Forecast::Need& need) {
         figure(need.least) == figure(need.most) ? figure(need.most) : figure(need.least) + " to " + figure(need.most);
     const auto what = range == "1" ? need.what.substr(0, need.what.size() - 1) : need.what;
     return fmt::format(
-        "{} needs {} {}{}", need.of, range, what,
-        need.available ? fmt::format(", and {} {}", need.what == "pods" ? "may have" : "has", figure(*need.available))
+        "{} {}{}", range, what,
+        need.available ? fmt::format(" (it {} {})", need.what == "pods" ? "may have" : "has", figure(*need.available))
                        : "");
 }
 
@@ -44,7 +44,8 @@ std::vector<std::string> forecast_lines(const Forecast& forecast) {
     std::vector<std::string> lines;
     for (const auto needs :
          forecast.needs | std::views::chunk_by([](const auto& one, const auto& next) { return one.of == next.of; }))
-        lines.push_back(fmt::format("{}.", fmt::join(needs | std::views::transform(need_in_words), "; ")));
+        lines.push_back(fmt::format("{} needs {}.", needs.front().of,
+                                    fmt::join(needs | std::views::transform(need_in_words), " and ")));
     if (const auto& first = forecast.gives_way)
         lines.push_back(fmt::format("The first known limit gives way at about {:.2g}× the scenario's load: {}",
                                     first->multiple, first->summary));
@@ -56,7 +57,8 @@ std::vector<std::string> forecast_lines(const Forecast& forecast) {
             forecast.worst->empty()
                 ? "No timing of the faults was found to be worse than the scenario's own."
                 : fmt::format(
-                      "This is the worst timing of the faults that was found. To confirm it, run the scenario with {}",
+                      "This is the worst timing of the faults that was found: {}. To confirm it with a real run, run "
+                      "worst.sh in the forecast's folder.",
                       fmt::join(*forecast.worst | std::views::transform(flag), " ")));
     }
     lines.push_back(fmt::format("Assumed, not measured: {}.", fmt::join(forecast.assumed, "; ")));

@@ -13,7 +13,7 @@ patches:
   - {object: Deployment/orchestrator, spec: {replicas: 200}, container: {resources: {requests: {cpu: 10m}}}}
   - {object: HorizontalPodAutoscaler/orchestrator, spec: {minReplicas: 200, maxReplicas: 480}}
   - {object: Deployment/worker, spec: {replicas: 80}}
-  - {object: Deployment/model-gateway, spec: {replicas: 20}}
+  - {object: Deployment/model-gateway, spec: {replicas: 40}}   # so that a model at 1/40 has a whole one
   - {object: StatefulSet/postgres, container: {args: [-c, max_connections=8000]}}
   - {object: StatefulSet/kafka, env: {KAFKA_CREATE_TOPICS: "orders:160"}}
 
@@ -37,7 +37,8 @@ load:
 
 faults:
   - {throttle: {service: model-gateway, rate: 1000/s}, at: 25s, for: 15s}
-  - {rolling_deploy: {workloads: [orchestrator, worker], within: 60s}, when: {replicas: {orchestrator: max}}}
+  # Kubernetes makes or removes 20 pods a second, so replacing 560 takes over a minute.
+  - {rolling_deploy: {workloads: [orchestrator, worker], within: 2m}, when: {replicas: {orchestrator: max}}}
   - {shrink_connections: {database: orders, to: 5000}, after: rolling_deploy, for: 10s}
 
 checks:

@@ -45,6 +45,7 @@ struct Settings {
 // Each runs the contest of that name.
 void http_contest(const std::string& name, const Settings& settings);
 void grpc_contest(const std::string& name, const Settings& settings);
+void forecast_contest(const std::string& name, const Settings& settings);
 void kafka_contest(const std::string& name, const Settings& settings);
 
 }  // namespace peakproof::bench

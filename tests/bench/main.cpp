@@ -13,8 +13,9 @@
 using namespace peakproof;
 
 int main(int argc, char** argv) try {
-    const std::vector<std::string> known{"http1",       "paced",   "tls",     "http2",  "grpc",      "large",
-                                         "connections", "journey", "gateway", "memory", "kafka-100", "kafka-1024"};
+    const std::vector<std::string> known{"http1",     "paced",       "tls",     "http2",   "grpc",
+                                         "large",     "connections", "journey", "gateway", "memory",
+                                         "kafka-100", "kafka-1024",  "forecast"};
     bench::Settings settings;
     std::vector<std::string> chosen;
     for (int index = 1; index < argc; ++index) {
@@ -35,7 +36,9 @@ int main(int argc, char** argv) try {
     if (!uring) fmt::println("io_uring is not allowed here, so every row of peakproof's is on epoll.");
     fmt::println("Each ratio is the first row's figure over this row's.");
     for (const auto& name : chosen.empty() ? known : chosen) {
-        const auto contest = name == "grpc" ? bench::grpc_contest : bench::http_contest;
+        const auto contest = name == "grpc"       ? bench::grpc_contest
+                             : name == "forecast" ? bench::forecast_contest
+                                                  : bench::http_contest;
         (name.starts_with("kafka") ? bench::kafka_contest : contest)(name, settings);
     }
     return 0;

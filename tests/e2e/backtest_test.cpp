@@ -2,12 +2,12 @@
 // each.
 
 #include <cmath>
-#include <list>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <fmt/ranges.h>
 
+#include "kind-cluster/images/java.hpp"
 #include "model/history/history_file.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -87,12 +87,18 @@ struct Agreement {
     }
 };
 
-std::map<std::string, Agreement> score(const json::value& real_outcomes) {
+json::object forecasts_of(const std::vector<WhatIf>& all) {
+    json::object forecasts;
+    for (const auto& what_if : all) forecasts[what_if.name()] = forecast_of(what_if);
+    return forecasts;
+}
+
+std::map<std::string, Agreement> score(const json::object& forecasts) {
+    const auto real_outcomes = json::parse(read_file(recorded_folder / "outcomes.json"));
     std::map<std::string, Agreement> scores;
-    for (const auto& what_if : what_ifs()) {
-        const auto& real = real_outcomes.at(what_if.name());
-        const auto forecast = forecast_of(what_if);
-        fmt::println("{}\n    forecast {}\n    real     {}", what_if.name(), json::serialize(forecast),
+    for (const auto& [name, forecast] : forecasts) {
+        const auto& real = real_outcomes.at(name);
+        fmt::println("{}\n    forecast {}\n    real     {}", std::string_view(name), json::serialize(forecast),
                      json::serialize(real));
         const bool really_fails = real.at("verdict") == "no-go";
         if (really_fails) scores["no GO where it really fails"].add(forecast.at("verdict") != "go");
@@ -124,9 +130,25 @@ Words run_of(const WhatIf& what_if) {
     return arguments;
 }
 
-/// Three at a time, which leaves two cores room.
+bool is_example(const std::string& scenario) {
+    return fs::exists(source_folder / "examples" / scenario);
+}
+
+void build_example(const std::string& name) {
+    const auto example = source_folder / "examples" / name;
+    const auto built = source_folder / "build/backtest";
+    fs::create_directories(built);
+    if (name == "python") return pack_python_example(example, built / "orders.tar");
+    const TemporaryDirectory copy;
+    fs::copy(example, copy.path(), fs::copy_options::recursive);
+    output_of({{"mvn", "--quiet", "--file", copy.path(), "package"}, lab::maven_environment()});
+    fs::copy(copy.path() / "target/orders.jar", built, fs::copy_options::overwrite_existing);
+}
+
 void run_each(const std::vector<WhatIf>& all, const std::function<void(const WhatIf&, const fs::path&)>& on_end) {
-    for (const auto batch : all | std::views::chunk(3)) {
+    // What leaves two cores room.
+    const int at_once = is_example(all.front().scenario) ? 1 : 3;
+    for (const auto batch : all | std::views::chunk(at_once)) {
         std::vector<std::unique_ptr<Rehearsal>> runs;
         for (const auto& what_if : batch)
             runs.emplace_back(new Rehearsal(Rehearsal::on_shared_cluster(run_of(what_if))));
@@ -137,35 +159,49 @@ void run_each(const std::vector<WhatIf>& all, const std::function<void(const Wha
     }
 }
 
+void keep_history(const WhatIf& base, const fs::path& run) {
+    fs::create_directories(recorded_folder / base.scenario);
+    // Without the place of this checkout.
+    const auto text = run_program({{"zstd", "-dc", run / history_file_name}}).output;
+    const auto plain = run / "portable.jsonl";
+    write_file(plain, boost::replace_all_copy(text, source_folder.string() + "/", "/"));
+    const auto kept = recorded_folder / base.scenario / history_file_name;
+    REQUIRE(run_program({{"zstd", "-19qf", plain, "-o", kept}}).exit_code == 0);
+}
+
+void keep_outcome(const WhatIf& what_if, const fs::path& run) {
+    auto outcomes = json::parse(read_file(recorded_folder / "outcomes.json"));
+    outcomes.as_object()[what_if.name()] = outcome_in(run);
+    write_file(recorded_folder / "outcomes.json", pretty(outcomes));
+}
+
 }  // namespace
 
 TEST_CASE("forecasts agree with the recorded runs", "[commands][backtest]") {
-    auto scores = score(json::parse(read_file(recorded_folder / "outcomes.json")));
+    auto scores = score(forecasts_of(what_ifs()));
     const auto& failures = scores["no GO where it really fails"];
     CHECK(failures.of >= 10);
     CHECK(failures.agreed == failures.of);
-    CHECK(scores["the same verdict"].agreed >= 27);
+    CHECK(10 * scores["the same verdict"].agreed >= 9 * scores["the same verdict"].of);
 }
 
-// Hidden, as it rewrites the recordings: `./dev backtest`.
+// Hidden, as it rewrites the recordings: `./dev backtest [SCENARIO]`.
 TEST_CASE("record the back-test anew", "[.record-backtest]") {
-    std::vector<WhatIf> as_written;
-    for (const auto& what_if : what_ifs()) {
-        if (as_written.empty() || as_written.back().scenario != what_if.scenario)
-            as_written.push_back({what_if.scenario});
+    const auto all = what_ifs();
+    const auto same_scenario = [](const WhatIf& one, const WhatIf& next) { return one.scenario == next.scenario; };
+    for (const auto rows : all | std::views::chunk_by(same_scenario)) {
+        const auto& scenario = rows.front().scenario;
+        DYNAMIC_SECTION(scenario) {
+            if (is_example(scenario)) build_example(scenario);
+            SECTION("as written") {
+                run_each({{scenario}}, keep_history);
+            }
+            SECTION("what-ifs") {
+                const auto asked = rows | std::ranges::to<std::vector>();
+                const auto forecasts = forecasts_of(asked);
+                run_each(asked, keep_outcome);
+                CHECK(score(forecasts).at("the same verdict").of == std::ssize(asked));
+            }
+        }
     }
-    run_each(as_written, [](const WhatIf& base, const fs::path& run) {
-        fs::create_directories(recorded_folder / base.scenario);
-        // Without the place of this checkout.
-        const auto text = run_program({{"zstd", "-dc", run / history_file_name}}).output;
-        const auto plain = run / "portable.jsonl";
-        write_file(plain, boost::replace_all_copy(text, source_folder.string() + "/", "/"));
-        const auto kept = recorded_folder / base.scenario / history_file_name;
-        REQUIRE(run_program({{"zstd", "-19qf", plain, "-o", kept}}).exit_code == 0);
-    });
-    json::object outcomes;
-    run_each(what_ifs(),
-             [&](const WhatIf& what_if, const fs::path& run) { outcomes[what_if.name()] = outcome_in(run); });
-    write_file(recorded_folder / "outcomes.json", pretty(outcomes));
-    CHECK(score(outcomes).at("the same verdict").of == std::ssize(what_ifs()));
 }

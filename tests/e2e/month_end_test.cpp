@@ -97,10 +97,10 @@ TEST_CASE("month-end at 20 times its size gives the same verdicts as a scale mod
     too_large.expect_exit(4);
     CHECK_THAT(too_large.output(), ContainsSubstring("the lab is too small") && ContainsSubstring("--fit"));
 
-    Rehearsal healthy(with({"--fit=1/20"}));
+    Rehearsal healthy(with({"--fit=1/40"}));
     healthy.expect_exit(0);
-    CHECK_THAT(healthy.output(), ContainsSubstring("a scale model at 1/20"));
-    Rehearsal broken(with({"--fit=1/20", "--variant", "as-launched"}));
+    CHECK_THAT(healthy.output(), ContainsSubstring("a scale model at 1/40"));
+    Rehearsal broken(with({"--fit=1/40", "--variant", "as-launched"}));
     broken.expect_exit(1);
     CHECK(text_at(broken.verdict(), "/checks/0/cause") == "connections_exhausted");
     CHECK(text_at(broken.check("probes_gate_traffic"), "/cause") == "ready_before_serving");

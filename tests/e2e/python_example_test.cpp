@@ -11,9 +11,7 @@ namespace {
 struct PythonTeam : test::PrivateState {
     PythonTeam() {
         fs::copy(source_folder / "examples/python", example, fs::copy_options::recursive);
-        output_of({{cache_directory() / "python/bin/python", source_folder / "tests/e2e/pack_python_image.py", example,
-                    "--tag", "registry.example.com/shop/orders:1.0.0", "--output", example / "orders.tar"},
-                   {{"PATH", lab::tool_search_path()}}});
+        pack_python_example(example, example / "orders.tar");
     }
 
     /// Drafts a scenario, and names the image.

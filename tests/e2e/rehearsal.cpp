@@ -20,6 +20,12 @@ std::string small_app(const std::string& name) {
     return source_folder / "tests/e2e/small_app" / (name + ".yaml");
 }
 
+void pack_python_example(const fs::path& example, const fs::path& archive) {
+    output_of({{cache_directory() / "python/bin/python", source_folder / "tests/e2e/pack_python_image.py", example,
+                "--tag", "registry.example.com/shop/orders:1.0.0", "--output", archive},
+               {{"PATH", lab::tool_search_path()}}});
+}
+
 Rehearsal::Rehearsal(Words arguments, const std::string& command, const fs::path& state) {
     // A state folder of its own, so that a cluster which the developer keeps is not reused.
     arguments.insert(arguments.begin(),

@@ -17,6 +17,9 @@ std::string provider();
 /// A scenario of tests/e2e/small_app.
 std::string small_app(const std::string& name);
 
+/// Makes the image of examples/python, or of a copy of it.
+void pack_python_example(const fs::path& example, const fs::path& archive);
+
 /// The entry with this name among the checks of a run folder's verdict.json, or null.
 json::value check_in(const fs::path& run, const std::string& name);
 

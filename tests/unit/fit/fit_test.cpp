@@ -27,8 +27,8 @@ const Catalogue& parts() {
 
 constexpr fit::Machine small_machine{2, 8e9};
 
-LoadedScenario month_end(const std::string& file) {
-    return read_scenario({fs::path(PEAKPROOF_SOURCE_DIR) / "scenarios/month-end" / file}, parts());
+LoadedScenario month_end(const std::string& file, const Overrides& overrides = {}) {
+    return read_scenario({fs::path(PEAKPROOF_SOURCE_DIR) / "scenarios/month-end" / file, "", overrides}, parts());
 }
 
 LoadedScenario estate(const std::string& manifests, const std::string& keys = "") {
@@ -72,9 +72,10 @@ json::value field_of(const LoadedScenario& loaded, const std::string& kind, std:
 }  // namespace
 
 TEST_CASE("month-end at 20 times its size divides back into month-end") {
-    const auto production = month_end("full-size.yaml");
+    const auto production = month_end("full-size.yaml", {{"patches.3.spec.replicas", "20"}});  // Its gateways.
     const auto small = month_end("scenario.yaml");
-    REQUIRE(fit::choose_divisor(production, small_machine, parts()) == 20);
+    CHECK(fit::choose_divisor(production, {4, 16e9}, parts()) == 20);
+    CHECK(fit::choose_divisor(month_end("full-size.yaml"), small_machine, parts()) == 40);
     auto model = fit::divided(production, 20, parts());
 
     CHECK(fit::footprint_of(model).at_peak == fit::footprint_of(small).at_peak);

@@ -96,6 +96,23 @@ TEST_CASE("a stuck rollout that is scaled shares the pods between its revisions"
     CHECK(std::pair(bench.of_revision(0), bench.of_revision(1)) == std::pair<std::int64_t, std::int64_t>(150, 100));
 }
 
+TEST_CASE("a large rollout reaches its whole surge, and ends within an HPA cycle of the real one") {
+    const auto roll = [](const char* surge, const char* unavailable) {
+        Bench bench(500, {4s}, {.max_surge = surge, .max_unavailable = unavailable});
+        bench.deployment.restart();
+        std::int64_t most = 0;
+        const auto took = bench.until([&] {
+            most = std::max(most, bench.deployment.living());
+            return !bench.deployment.rolling();
+        });
+        return std::pair(most, to_seconds(took));
+    };
+    const auto [most, seconds] = roll("25%", "25%");
+    CHECK((most >= 620 && most <= 625));
+    CHECK(std::abs(seconds - 51.5) < 5);
+    CHECK(std::abs(roll("10%", "0").second - 70.9) < 15);
+}
+
 TEST_CASE("any rollout ends, and keeps within its surge and its unavailable pods") {
     Random random(18, "rollouts");
     for (int round = 0; round < 200; ++round) {
