@@ -26,7 +26,8 @@ Variable setting_in(const Object& holder, const Field& entry, std::string_view s
 
 // A chart with nothing to put in a Secret writes an empty `data`. One that is to be filled in the cluster has no
 // `data` at all, or an annotation for the controller that fills it.
-bool is_filled_later(const Object& secret) {
+// Beside a ConfigMap of settings it is only the place for logins, unless its name speaks of a database.
+bool is_filled_later(const Object& secret, bool has_settings_beside) {
     if (!secret.root["data"].items().empty() || !secret.root["stringData"].items().empty()) return false;
     const auto is_section = [](const Field& field) { return one_of(field.key(), {"data", "stringData"}); };
     const auto names_filler = [](const Field& annotation) {
@@ -34,7 +35,8 @@ bool is_filled_later(const Object& secret) {
     };
     const auto& file = secret.root.where().file;
     const bool is_from_chart = file && file->contains("templates/");
-    return (!is_from_chart && std::ranges::none_of(secret.root.items(), is_section)) ||
+    const bool needs_nothing = is_from_chart || (has_settings_beside && !Name(secret.name).is_about_sql());
+    return (!needs_nothing && std::ranges::none_of(secret.root.items(), is_section)) ||
            std::ranges::any_of(secret.root.at("metadata.annotations").items(), names_filler);
 }
 
@@ -43,7 +45,7 @@ public:
     EnvironmentReader(Container& container, const std::string& name_space, const Inventory& inventory)
         : container_(container), name_space_(name_space), inventory_(inventory) {}
 
-    void add_source(const Field& source) {
+    void add_source(const Field& source, bool has_config_map) {
         // nais writes these as {configmap: NAME} and {secret: NAME}.
         const bool secret = source["secretRef"].given() || source["secret"].given();
         const auto reference = source[secret ? "secretRef" : "configMapRef"];
@@ -52,7 +54,7 @@ public:
         const auto* object = inventory_.find(from.kind, name_space_, from.name);
         if (object == nullptr && source.unknown()) return add_template();
         if (object == nullptr && !secret && reference["optional"].text() == "true") return;
-        if (object == nullptr || (secret && is_filled_later(*object))) {
+        if (object == nullptr || (secret && is_filled_later(*object, has_config_map))) {
             container_.unread_env.push_back(from);
             return;
         }
@@ -154,7 +156,10 @@ void read_environment(Container& container, const Field& spec, const std::string
                       const Inventory& inventory) {
     EnvironmentReader reader(container, name_space, inventory);
     if (spec["envFrom"].unknown() || spec["env"].unknown()) reader.add_template();
-    for (const auto& source : spec["envFrom"].items()) reader.add_source(source);
+    const auto sources = spec["envFrom"].items();
+    const bool has_config_map =
+        std::ranges::any_of(sources, [](const Field& one) { return one["configMapRef"].given(); });
+    for (const auto& source : sources) reader.add_source(source, has_config_map);
     for (const auto& entry : spec["env"].items()) reader.add_variable(entry);
     for (const auto* list : {"command", "args"}) {
         for (const auto& word : spec[list].items())

@@ -60,7 +60,7 @@ public:
     }
 
     void read_lines(std::string_view text) {
-        for (const auto& whole : split(text, '\n')) {
+        for (const auto& whole : pieces_as_written(text, "\r\n")) {
             const auto line = trim(whole);
             if (line.empty() || line.find_first_of("#;") == 0 || line.starts_with("//") || line.starts_with("--") ||
                 line.starts_with("<!--"))
@@ -145,11 +145,13 @@ std::vector<Variable> settings_in_file(const Variable& file) {
         return {};
     std::string_view text = *file.value;
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    // .NET and editors allow comments in JSON.
+    while (trim(text).starts_with("//") && trim(text).contains('\n')) text = trim(text).substr(trim(text).find('\n'));
     FileFlattener flattener(file);
     const bool may_be_tree = trim(text).starts_with('{') || Name(file.name).has_word({"yaml", "yml", "json"}) ||
                              (ending.empty() && text.contains(":\n"));
     if (may_be_tree && flattener.read_tree(text)) return std::move(flattener).take();
-    if (ending.empty() && !trim(text).contains('\n')) {
+    if (ending.empty() && trim(text).find_first_of("\r\n") == std::string_view::npos) {
         flattener.add(file.name, trim(text));  // A file such as /secrets/db-host is one setting.
     } else {
         flattener.read_lines(text);

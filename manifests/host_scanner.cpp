@@ -199,7 +199,7 @@ private:
             in_network_tool_ = true;
         } else if (begins_line_ && starts_with_letter(word) && word.find_first_of(".:") == not_found) {
             set_key(word, true);
-        } else {
+        } else if (!next.starts_with('(') || word.contains(':')) {  // Not a call, as in host = os.getenv("HOST").
             read_value(word);
         }
     }
@@ -267,6 +267,26 @@ private:
     std::vector<std::string> hosts_;
 };
 
+// A string that stands first in a module or a block is never used.
+std::string without_docstrings(std::string_view python) {
+    std::string code;
+    std::string open;
+    bool begins_block = true;
+    for (const auto& line : split(python, '\n')) {
+        const auto text = trim(line);
+        if (!open.empty()) {
+            if (text.contains(open)) open.clear();
+        } else if (begins_block && (text.starts_with(R"(""")") || text.starts_with("'''"))) {
+            if (!text.substr(3).contains(text.substr(0, 3))) open = text.substr(0, 3);
+            begins_block = false;
+        } else {
+            code += line + "\n";
+            if (!text.empty() && !text.starts_with('#')) begins_block = text.ends_with(':') && !text.ends_with("\":");
+        }
+    }
+    return code;
+}
+
 }  // namespace
 
 bool key_wants_host(std::string_view key) {
@@ -312,6 +332,7 @@ std::vector<std::string> hosts_in_file(std::string_view name, std::string_view c
     if (one_of(ending, {"html", "htm", "md", "css", "svg", "pem", "crt", "key", "xsd"})) return {};
     // A file such as /secrets/db-host is one setting.
     if (!is_file_ending(ending) && !trim(content).contains('\n')) return hosts_in_variable(name, content);
+    if (ending == "py") return HostScanner(without_docstrings(content), "").scan();
     return HostScanner(content, "", ending == "sql" || ending == "lua").scan();
 }
 

@@ -9,6 +9,7 @@
 #include "manifests/checkout.hpp"
 #include "manifests/environment.hpp"
 #include "manifests/hooks.hpp"
+#include "manifests/inline_values.hpp"
 #include "manifests/manifest_files.hpp"
 #include "manifests/names.hpp"
 #include "manifests/release_edits.hpp"
@@ -29,6 +30,12 @@ std::string file_holding(const yaml::Node& object) {
     return std::string(file);
 }
 
+// Flux's and Argo CD's own objects have no part in a rehearsal, which also makes its own namespaces.
+bool is_rehearsed(const yaml::Node& object) {
+    return !is_release(object) && !object["apiVersion"].text.contains("fluxcd.io/") &&
+           !one_of(object["kind"].text, {"Namespace", "AppProject", "ApplicationSet"});
+}
+
 /// Reads what one release deploys. It throws BadInput with the reason why it cannot.
 class ReleaseReader {
 public:
@@ -44,12 +51,14 @@ public:
             if (source["path"].given() || source["chart"].given()) objects.append_range(read_argo_source(source));
         }
         if (paths.empty()) throw BadInput("it names no chart and no path");
-        set_namespace(objects, spec_.at("destination.namespace").text(), OwnNamespace::kept);
+        place(objects, spec_.at("destination.namespace").text(), OwnNamespace::kept);
         return objects;
     }
 
     std::vector<fs::path> paths;
     std::set<std::string> charts_used;
+    std::vector<Deployable> sources;
+    std::string unlike_sources;  ///< What the release does that `sources` cannot say.
 
 private:
     const std::string& name() const { return release_["metadata"]["name"].text; }
@@ -137,7 +146,8 @@ private:
         settings.values.push_back(file);
     }
 
-    void add_values_from(ChartSettings& settings, const Field& reference) const {
+    void add_values_from(ChartSettings& settings, const Field& reference) {
+        if (reference["kind"].text() == "Secret") unlike_sources = "takes values from a Secret";
         const auto stored = stored_in(reference).value_or(std::vector<Variable>());
         const auto entry = std::ranges::find(stored, reference["valuesKey"].text_or("values.yaml"), &Variable::name);
         const auto& target = reference["targetPath"].text();
@@ -152,11 +162,32 @@ private:
         settings.set[target] = *entry->value;
     }
 
-    static Objects read_path(const fs::path& path, ChartSettings chart = {}, const std::string& name_space = {}) {
-        auto objects =
-            read_manifests(path, {.tolerate_templates = true, .chart = std::move(chart), .target = {name_space}});
+    Objects read_path(const fs::path& path, ChartSettings chart = {}, const std::string& name_space = {}) {
+        auto objects = read_manifests(path, {.tolerate_templates = true, .chart = chart, .target = {name_space}});
         drop_uninstalled(objects);
+        if (std::ranges::none_of(objects, is_rehearsed)) return objects;
+        if (!move_values_to_set(chart, scratch_.path())) unlike_sources = "has values that `set` cannot hold";
+        sources.push_back({path.string(), std::move(chart)});
         return objects;
+    }
+
+    void place(Objects& objects, const std::string& in, OwnNamespace own) {
+        const auto is_moved = [&](const yaml::Node& one) {
+            return !one_of(one["metadata"]["namespace"].text, {"", in});
+        };
+        if (own == OwnNamespace::replaced && !in.empty() && std::ranges::any_of(objects, is_moved))
+            unlike_sources = "moves its objects to another namespace";
+        for (auto& source : sources) source.name_space = in;
+        set_namespace(objects, in, own);
+    }
+
+    void edit(Objects& objects, const Field& settings) {
+        const auto edits = [](const Field& one) {
+            return one.key().starts_with("patches") ||
+                   one_of(one.key(), {"images", "replicas", "namePrefix", "nameSuffix"});
+        };
+        if (std::ranges::any_of(settings.items(), edits)) unlike_sources = "patches what it deploys";
+        apply_kustomize_settings(objects, settings);
     }
 
     Objects read_helm_release() {
@@ -178,17 +209,17 @@ private:
         add_values(settings, spec_["values"]);
         const auto in = target.empty() ? name_space() : target;
         auto objects = read_path(path, std::move(settings), in);
-        for (const auto& renderer : spec_["postRenderers"].items())
-            apply_kustomize_settings(objects, renderer["kustomize"]);
-        set_namespace(objects, in, OwnNamespace::kept);
+        for (const auto& renderer : spec_["postRenderers"].items()) edit(objects, renderer["kustomize"]);
+        place(objects, in, OwnNamespace::kept);
         return objects;
     }
 
     Objects read_kustomization() {
         auto objects = read_path(find_by_flux(name(), spec_["sourceRef"], spec_["path"].text()));
-        apply_kustomize_settings(objects, spec_);
-        set_namespace(objects, spec_["targetNamespace"].text(), OwnNamespace::replaced);
+        edit(objects, spec_);
+        place(objects, spec_["targetNamespace"].text(), OwnNamespace::replaced);
         if (!spec_["postBuild"].given()) return objects;
+        unlike_sources = "fills in variables";
         std::map<std::string, std::string> values;
         bool are_all_known = true;
         for (const auto& reference : spec_.at("postBuild.substituteFrom").items()) {
@@ -225,7 +256,7 @@ private:
         return settings;
     }
 
-    static Objects read_argo_folder(const fs::path& folder, const Field& directory) {
+    Objects read_argo_folder(const fs::path& folder, const Field& directory) {
         if (directory["include"].given() || directory["exclude"].given())
             throw BadInput("its include and exclude are not read");
         std::set<fs::path> files;
@@ -248,7 +279,7 @@ private:
             return read_path(path, argo_chart_settings(source["helm"], path), spec_.at("destination.namespace").text());
         if (recipe.empty() && fs::is_directory(path)) return read_argo_folder(path, source["directory"]);
         auto objects = read_path(path);
-        apply_kustomize_settings(objects, source["kustomize"]);
+        edit(objects, source["kustomize"]);
         return objects;
     }
 
@@ -266,6 +297,7 @@ public:
 
     FollowedReleases follow_all() && {
         while (const auto* release = next()) follow(yaml::Node(*release));
+        if (!result_.notes.empty()) add_given_sources();
         std::erase_if(objects_, [&](const yaml::Node& object) {
             return is_release(object) && tried_.contains(release_key(object)) &&
                    !result_.unfollowed.contains(release_key(object));
@@ -299,6 +331,10 @@ private:
             result_.notes.push_back(fmt::format("Followed {} {} to {}: {}.", release["kind"].text,
                                                 release["metadata"]["name"].text, reader.paths.back().string(),
                                                 counted(std::ssize(deployed), "object")));
+            if (!reader.unlike_sources.empty())
+                result_.obstacle = fmt::format("{} {} {}", release["kind"].text, release["metadata"]["name"].text,
+                                               reader.unlike_sources);
+            result_.sources.append_range(reader.sources);
             objects_.append_range(std::views::as_rvalue(deployed));
         } catch (const BadInput& error) {
             const std::string_view reason = error.what();
@@ -309,6 +345,21 @@ private:
                                                            : reason;
         }
         charts_used_.merge(reader.charts_used);
+    }
+
+    // The folder that was given may hold the releases' charts too, so its other files are named one by one.
+    void add_given_sources() {
+        std::set<fs::path> paths;
+        for (const auto& object : objects_ | std::views::take(given_count_) | std::views::filter(is_rehearsed)) {
+            const fs::path file = file_holding(object);
+            const bool is_recipe = recipe_in(file.parent_path()) == file;
+            if (!is_recipe && (!object.where.file || *object.where.file != file.string() || !fs::exists(file)))
+                result_.obstacle = "not all that stands beside the releases is in files of its own";
+            paths.insert(is_recipe ? file.parent_path() : file);
+        }
+        result_.sources.insert_range(result_.sources.begin(), paths | std::views::transform([](const fs::path& path) {
+                                                                  return Deployable{path.string()};
+                                                              }));
     }
 
     // A folder that was given may hold the same files, read without the release's values and namespace.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/scenario/deployable.hpp"
 #include "support/yaml.hpp"
 
 // Flux's HelmRelease and Kustomization, and Argo CD's Application, deploy what is kept somewhere else.
@@ -16,6 +17,8 @@ std::string release_key(const yaml::Node& object);
 struct FollowedReleases {
     std::vector<std::string> notes;                 ///< Where each that was followed led.
     std::map<std::string, std::string> unfollowed;  ///< Why each other was not, by `release_key`.
+    std::vector<Deployable> sources;                ///< What a scenario would deploy to have the same objects.
+    std::string obstacle;                           ///< Why those would fall short, or empty.
 };
 
 /// Replaces each release whose chart or path is on disk by the objects that it deploys, and so on within those.

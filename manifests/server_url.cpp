@@ -61,8 +61,8 @@ ServerUrl parse_url(std::string_view scheme, std::string_view rest) {
 
 bool ServerUrl::is_sql() const {
     const Name name(scheme);
-    return scheme.empty() || name.is({"ecto", "trilogy"}) ||
-           name.contains({"postg", "pgsql", "mysql", "mariadb", "sqlserver", "mssql", "cockroach"});
+    return scheme.empty() || name.is({"ecto", "trilogy", "pg", "pgx", "psql"}) ||
+           name.contains({"postg", "pgsql", "mysql", "mariadb", "sqlserver", "mssql", "cockroach", "yugabyte"});
 }
 
 std::optional<ServerUrl> parse_address(std::string_view text) {

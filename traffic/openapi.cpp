@@ -1,5 +1,6 @@
 // Chooses and weighs a document's operations.
 
+#include <cmath>
 #include <set>
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -51,13 +52,13 @@ std::vector<Operation> operations_of(ApiDocument& document, Drafter& drafter) {
 }
 
 double weight_of(const Operation& operation) {
-    constexpr std::int64_t heaviest = 1'000'000'000;
+    constexpr double heaviest = 1e9;
     if (const auto& given = (*operation.node)["x-weight"]) {
-        const auto weight = whole_text_as<std::int64_t>(given.text);
-        if (!weight || *weight < 0 || *weight > heaviest)
+        const auto weight = whole_text_as<double>(given.text);
+        if (!weight || *weight != std::floor(*weight) || *weight < 0 || *weight > heaviest)
             throw BadInput(
                 fmt::format("{}: x-weight: expected a whole number of zero or more", given.where.to_string()));
-        return static_cast<double>(*weight);
+        return *weight;
     }
     if (!is_safe_method(operation.method)) return operation.method == "DELETE" ? delete_weight : write_weight;
     return operation.path.contains("}/") || operation.method == "HEAD" ? nested_read_weight : read_weight;

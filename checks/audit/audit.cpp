@@ -16,7 +16,8 @@ WorkloadSummary summarise(const Workload& workload, const Options& options) {
             .name_space = is_placed ? std::optional(object.name_space) : std::nullopt,
             .min_replicas = workload.min_replicas,
             .pods = workload.pods(),
-            .has_readiness_probe = workload.has_readiness_probe()};
+            .has_readiness_probe = workload.has_readiness_probe(),
+            .label = workload.label()};
 }
 
 Decision verdict_from(const std::vector<Finding>& findings) {
@@ -37,6 +38,10 @@ Report audit_objects(const std::vector<yaml::Node>& objects, const Options& opti
             pool_size = subject.uses_database[row.workload_index] ? plus(pool_size, row.pool.value) : row.pool.value;
             subject.uses_database[row.workload_index] = true;
         }
+    }
+    for (const auto& workload : model.workloads) {
+        if (!report.budgets.empty() && !subject.uses_database[workload.index] && may_be_client(workload))
+            report.uncounted.push_back(workload.label());
     }
     for (const auto& rule : all_rules()) {
         Reporter reporter(rule, report);

@@ -254,7 +254,8 @@ private:
              .container = pool.container != nullptr && pool.container != &workload.containers.front()
                               ? pool.container->name
                               : "",
-             .threads = pool.threads});
+             .threads = pool.threads,
+             .guess = pool.guess});
     }
 
     Account* account_named(const std::string& name) {

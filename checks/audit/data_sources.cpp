@@ -76,6 +76,46 @@ bool hides_an_address(const Variable& setting, const Settings& settings) {
     return is_named && !is_switched_off(setting, settings);
 }
 
+bool chooses_a_store(const Name& name) {
+    return name.ends_with({"db", "database", "type", "driver", "vendor", "engine", "connection", "dialect", "adapter",
+                           "client", "backend", "provider", "store", "storage"});
+}
+
+// A script or a program that puts the address together as the pod starts.
+bool assembles_an_address(const Variable& script) {
+    if (!script.name.ends_with(".sh") && !script.name.ends_with(".py") && !script.name.ends_with(".js")) return false;
+    return std::ranges::any_of(pieces(script.value.value_or(""), "\n"), [](const std::string& line) {
+        const auto code = trim(line);
+        return !code.starts_with('#') && !code.starts_with("//") &&
+               std::ranges::any_of(
+                   Words{"postgres://", "postgresql://", "postgresql+", "mysql://", "mysql+", "mariadb://"},
+                   [&](std::string_view scheme) { return code.contains(scheme); });
+    });
+}
+
+// Weaker than a login, so they count only where nothing chooses another store.
+std::optional<DataSource> hinted_source(const Container& container, const Settings& settings) {
+    std::optional<DataSource> found;
+    for (const auto& setting : settings.all()) {
+        const Name name(setting.name);
+        const auto value = setting.value.value_or("");
+        const auto product = value.find_first_of(" /:") == std::string::npos ? product_named(value) : Product::none;
+        if (is_for_tooling(name)) continue;
+        if (chooses_a_store(name) && name.is_about_sql() && (is_embedded(value) || product == Product::other_store))
+            return {};
+        const bool is_chosen =
+            chooses_a_store(name) && is_sql(product) && !value.contains('-') && setting.file_name.empty();
+        const bool is_in_secret = !setting.value && setting.is_secret() && name.is_about_sql() &&
+                                  name.ends_with({"db", "database", "connection", "conn", "user", "username"});
+        if (is_chosen || is_in_secret || name.is({"pguser", "pgdatabase", "pgservice"}))
+            found = DataSource{{}, setting};
+    }
+    if (const auto script = std::ranges::find_if(container.files, assembles_an_address);
+        !found && script != container.files.end())
+        found = DataSource{{}, {script->name, {}, script->from, script->where}};
+    return found;
+}
+
 // Signs of a database whose address is out of sight.
 std::optional<DataSource> unseen_source(const Container& container, const Settings& settings,
                                         const std::vector<NamedAddress>& addresses) {
@@ -101,7 +141,7 @@ std::optional<DataSource> unseen_source(const Container& container, const Settin
             !is_switched_off(setting, settings))
             return DataSource{{}, setting};
     }
-    return {};
+    return hinted_source(container, settings);
 }
 
 /// Gathers a container's addresses, of which several may describe one pool.

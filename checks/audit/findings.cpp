@@ -53,7 +53,7 @@ void Reporter::add(const Object* object, const Workload* workload, const yaml::L
 }
 
 void Reporter::add_shared(const Workload& workload, const yaml::Location& where, const Wording& wording) {
-    share(finding_about(workload.object, &workload, where), workload.name(), wording);
+    share(finding_about(workload.object, &workload, where), workload.label(), wording);
 }
 
 void Reporter::add_shared(const Autoscaler& scaler, const yaml::Location& where, const Wording& wording) {

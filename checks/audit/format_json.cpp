@@ -38,6 +38,7 @@ json::object budget_json(const Budget& budget) {
     for (const auto& row : budget.rows) {
         clients.push_back(json::object{{"workload", row.workload},
                                        {"assumed", row.assumed},
+                                       {"guess", text_or_null(row.guess.what)},
                                        {"replicas", figure_json(row.replicas)},
                                        {"pool", figure_json(row.pool)},
                                        {"processes", figure_json(row.processes)},

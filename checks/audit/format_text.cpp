@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/audit/formats.hpp"
+#include "checks/audit/rules.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::audit {
@@ -49,23 +50,25 @@ std::string limit_line(const Budget& budget) {
                        term(budget.max_connections), term(budget.reserved));
 }
 
-std::string row_name(const BudgetRow& row) {
-    return row.container.empty() ? row.workload : row.workload + "/" + row.container;
+std::string row_name(const BudgetRow& row, const Report& report) {
+    const auto& label = report.workloads[row.workload_index].label;
+    return row.container.empty() ? label : label + "/" + row.container;
 }
 
-std::string sources_of(const BudgetRow& row) {
-    auto text = fmt::format("  {}: pool {} ({})", row_name(row), shown(row.pool.value), provenance(row.pool));
+std::string sources_of(const BudgetRow& row, const Report& report) {
+    auto text = fmt::format("  {}: pool {} ({})", row_name(row, report), shown(row.pool.value), provenance(row.pool));
     if (row.processes.value != 1 || !row.processes.note.empty())
         text += fmt::format(" × {} ({})", shown(row.processes.value), provenance(row.processes));
     text += fmt::format("; replicas {} ({})", shown(row.replicas.value), provenance(row.replicas));
+    if (!row.guess.what.empty() && row.per_pod()) text += "; guessed: " + row.guess.what;
     return text + (row.assumed ? "; assumed to use this database\n" : "\n");
 }
 
-std::string budget_text(const Budget& budget) {
+std::string budget_text(const Budget& budget, const Report& report) {
     const bool is_over = !budget.changes.empty() || exceeds(budget.known_demand.terminating, budget.usable);
     Table table{{"pods × connections", "at maximum", "with surge", "with terminating",
                  is_over ? "pools that fit together" : "largest safe pool", "or replicas"}};
-    std::vector<std::string> totals{"total"};
+    std::vector<std::string> totals{budget.rests_on_guess() ? "total, on a guess" : "total"};
     std::string sources;
     for (const auto& row : budget.rows) {
         const auto working = [&](Count Demand::* stage) {
@@ -79,10 +82,10 @@ std::string budget_text(const Budget& budget) {
         auto safe = size(row.safe_pool);
         if (row.safe_pool_with_surge != row.safe_pool)
             safe += fmt::format(" ({} with surge alone)", shown(row.safe_pool_with_surge));
-        table.push_back({row_name(row), working(&Demand::peak), working(&Demand::surge), working(&Demand::terminating),
-                         safe,
+        table.push_back({row_name(row, report), working(&Demand::peak), working(&Demand::surge),
+                         working(&Demand::terminating), safe,
                          !row.safe_replicas && is_over && budget.demand.surge ? "none" : shown(row.safe_replicas)});
-        sources += sources_of(row);
+        sources += sources_of(row, report);
     }
     for (const auto stage : {&Demand::peak, &Demand::surge, &Demand::terminating}) {
         const auto known = budget.known_demand.*stage;
@@ -99,6 +102,13 @@ std::string budget_text(const Budget& budget) {
     return fmt::format("\n{}\n{}\n{}", limit_line(budget), aligned(table), sources);
 }
 
+// An address that is built into an image, or fetched as the pod starts, is in no manifest.
+std::string uncounted_text(const Report& report) {
+    if (report.uncounted.empty()) return {};
+    return fmt::format("\nIn no budget, as no manifest shows them a database: {}. If one has a pool, pass --pool.\n",
+                       listed(report.uncounted));
+}
+
 std::string workloads_text(const std::vector<WorkloadSummary>& workloads) {
     Table table{{"workload", "kind", "replicas", "with surge", "with terminating"}};
     for (const auto& workload : workloads) {
@@ -106,7 +116,7 @@ std::string workloads_text(const std::vector<WorkloadSummary>& workloads) {
         if (workload.min_replicas != workload.pods.peak)
             replicas = fmt::format("{} to {}", shown(workload.min_replicas), replicas);
         table.push_back(
-            {workload.name, workload.kind, replicas, shown(workload.pods.surge), shown(workload.pods.terminating)});
+            {workload.label, workload.kind, replicas, shown(workload.pods.surge), shown(workload.pods.terminating)});
     }
     return "\n" + aligned(table);
 }
@@ -132,7 +142,8 @@ std::string tally(const Report& report) {
 std::string as_text(const Report& report) {
     auto text = tally(report);
     if (!report.workloads.empty()) text += workloads_text(report.workloads);
-    for (const auto& budget : report.budgets) text += budget_text(budget);
+    for (const auto& budget : report.budgets) text += budget_text(budget, report);
+    text += uncounted_text(report);
     for (const auto& finding : report.findings) {
         text += fmt::format("\n{}: {} [{}]\n    {}\n    Fix: {}\n", finding.where.to_string(), label_of(finding),
                             finding.rule, finding.message, finding.fix);

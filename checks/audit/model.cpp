@@ -100,6 +100,9 @@ Model::Model(const std::vector<yaml::Node>& documents, Options given)
         }
         if (auto scaler = read_autoscaler(object)) autoscalers.push_back(std::move(*scaler));
     }
+    std::map<std::string, std::set<std::string>> namespaces;
+    for (const auto& workload : workloads) namespaces[workload.name()].insert(workload.object->name_space);
+    for (auto& workload : workloads) workload.has_namesake = namespaces[workload.name()].size() > 1;
     for (const auto& [topic, count] : options.partitions) partitions[topic] = count;
     attach_autoscalers();
     attach_selectors();

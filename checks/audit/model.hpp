@@ -70,6 +70,9 @@ struct Workload {
         also_selects;      ///< If it has an autoscaler: the others whose pods its selector matches.
     std::string own_name;  ///< Of the pooler that an operator runs beside the database `object`.
 
+    bool has_namesake = false;  ///< In another namespace.
+
+    std::string label() const { return has_namesake ? object->name_space + "/" + name() : name(); }
     const std::string& name() const { return own_name.empty() ? object->name : own_name; }
     bool has_port_of(const Object& service) const;  ///< False if the Service names only ports that its pods lack.
     bool is(std::string_view kind) const { return object->kind == kind; }

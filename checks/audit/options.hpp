@@ -45,6 +45,7 @@ struct Options {
     DatabaseFacts every_database;  ///< For what `databases` leaves unset.
     std::map<std::string, std::int64_t> partitions;
     Count nodes;
+    bool all_notes = false;                         ///< Also those that are true of most manifests.
     std::map<std::string, std::string> unfollowed;  ///< From `follow_releases`.
     std::vector<std::string> unread_files;          ///< From `unread_manifests`.
 

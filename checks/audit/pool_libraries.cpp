@@ -56,6 +56,8 @@ std::string_view library_in_use(const Container& container, const DataSource& so
     if (const auto name = library_by_address(source); !name.empty()) return name;
     if (one_of(container.program(), {"postgres", "postgresql", "mysql", "mariadb"})) return "psql";
     if (is_sidekiq(container)) return "rails";
+    // Airflow spells it SQL_ALCHEMY, and has the overflow all the same.
+    if (variable_ending(container, {"sqlalchemypoolsize"}) != nullptr) return "sqlalchemy";
     // A Node.js process may share a ConfigMap with Rails, Django or Spring.
     const bool is_node = !container.words.empty() && one_of(container.words.front(), {"node", "npm", "yarn"});
     for (const auto& library : libraries) {

@@ -1,13 +1,16 @@
 #include "checks/audit/pools.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include <fmt/format.h>
 
+#include "checks/audit/guesses.hpp"
 #include "checks/audit/implied_connections.hpp"
 #include "checks/audit/pool_libraries.hpp"
 #include "checks/audit/processes.hpp"
+#include "checks/audit/server_limits.hpp"
 #include "checks/audit/settings.hpp"
 
 namespace peakproof::audit {
@@ -53,9 +56,10 @@ std::vector<const Variable*> pool_variables(const Settings& settings, const Libr
 
 // With one data source, each variable sizes a pool to it. With several, any might be the largest.
 std::vector<Figure> stated_parts(const Settings& settings, const DataSource& source, const Library& library,
-                                 bool is_only_source) {
+                                 bool is_only_source, const std::function<bool(const Variable&)>& is_servers) {
     auto variables = pool_variables(settings, library);
-    if (const auto* own = pool_beside(source, settings)) {
+    prefer(variables, [&](const Variable* variable) { return !is_servers(*variable); });
+    if (const auto* own = pool_beside(source, settings); own != nullptr && !is_servers(*own)) {
         // GF_DATABASE_MAX_OPEN_CONN overrides database.max_open_conn in a file.
         const auto overriding = std::ranges::find_if(variables, [&](const Variable* variable) {
             return !own->file_name.empty() && variable->file_name.empty() &&
@@ -69,7 +73,8 @@ std::vector<Figure> stated_parts(const Settings& settings, const DataSource& sou
         auto figure = limit_from(*variable);
         if (!figure.value) return {figure};
         // Django has no pool of that name, and charts repeat the server's limit under it.
-        if (const Name name(variable->name); library.name == "django" && !name.contains({"pool"}))
+        if (const Name name(variable->name);
+            is_servers(*variable) || (library.name == "django" && !name.contains({"pool"})))
             return {{{}, Origin::unknown, variable->name + " may be its pool, or the server's limit", variable->where}};
         if (parts.empty() || (is_only_source && variable->file_name.empty())) {
             parts.push_back(std::move(figure));
@@ -115,6 +120,12 @@ std::string login_of(const DataSource& source, const Settings& settings) {
 
 PoolFinder::PoolFinder(const Model& model) : model_(model) {
     for (const auto& workload : model.workloads) {
+        if (const auto* server = workload.sql_server()) {
+            const auto limit = server_limits(workload).max_connections;
+            if (limit.origin == Origin::stated && limit.value) stated_limits_.insert(*limit.value);
+            for (const auto& [name, variable] : server->env)
+                servers_variables_.insert(name + " " + variable.where.to_string());
+        }
         for (const auto& container : workload.containers) {
             for (const auto& [name, variable] : container.env) {
                 if (is_pool_variable(name) && !is_placeholder(container.image))
@@ -122,6 +133,27 @@ PoolFinder::PoolFinder(const Model& model) : model_(model) {
             }
         }
     }
+}
+
+// Charts hand the server's own limit to every workload, in a shared ConfigMap or from one of their values.
+bool PoolFinder::repeats_servers_limit(const Variable& variable) const {
+    const Name name(variable.name);
+    if (!name.ends_with({"maxconnections"}) || name.contains({"pool"})) return false;
+    return servers_variables_.contains(variable.name + " " + variable.where.to_string()) ||
+           stated_limits_.contains(whole_number(variable.value.value_or("")).value_or(-1));
+}
+
+// A program that calls its own image speaks its own protocol, whatever the port.
+Product PoolFinder::product_behind(const std::string& host, const Workload& client) const {
+    const auto& name_space = client.object->name_space;
+    const auto product = model_.product_behind(host, name_space);
+    const auto selected = model_.selected.find(model_.service_at(host, name_space));
+    if (product != Product::none || selected == model_.selected.end() || selected->second.empty()) return product;
+    const auto is_same_program = [&](const Workload* other) {
+        return other->containers.size() == 1 && other->containers.front().has_command &&
+               other->containers.front().image == client.containers.front().image;
+    };
+    return std::ranges::all_of(selected->second, is_same_program) ? Product::other_store : Product::none;
 }
 
 Pool PoolFinder::pool_of(const Workload& workload, const Container& container, const Settings& settings,
@@ -145,7 +177,9 @@ Pool PoolFinder::pool_of(const Workload& workload, const Container& container, c
     }
     if (const auto sessions = workload.is("Job") ? connections_of_migration(container) : std::nullopt)
         parts = {*sessions};
-    if (parts.empty()) parts = stated_parts(settings, source, library, is_only_source);
+    if (parts.empty())
+        parts = stated_parts(settings, source, library, is_only_source,
+                             std::bind_front(&PoolFinder::repeats_servers_limit, this));
     if (const auto implied = parts.empty() ? connections_implied(container, settings, library) : std::nullopt)
         parts = {*implied};
     if (parts.empty() && facts.library.empty()) {
@@ -172,6 +206,9 @@ Pool PoolFinder::pool_of(const Workload& workload, const Container& container, c
     take_given(pool.processes, facts.processes, workload.object->annotation("processes"));
     if (is_sidekiq(container) || runs(container, {"puma"}))
         pool.threads = threads_in(container, settings.all()).value_or(Figure());
+    if (!is_one_off(workload))
+        pool.guess = guess_behind(pool, facts, settings, library,
+                                  role_of(container, workload) == Role::server || runs(container, {"server", "serve"}));
     return pool;
 }
 
@@ -190,9 +227,7 @@ std::vector<Pool> PoolFinder::pools_of(const Workload& workload) const {
     const auto& facts = workload.facts;
     std::vector<Pool> pools;
     if (workload.containers.empty() || workload.is_data_store() || facts.pool == 0) return pools;
-    const ServerBehind behind = [&](const std::string& host) {
-        return model_.product_behind(host, workload.object->name_space);
-    };
+    const ServerBehind behind = [&](const std::string& host) { return product_behind(host, workload); };
     const Container* first = nullptr;
     std::set<std::string> hosts;
     for (const auto& container : workload.containers) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct Pool {
     std::string login;    ///< What tells its user from others where the address has no name for it: a Secret's key.
     std::string ignored;  ///< A parameter of the URL that looks like the pool size, and that the library does not read.
     Figure threads;       ///< Of a process that holds a connection in each.
+    Guess guess;
 };
 
 /// Finds the connection pools that workloads open.
@@ -35,7 +37,12 @@ private:
                  const DataSource& source, bool is_only_source) const;
     std::optional<DataSource> source_of_init_containers(const Workload& workload, const ServerBehind& behind) const;
 
+    bool repeats_servers_limit(const Variable& variable) const;
+    Product product_behind(const std::string& host, const Workload& client) const;
+
     const Model& model_;
+    std::set<std::string> servers_variables_;  ///< Each with where it is written.
+    std::set<std::int64_t> stated_limits_;
     std::map<std::string, std::string> pool_variable_by_image_;
 };
 

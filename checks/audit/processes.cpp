@@ -57,8 +57,8 @@ const Variable* sidekiq_concurrency(const std::vector<Variable>& settings) {
 }
 
 bool names_workers(const std::string& name) {
-    return Name(name).is(
-        {"webconcurrency", "gunicornworkers", "uvicornworkers", "pumaworkers", "uwsgiprocesses", "uwsgiworkers"});
+    return Name(name).is({"webconcurrency", "gunicornworkers", "uvicornworkers", "pumaworkers", "unicornworkers",
+                          "granianworkers", "uwsgiprocesses", "uwsgiworkers"});
 }
 
 // These take no notice of a web server's settings.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -26,6 +27,12 @@ struct Figure {
     std::string setting;    ///< What to edit to change it, where that is known.
 };
 
+/// What a figure takes on trust.
+struct Guess {
+    std::string what;       ///< Empty where it takes nothing.
+    std::int64_t rise = 1;  ///< How many times as much may well be the truth.
+};
+
 /// Pods or connections. Each figure includes the one before it.
 struct Demand {
     Count peak = 0;
@@ -41,6 +48,7 @@ struct WorkloadSummary {
     Demand pods;
     Count pool_size;
     std::optional<bool> has_readiness_probe;
+    std::string label;  ///< Its name, with its namespace where another has the same.
 };
 
 /// One pool's share of a budget.
@@ -65,6 +73,7 @@ struct BudgetRow {
     std::string ignored_setting;
     std::string container;  ///< Unless it is the pod's first.
     Figure threads;         ///< Of a process that holds a connection in each.
+    Guess guess;
 
     Count per_pod() const { return times(pool.value, processes.value); }
 };
@@ -83,6 +92,7 @@ struct Change {
     std::int64_t from = 0;
     std::int64_t to = 0;
     yaml::Location where;
+    std::int64_t overflow = 0;  ///< What is still opened beyond a pool of that size.
 };
 
 struct Budget {
@@ -105,6 +115,11 @@ struct Budget {
     std::map<std::string, Figure> user_limits;  ///< By user; under "" for each that has none of its own.
     std::vector<UserLimit> users;
     std::vector<Change> changes;  ///< Together they make it fit.
+
+    bool rests_on_guess() const {
+        return std::ranges::any_of(
+            rows, [](const BudgetRow& row) { return !row.guess.what.empty() && row.connections.surge > 0; });
+    }
 };
 
 BOOST_DEFINE_ENUM_CLASS(Severity, error, warning, note)
@@ -132,6 +147,7 @@ struct Report {
     std::vector<Budget> budgets;    ///< Databases, then poolers.
     std::vector<Finding> findings;  ///< Worst first.
     std::vector<Finding> suppressed;
+    std::vector<std::string> uncounted;               ///< Beside a budget, the applications that are in none.
     std::map<std::string, std::int64_t> passed_over;  ///< How many objects of each kind were not read.
 };
 

@@ -118,6 +118,9 @@ std::span<const Rule> redis_rules();
 
 const std::vector<Rule>& all_rules();
 
+/// Whether it is an application that runs all the time, and is not said to do without a database.
+bool may_be_client(const Workload& workload);
+
 /// Whether an operator or a release makes pods whose labels the audit does not know.
 bool has_unread_pods(const Model& model);
 

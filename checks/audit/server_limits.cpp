@@ -5,6 +5,7 @@
 
 #include "checks/audit/settings.hpp"
 #include "manifests/file_settings.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::audit {
 namespace {
@@ -37,8 +38,28 @@ Budget limits_from(const auto& setting) {
     return budget;
 }
 
+// As in ALTER SYSTEM SET, a line that a script appends to the configuration, or initdb's own arguments.
+std::string script_that_sets_limit(const Container& server) {
+    const auto sets_it = [](const Variable& text) {
+        return std::ranges::any_of(pieces(text.value.value_or(""), "\n"), [](const std::string& line) {
+            const auto code = trim(line);
+            return !code.starts_with('#') && !code.starts_with("-- ") && code.contains("max_connections") &&
+                   !code.contains("show ");
+        });
+    };
+    for (const auto& file : server.files) {
+        if ((file.name.ends_with(".sql") || file.name.ends_with(".sh")) && sets_it(file)) return file.name;
+    }
+    const auto* arguments = variable_ending(server, {"initdbargs"});
+    return arguments != nullptr && sets_it(*arguments) ? arguments->name : "";
+}
+
 Figure default_limit(const Container& server, std::int64_t usual) {
     if (!server.unread_files.empty()) return {.note = "a mounted file may set it", .where = server.where};
+    if (const auto script = script_that_sets_limit(server); !script.empty())
+        return {.note = script + " may set it", .where = server.where};
+    if (server.program().starts_with("timescaledb"))
+        return {.note = "timescaledb-tune sets it by the memory, from 25 to 100", .where = server.where};
     if (!is_stock_server(server))
         return {.note = "its image is not the makers' own, and may change the default of " + shown(usual),
                 .where = server.where};

@@ -102,9 +102,9 @@ std::int64_t overflow_within(const BudgetRow& row, std::int64_t size) {
 
 std::vector<Change> changes_to(const BudgetRow& row, std::int64_t size) {
     std::vector<Change> changes;
-    const auto change = [&](const Figure& part, std::int64_t to) {
+    const auto change = [&](const Figure& part, std::int64_t to, std::int64_t beyond = 0) {
         if (to != part.value.value_or(0))
-            changes.push_back({{row.workload}, part.setting, *part.value, to, part.where});
+            changes.push_back({{row.workload}, part.setting, *part.value, to, part.where, beyond});
     };
     const auto overflow = overflow_within(row, size);
     auto left = size - overflow;
@@ -113,7 +113,7 @@ std::vector<Change> changes_to(const BudgetRow& row, std::int64_t size) {
     for (const auto& part : row.parts) {
         const auto to = std::clamp<std::int64_t>(*times(part.value, left) / std::max<std::int64_t>(1, before), 1,
                                                  left - --parts_after);
-        change(part, to);
+        change(part, to, row.parts.size() == 1 && overflow == row.overflow.value ? overflow : 0);
         left -= to;
         before -= *part.value;
     }

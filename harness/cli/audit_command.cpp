@@ -24,6 +24,7 @@ struct AuditArguments {
     Texts pools, processes, replicas, libraries, databases, partitions, charts;
     std::string max_connections, reserved, nodes, config;
     std::string format = "text";
+    bool all_notes = false;
 };
 
 std::int64_t flag_count(std::string_view flag, const std::string& text) {
@@ -55,6 +56,7 @@ void apply_flags(const AuditArguments& given, audit::Options& options) {
     };
     limit("--max-connections", given.max_connections, &audit::DatabaseFacts::max_connections);
     limit("--reserved", given.reserved, &audit::DatabaseFacts::reserved);
+    options.all_notes = given.all_notes;
     if (!given.nodes.empty()) options.nodes = flag_count("--nodes", given.nodes);
     if (!given.source.name_space.empty()) options.name_space = given.source.name_space;
 }
@@ -140,6 +142,7 @@ Action audit_command(CLI::App& command) {
     command.add_option("--nodes", given->nodes, "Nodes in the cluster, for DaemonSets.")->type_name("N");
     command.add_option("--config", given->config, "The same facts in a file, with a limit for each database.")
         ->type_name("FILE");
+    command.add_flag("--all-notes", given->all_notes, "Note each missing disruption budget and spread over zones.");
     command.add_option("--format", given->format)->check(CLI::IsMember({"text", "json", "sarif"}));
     given->scenario.declare(command);
     command.get_option("--set")->description("A value of a Helm chart, or a param or setting of a scenario.");

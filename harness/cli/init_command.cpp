@@ -8,7 +8,11 @@
 #include "harness/init/draft_text.hpp"
 #include "harness/init/first_scenario.hpp"
 #include "manifests/field.hpp"
+#include "manifests/hooks.hpp"
 #include "manifests/names.hpp"
+#include "manifests/release_edits.hpp"
+#include "manifests/releases.hpp"
+#include "model/scenario/overrides.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {
@@ -17,6 +21,7 @@ namespace {
 struct InitOptions {
     ManifestSource source;
     TrafficOptions traffic;
+    std::vector<std::string> charts;
     std::string max_connections;
     std::string output = "scenario.yaml";
 };
@@ -31,9 +36,8 @@ bool can_be_deployed(const Deployable& source) try {
 }
 
 // Standard input and a live namespace cannot be named in a scenario.
-std::vector<Deployable> deployables(const ManifestSource& source, const fs::path& folder) {
+std::vector<Deployable> deployables(std::vector<Deployable> deploy, const fs::path& folder) {
     const auto from_folder = [&](const fs::path& path) { return fs::proximate(fs::absolute(path), folder).string(); };
-    auto deploy = source.sources();
     if (!std::ranges::all_of(deploy, can_be_deployed)) return {};
     for (auto& [path, chart, name_space] : deploy) {
         path = from_folder(path);
@@ -57,11 +61,31 @@ std::optional<std::int64_t> connection_limit(const std::string& text) {
     return limit;
 }
 
-DraftOptions draft_options(const InitOptions& given) {
-    DraftOptions options{.deploy = deployables(given.source, fs::absolute(given.output).parent_path()),
+// A run installs neither Flux nor Argo CD, so the draft deploys what they would. It then sees just those objects.
+std::vector<Deployable> sources_in_place_of_releases(const manifest::FollowedReleases& followed,
+                                                     std::vector<yaml::Node>& objects) {
+    if (!followed.obstacle.empty() || followed.sources.empty()) return {};
+    objects.clear();
+    for (const auto& source : followed.sources) {
+        auto own = read_manifests(source, {}, {.tolerate_templates = true, .target = {source.name_space}});
+        manifest::set_namespace(own, source.name_space, manifest::OwnNamespace::kept);
+        objects.append_range(std::views::as_rvalue(own));
+    }
+    drop_uninstalled(objects);
+    return followed.sources;
+}
+
+DraftOptions draft_options(const InitOptions& given, std::vector<yaml::Node>& objects) {
+    const auto followed = manifest::follow_releases(objects, parse_assignments("--chart", given.charts));
+    for (const auto& note : followed.notes) fmt::println(stderr, "{}", printable(note));
+    auto sources = followed.notes.empty() ? given.source.sources() : sources_in_place_of_releases(followed, objects);
+    DraftOptions options{.deploy = deployables(std::move(sources), fs::absolute(given.output).parent_path()),
                          .name_space = given.source.name_space,
                          .max_connections = connection_limit(given.max_connections),
-                         .multiple = given.traffic.options.multiple};
+                         .multiple = given.traffic.options.multiple,
+                         .obstacle = followed.obstacle};
+    for (const auto& [release, reason] : followed.unfollowed)
+        options.unfollowed.push_back(fmt::format("{} ({})", release, reason));
     if (!given.traffic.file.empty()) options.traffic = traffic::read(given.traffic.file, given.traffic.options);
     return options;
 }
@@ -69,7 +93,7 @@ DraftOptions draft_options(const InitOptions& given) {
 ExitCode write_first_scenario(const InitOptions& given) {
     const fs::path output = given.output;
     auto objects = given.source.read();
-    const auto options = draft_options(given);
+    const auto options = draft_options(given, objects);
     const auto text = first_scenario(std::move(objects), options);
     if (output == "-") {
         fmt::print("{}", text);
@@ -94,6 +118,7 @@ Action init_command(CLI::App& command) {
     given->source.declare(command, "Files, folders, kustomizations, Helm charts, or - for standard input.");
     add_repeated(command, "--set", given->source.assignments, "K=V",
                  "A value of a Helm chart. It is written into the draft.");
+    add_repeated(command, "--chart", given->charts, "NAME=PATH", "A copy of what a Flux or Argo CD release deploys.");
     given->traffic.declare(command);
     command.add_option("--max-connections", given->max_connections, "Production's limit, for each throwaway database.")
         ->type_name("N");

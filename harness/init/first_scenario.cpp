@@ -107,6 +107,8 @@ void write_head(Draft& draft, const std::string& obstacle) {
             fmt::format("other_namespaces: [{}]", fmt::join(others | std::views::transform(literal_scalar), ", ")));
     write_time_to_start(draft);
     if (!obstacle.empty()) text.head(comment_text("# It cannot be deployed: " + obstacle + "."));
+    for (const auto& release : draft.options.unfollowed)
+        text.head(std::string(todo_mark) + comment_text("this draft lacks what is deployed by " + release));
     if (!draft.deploys) text.head("# With no `deploy`, a run attaches to what is there: pass --context.");
 }
 
@@ -144,7 +146,7 @@ std::string first_scenario(Objects objects, const DraftOptions& options) {
         return patches.is_outside_run(object);
     });
     const audit::Model model(objects, facts_for(run));
-    const auto obstacle = options.deploy.empty() ? "" : obstacle_to_deploy(objects, model);
+    const auto obstacle = options.deploy.empty() ? options.obstacle : obstacle_to_deploy(objects, model);
     const bool deploys = !options.deploy.empty() && obstacle.empty();
     const auto replaced = deploys ? isolate(objects, model, patches) : Replacements();
 
@@ -168,6 +170,7 @@ std::string first_scenario(Objects objects, const DraftOptions& options) {
         fit_to_lab(patched, patches);
         auto to_do = replaced.to_do;
         to_do.append_range(hosts_left_outside(patches.applied_to(objects), run));
+        to_do.append_range(stores_not_held(rehearsed));
         for (const auto& object : left_out)
             patches.at(PatchReason::lab_cluster, {.object = object}).patch.remove = true;
         write_params(draft, params);

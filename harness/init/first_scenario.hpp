@@ -16,6 +16,8 @@ struct DraftOptions {
     std::optional<std::int64_t> max_connections;  ///< Of production's databases.
     std::optional<traffic::Draft> traffic;        ///< The requests for the first entry point.
     double multiple = 1;                          ///< Of its rate, where the traffic has none of its own.
+    std::string obstacle;                         ///< Why `deploy` is empty, where that is not plain.
+    std::vector<std::string> unfollowed;          ///< Releases of Flux or Argo CD, each with the reason.
 };
 
 /// The text of a short, commented scenario for these objects. No secret is copied. Throws BadInput if the objects hold

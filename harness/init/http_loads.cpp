@@ -112,6 +112,17 @@ bool may_redirect(const HttpService& service) {
            !manifest::Name(service.path).has_word({"up", "ok"});
 }
 
+std::string_view expected_answers(const HttpService& service) {
+    if (service.may_refuse) return ", expect: {status: [200, 204, 301, 302, 303, 307, 308, 401, 403, 404]}";
+    return may_redirect(service) ? ", expect: {status: [200, 204, 301, 302, 303, 307, 308]}" : "";
+}
+
+std::string advice_on_missing_service(const HttpService& service) {
+    if (service.queue.empty()) return "the manifests hold no Service: give the real URL";
+    return fmt::format("{} serves no HTTP, and scales on {}: deploy what queues its work, and give that URL",
+                       service.workload->name(), service.queue);
+}
+
 class EntryPointWriter {
 public:
     EntryPointWriter(Draft& draft, const FaultPlan& plan, const HttpService& service)
@@ -133,9 +144,9 @@ public:
             text.line(load_section, "{}",
                       todo(fmt::format("move this to the front door, {}, where no probe shows a path",
                                        service_.passed_over)));
-        const auto* advice = !service_.is_declared      ? "the manifests hold no Service: give the real URL"
-                             : may_redirect(described_) ? "a GET that does real work, and then no `expect`"
-                                                        : "a GET that does real work";
+        const auto advice = !service_.is_declared                   ? advice_on_missing_service(service_)
+                            : !expected_answers(described_).empty() ? "a GET that does real work, and then no `expect`"
+                                                                    : "a GET that does real work";
         text.line(load_section, "  http: {{{}{}}}{}", request_keys(draft_, service_), pod_header_,
                   todo(advice, !has_load_path(described_)));
         text.line(load_section, "  rate: {}{}", ramp_to(peak, plan_), todo("your peak", !has_peak()));
@@ -199,7 +210,7 @@ private:
         }
         text.line(load_section, "  http:");
         text.line(load_section, "    url: {}{}", literal_scalar(origin_of(draft_, service_) + "/"),
-                  todo("the manifests hold no Service: give the real URL", !service_.is_declared));
+                  todo(advice_on_missing_service(service_), !service_.is_declared));
         text.line(load_section, "    connection_lifetime: 10s");
         if (service_.has_tls) text.line(load_section, "    tls: {{insecure: true}}");
         if (!pod_header_.empty()) text.line(load_section, "    {}", pod_header_.substr(2));
@@ -318,12 +329,11 @@ std::string request_keys(const Draft& draft, const HttpService& entry_point, con
     pairs.reserve(headers.size());
     for (const auto& [name, value] : headers) pairs.push_back(name + ": " + literal_scalar(value));
     // The kubelet does not verify a certificate either.
-    return fmt::format(
-        "url: {}, connection_lifetime: 10s{}{}{}",
-        literal_scalar(origin_of(draft, entry_point) + as_target(path.empty() ? own : path)),
-        pairs.empty() ? "" : fmt::format(", headers: {{{}}}", fmt::join(pairs, ", ")),
-        entry_point.has_tls ? ", tls: {insecure: true}" : "",
-        path.empty() && may_redirect(described) ? ", expect: {status: [200, 204, 301, 302, 303, 307, 308]}" : "");
+    return fmt::format("url: {}, connection_lifetime: 10s{}{}{}",
+                       literal_scalar(origin_of(draft, entry_point) + as_target(path.empty() ? own : path)),
+                       pairs.empty() ? "" : fmt::format(", headers: {{{}}}", fmt::join(pairs, ", ")),
+                       entry_point.has_tls ? ", tls: {insecure: true}" : "",
+                       path.empty() ? expected_answers(described) : "");
 }
 
 bool traffic_writes(const DraftOptions& options) {

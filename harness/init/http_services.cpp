@@ -143,6 +143,8 @@ std::optional<HttpService> http_port(const Workload& workload, const manifest::O
     if (rules.empty() && service.spec()["clusterIP"].text() == "None") return {};
     found.is_internal = rules.empty() && Name(service.name + " " + port["name"].text())
                                              .has_word({"metrics", "prometheus", "exporter", "webhook", "telemetry"});
+    found.is_for_management = rules.empty() && label.has_word({"management", "mgmt", "internal", "admin", "health",
+                                                               "status", "actuator", "monitoring", "probe", "probes"});
     found.is_front_door = !found.is_internal && (!rules.empty() || doors.expose(service));
     return found;
 }
@@ -166,13 +168,17 @@ std::optional<HttpService> http_service_of(const Workload& workload, const Front
     }
     if (ports.empty()) return {};
     const auto as_door = [](const HttpService& one) {
-        return std::tuple(!one.route_hosts.empty(), one.is_front_door, !one.is_internal, one.is_probed);
+        return std::tuple(!one.route_hosts.empty(), one.is_front_door, !one.is_internal, !one.is_for_management,
+                          one.is_probed);
     };
-    const auto& door = *std::ranges::max_element(ports, {}, as_door);
+    auto& door = *std::ranges::max_element(ports, {}, as_door);
     const auto probed =
         std::ranges::find_if(ports, [](const HttpService& one) { return one.is_probed && !one.is_internal; });
     if (door.is_probed || probed == ports.end() || has_paths || workload.object->annotation("load-path").given())
         return door;
+    // It has a listener and threads of its own, so a load there says nothing about the port that users call.
+    door.may_refuse = probed->is_for_management;
+    if (door.may_refuse) return door;
     probed->is_front_door = door.is_front_door;
     if (door.is_front_door) probed->passed_over = door.name + ":" + door.port;
     return *probed;

@@ -22,7 +22,10 @@ struct HttpService {
     bool is_internal = false;              ///< It serves only metrics or a webhook.
     std::vector<std::string> route_hosts;  ///< Under which routes lead to it. A "*." takes any beneath.
     std::string passed_over;               ///< The front door, if that is another Service or port.
-    std::vector<HttpService> backends;     ///< Where it is a reverse proxy.
+    bool is_for_management = false;        ///< By the port's name.
+    bool may_refuse = false;  ///< The probes ask at such a port, so nothing shows a path that this one answers.
+    std::string queue;        ///< For a worker that serves no HTTP, the kind of queue that it scales on.
+    std::vector<HttpService> backends;  ///< Where it is a reverse proxy.
 };
 
 /// One for each workload that has a Service for HTTP, and one for each such Service. Unless the load `has_paths` of its

@@ -1,12 +1,16 @@
 #include "harness/init/loose_hosts.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "harness/init/throwaway_settings.hpp"
+#include "manifests/addresses_in.hpp"
+#include "manifests/host_scanner.hpp"
 #include "manifests/names.hpp"
 #include "manifests/outside_hosts.hpp"
+#include "manifests/server_kinds.hpp"
 #include "model/scenario/namespaces.hpp"
 #include "model/scenario/objects.hpp"
 #include "support/text.hpp"
@@ -75,6 +79,29 @@ std::vector<std::string> hosts_left_outside(const std::vector<yaml::Node>& patch
         advice.push_back(fmt::format(
             "{} names {}{}: patch it, or list the host in allow_hosts if the load may go there", found.place(),
             found.host, more == 0 ? "" : fmt::format(" (and {})", counted(more, "more setting"))));
+    return advice;
+}
+
+std::vector<std::string> stores_not_held(const audit::Model& model) {
+    std::vector<std::string> advice;
+    std::set<std::string> hosts;
+    for (const auto& workload : model.workloads) {
+        const auto& name_space = workload.object->name_space;
+        for (const auto& container : workload.containers) {
+            for (const auto& [url, setting] : manifest::addresses_in(container)) {
+                // Any other host is outside, and has a TODO of its own.
+                const bool is_inside = !url.host.contains('.') || url.host.contains("." + name_space + ".svc");
+                if (manifest::product_at(url) != manifest::Product::other_store || url.host.empty() || !is_inside ||
+                    url.port == "9092" || manifest::is_loopback(url.host) ||
+                    model.service_at(url.host, name_space) != nullptr || !hosts.insert(url.host).second)
+                    continue;
+                advice.push_back(fmt::format(
+                    "{} needs the server {}, which the manifests do not hold, and for which there is no throwaway: add "
+                    "it to `deploy`",
+                    workload.object->title(), setting.is_secret() ? "in " + setting.name : "at " + url.host));
+            }
+        }
+    }
     return advice;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checks/audit/model.hpp"
 #include "harness/init/outside_servers.hpp"
 
 /// The hosts that objects still name once their clients' settings have been patched.
@@ -11,5 +12,8 @@ void replace_mentions(const std::vector<yaml::Node>& objects, const Replacements
 
 /// One piece of advice for each host that is outside all namespaces of the run.
 std::vector<std::string> hosts_left_outside(const std::vector<yaml::Node>& patched, const Scenario& run);
+
+/// Advice for each broker or store, such as RabbitMQ, that is called by a Service which the manifests lack.
+std::vector<std::string> stores_not_held(const audit::Model& model);
 
 }  // namespace peakproof

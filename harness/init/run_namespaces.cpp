@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "harness/init/survey.hpp"
 #include "manifests/outside_hosts.hpp"
 #include "manifests/patching.hpp"
@@ -55,8 +57,12 @@ Scenario run_namespaces(const std::vector<yaml::Node>& objects, const DraftOptio
     const audit::Model model(objects, {.name_space = home});
     if (model.workloads.empty())
         throw BadInput(
-            "there is no workload to write a scenario for. For a release of Flux or Argo CD, give its chart or its "
-            "path.");
+            "there is no workload to write a scenario for" +
+            (options.unfollowed.empty()
+                 ? ""
+                 : fmt::format(
+                       ": {} could not be followed, such as {}. Pass --chart NAME=PATH with a copy of its chart.",
+                       counted(std::ssize(options.unfollowed), "release"), printable(options.unfollowed.front()))));
     auto stated = namespaces_stated(objects, model);
     if (home.empty() && stated.empty()) home = namespace_called(objects);
     // A run puts what states no namespace in its own, which must then be none of several others'.

@@ -73,15 +73,26 @@ void move_behind_proxies(std::vector<HttpService>& services, const audit::Model&
     std::erase_if(services, [&](const HttpService& service) { return behind.contains(service.workload); });
 }
 
-void sort_by_calls(std::vector<HttpService> services, const audit::Model& model, Survey& found) {
+void sort_by_calls(std::vector<HttpService> services, const audit::Model& model, bool has_traffic, Survey& found) {
     auto calls = calls_in(model);
     Callees called;
     for (const auto& [caller, callees] : calls) called.insert_range(callees);
+    const auto has_path = [](const HttpService& one) {
+        return described_by(one).workload->object->annotation("load-path").given();
+    };
+    // A probe's path calls nothing, so what scales behind the front door would stay idle.
+    const bool reaches_callees = has_traffic || std::ranges::any_of(services, has_path);
     const auto is_entry = [&](const HttpService& one) {
+        const bool would_idle = !reaches_callees && one.is_probed && !one.workload->autoscalers.empty();
         return one.is_front_door || one.workload->object->annotation("load-path").given() ||
-               (!one.is_internal && !called.contains(one.workload));
+               (!one.is_internal && (!called.contains(one.workload) || would_idle));
     };
     std::ranges::copy_if(services, std::back_inserter(found.entry_points), is_entry);
+    // The first names the scenario, and is where requests come in.
+    const auto first = std::ranges::find_if(found.entry_points, [&](const HttpService& one) {
+        return one.is_front_door || has_path(one) || !called.contains(one.workload);
+    });
+    if (first != found.entry_points.end()) std::rotate(found.entry_points.begin(), first, first + 1);
     if (found.entry_points.empty() && found.consumers.empty() && !services.empty())
         found.entry_points.push_back(*std::ranges::min_element(services, {}, &HttpService::is_internal));
     if (found.entry_points.empty()) return;
@@ -92,6 +103,19 @@ void sort_by_calls(std::vector<HttpService> services, const audit::Model& model,
                 found.dependencies.push_back(service);
         }
     }
+}
+
+std::string queue_behind(const Workload& workload) {
+    const auto listens = [](const manifest::Container& one) { return !one.ports.empty(); };
+    if (std::ranges::any_of(workload.containers, listens)) return {};
+    for (const auto* scaler : workload.autoscalers) {
+        for (const auto& metric : scaler->metrics) {
+            if (manifest::Name(metric.name)
+                    .contains({"rabbitmq", "queue", "redis", "pubsub", "servicebus", "nats", "activemq", "pulsar"}))
+                return metric.name;
+        }
+    }
+    return {};
 }
 
 template <class Item>
@@ -121,13 +145,17 @@ Survey survey(const std::vector<yaml::Node>& objects, const audit::Model& model,
                           one.workload->autoscalers.empty());
     });
     move_behind_proxies(services, model);
-    sort_by_calls(std::move(services), model, found);
+    sort_by_calls(std::move(services), model, traffic_host.has_value(), found);
     if (found.entry_points.empty() && found.consumers.empty()) {
         const auto& busiest = *std::ranges::max_element(model.workloads, {}, [](const Workload& one) {
             return std::tuple(!one.is("Job") && !one.is("CronJob"), !one.is_data_store(), one.max_replicas.value);
         });
-        found.entry_points.push_back(
-            {.workload = &busiest, .name = busiest.name(), .port = "80", .is_declared = false});
+        const auto queue = queue_behind(busiest);
+        found.entry_points.push_back({.workload = &busiest,
+                                      .name = queue.empty() ? busiest.name() : "producer",
+                                      .port = "80",
+                                      .is_declared = false,
+                                      .queue = queue});
     }
     keep_few(found.entry_points);
     keep_few(found.consumers);

@@ -36,6 +36,19 @@ MarkClue clue_in(const Amount& amount) {
     return could_group ? MarkClue{.doubtful = mark} : MarkClue{as_decimal};
 }
 
+// A clock with AM and PM, or a date such as 11/27/2026, comes from where the point marks decimals.
+bool is_written_in_english(const Sheet& sheet) {
+    static constexpr int months = 12;
+    const auto shows_it = [](const std::string& cell) {
+        if (cell.contains(':') && (cell.ends_with("AM") || cell.ends_with("PM"))) return true;
+        const auto date = split(std::string_view(cell).substr(0, cell.find(' ')), '/');
+        return date.size() == 3 && date[0].size() <= 2 && whole_text_as<int>(date[0]) &&
+               whole_text_as<int>(date[1]) > months;
+    };
+    return sheet.separator != ';' &&
+           std::ranges::any_of(sheet.rows, [&](const Row& row) { return std::ranges::any_of(row.cells, shows_it); });
+}
+
 double take_factor(std::string_view& unit) {
     static constexpr auto factors = std::to_array<std::pair<std::string_view, double>>(
         {{"Mil", 1e6}, {"Mio", 1e6}, {"Tsd", 1e3}, {"K", 1e3}, {"k", 1e3}, {"M", 1e6}, {"m", 1e-3}});
@@ -131,7 +144,7 @@ DecimalMark decimal_mark(const Sheet& sheet, std::span<const std::size_t> column
             padded = padded || (clue.doubtful != 0 && amount->digits.ends_with('0'));
         }
     }
-    if (!doubt) return DecimalMark::point;
+    if (!doubt || (doubt->mark == ',' && is_written_in_english(sheet))) return DecimalMark::point;
     // What writes 100 with no decimals would not pad 1.2 to 1.200.
     // And a count has none.
     const bool counts =

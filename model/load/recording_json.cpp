@@ -43,15 +43,20 @@ std::vector<Series> from_prometheus(const json::value& answer, const RecordingHi
 std::vector<Series> named_series(const json::value& answer) {
     std::vector<Series> all;
     const auto begin = [&](const std::string& name) -> Series& { return all.emplace_back(name, name); };
+    // CloudWatch gives a sum for each period unless it is asked to divide, and a label may be anything.
+    const auto begin_labelled = [&](const std::string& label) -> Series& {
+        return all.emplace_back(label, label + " requests");
+    };
     for (const auto& result : array_at(answer, "/MetricDataResults")) {
-        auto& series = begin(text_at(result, "/Label"));
+        auto& series = begin_labelled(text_at(result, "/Label"));
         for (const auto& [time, amount] : std::views::zip(array_at(result, "/Timestamps"), array_at(result, "/Values")))
             add_sample(series, time, amount);
     }
     if (const auto& points = array_at(answer, "/Datapoints"); !points.empty()) {
-        if (value_at(points[0], "/Sum").is_null())
+        if (std::ranges::all_of(points, [](const json::value& point) { return value_at(point, "/Sum").is_null(); }))
             throw BadInput("its data points have no Sum; ask for --statistics Sum");
-        auto& series = begin(text_at(answer, "/Label"));
+        auto& series = begin_labelled(text_at(answer, "/Label"));
+        if (text_at(points[0], "/Unit") == "Count") series.measure = "count";
         for (const auto& point : points) add_sample(series, value_at(point, "/Timestamp"), value_at(point, "/Sum"));
     }
     for (const auto& result : array_at(answer, "/series")) {

@@ -3,6 +3,7 @@
 
 #include <fmt/ranges.h>
 
+#include "checks/audit/pooler.hpp"
 #include "checks/audit/rules.hpp"
 #include "manifests/names.hpp"
 #include "support/text.hpp"
@@ -15,14 +16,15 @@ const BudgetRow& largest_row(const Budget& budget) {
 }
 
 std::string edits_to_fit(const Budget& budget) {
-    std::map<std::pair<std::string, std::int64_t>, std::vector<std::string>> workloads_by_edit;
+    std::map<std::tuple<std::string, std::int64_t, std::int64_t>, std::vector<std::string>> workloads_by_edit;
     for (const auto& change : budget.changes)
-        workloads_by_edit[{change.setting, change.to}].append_range(change.workloads);
+        workloads_by_edit[{change.setting, change.to, change.overflow}].append_range(change.workloads);
     std::vector<std::string> edits;
     for (const auto& [edit, workloads] : workloads_by_edit) {
-        const auto& [setting, size] = edit;
+        const auto& [setting, size, overflow] = edit;
         edits.push_back(setting.empty() ? fmt::format("give {} a pool of at most {}", listed(workloads), size)
                                         : fmt::format("set {} to {} for {}", setting, size, listed(workloads)));
+        if (overflow > 0) edits.back() += fmt::format(" ({} with overflow)", size + overflow);
     }
     return fmt::to_string(fmt::join(edits, ", and "));
 }
@@ -59,12 +61,13 @@ void report_excess(const Budget& budget, const Model& model, Reporter& reporter,
 void over_budget(const Budget& budget, const Model& model, Reporter& reporter) {
     const auto& known = budget.known_demand;
     if (!exceeds(larger(known.peak, known.surge), budget.usable)) return;
-    report_excess(budget, model, reporter,
-                  fmt::format("{} has {} usable connections, and its clients want {}{} at maximum replicas and {} in a "
-                              "rollout. Past the limit, new pods are refused their logins.",
-                              budget.name, shown(budget.usable), budget.demand.surge ? "" : "at least ",
-                              shown(known.peak), shown(known.surge)),
-                  fmt::format("To fit, {}.", way_to_fit(budget, model)));
+    report_excess(
+        budget, model, reporter,
+        fmt::format("{} has {} usable connections, and its clients want {}{} at maximum replicas and {} in a "
+                    "rollout. Past the limit, new pods are refused their logins.{}",
+                    budget.name, shown(budget.usable), budget.demand.surge ? "" : "at least ", shown(known.peak),
+                    shown(known.surge), budget.rests_on_guess() ? " That counts a guess, which the table names." : ""),
+        fmt::format("To fit, {}.", way_to_fit(budget, model)));
 }
 
 void over_budget_terminating(const Budget& budget, const Model& model, Reporter& reporter) {
@@ -108,7 +111,7 @@ bool has_default_pool(const BudgetRow& row, const Workload& workload) {
 void default_pools(const Budget& budget, const Model& model, Reporter& reporter) {
     for (const auto& row : budget.rows) {
         const auto& workload = model.workloads[row.workload_index];
-        if (!has_default_pool(row, workload)) continue;
+        if (!has_default_pool(row, workload) || Pooler::in(workload)) continue;
         reporter.add_shared(workload, row.pool.where,
                             {.before = "No pool size is set, so a default is counted for ",
                              .detail = fmt::format("{}: {}", shown(row.pool.value), row.pool.note),
@@ -118,19 +121,19 @@ void default_pools(const Budget& budget, const Model& model, Reporter& reporter)
     }
 }
 
-// Applications raise a library's default, or start several processes, in code that no manifest shows.
 void guessed_pools(const Budget& budget, const Model& model, Reporter& reporter) {
-    constexpr std::int64_t usual_rise = 4;
     if (!budget.usable || !budget.demand.surge || budget.demand.surge > budget.usable) return;
+    auto raised = budget.demand.surge;
+    for (const auto& row : budget.rows) raised = plus(raised, times(row.connections.surge, row.guess.rise - 1));
+    if (raised <= budget.usable) return;
     for (const auto& row : budget.rows) {
-        const auto& workload = model.workloads[row.workload_index];
-        const auto raised = plus(budget.demand.surge, times(row.connections.surge, usual_rise - 1));
-        if (!has_default_pool(row, workload) || !workload.facts.library.empty() || raised <= budget.usable) continue;
-        reporter.add_shared(workload, row.pool.where,
-                            {.before = budget.name + " has room only if the image keeps near the library's default in ",
-                             .detail = fmt::format("{} in each pod", shown(row.per_pod())),
-                             .fix = "State the pool with --pool WORKLOAD=N. If the default does hold, say so with "
-                                    "--library WORKLOAD=NAME."});
+        if (row.guess.rise == 1 || row.connections.surge == 0) continue;
+        reporter.add_shared(
+            model.workloads[row.workload_index], row.pool.where,
+            {.before = "The budget is not known to fit, as it rests on a guess about ",
+             .detail = row.guess.what,
+             .fix = "Say what holds, with --pool WORKLOAD=N and --processes WORKLOAD=N. For a library's "
+                    "default, pass --library WORKLOAD=NAME."});
     }
 }
 

@@ -61,6 +61,19 @@ void overlapping_budgets(const Workload& workload, Reporter& reporter) {
                  "Narrow the selectors, so that each pod has one budget.");
 }
 
+// A team that guards one of its applications has most likely overlooked the next. A data store's guards are its
+// chart's.
+template <bool (*IsGuarded)(const Workload&), void (*Check)(const Workload&, Reporter&)>
+void where_others_are_guarded(const Subject& subject, Reporter& reporter) {
+    const auto sets_example = [](const Workload& one) { return !one.is_data_store() && IsGuarded(one); };
+    if (subject.model.options.all_notes || std::ranges::any_of(subject.model.workloads, sets_example))
+        each_workload<Check>(subject, reporter);
+}
+
+bool has_disruption_budget(const Workload& workload) {
+    return !workload.disruption_budgets.empty();
+}
+
 void no_disruption_budget(const Workload& workload, Reporter& reporter) {
     if (!serves_from_several_pods(workload, 2) || !workload.disruption_budgets.empty()) return;
     reporter.add_shared(workload, workload.object->root.where(),
@@ -97,10 +110,15 @@ bool mentions_zones(const Field& field) {
     return std::ranges::any_of(field.items(), mentions_zones);
 }
 
+bool is_spread(const Workload& workload) {
+    return mentions_zones(workload.pod["topologySpreadConstraints"]) ||
+           mentions_zones(workload.pod.at("affinity.podAntiAffinity"));
+}
+
 void no_zone_spread(const Workload& workload, Reporter& reporter) {
     const auto& pod = workload.pod;
     if (!serves_from_several_pods(workload, 3) || workload.is_data_store() || only_zone(pod).given() ||
-        mentions_zones(pod["topologySpreadConstraints"]) || mentions_zones(pod.at("affinity.podAntiAffinity")))
+        is_spread(workload))
         return;
     reporter.add_shared(workload, pod.where(),
                         {.before = "Nothing holds the pods of ",
@@ -116,10 +134,10 @@ std::span<const Rule> disruption_rules() {
         {"pdb-blocks-drains", Severity::warning, budget_blocks_drains,
          "A disruption budget allows no eviction at minimum replicas."},
         {"pdb-overlap", Severity::warning, each_workload<overlapping_budgets>, "Two disruption budgets share pods."},
-        {"no-pdb", Severity::note, each_workload<no_disruption_budget>,
+        {"no-pdb", Severity::note, where_others_are_guarded<has_disruption_budget, no_disruption_budget>,
          "Two or more pods behind a Service have no disruption budget."},
         {"one-zone", Severity::warning, each_workload<one_zone>, "Pods behind a Service are pinned to one zone."},
-        {"no-zone-spread", Severity::note, each_workload<no_zone_spread>,
+        {"no-zone-spread", Severity::note, where_others_are_guarded<is_spread, no_zone_spread>,
          "Three or more pods behind a Service are not spread over zones."},
     });
     return rules;

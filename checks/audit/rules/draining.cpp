@@ -8,8 +8,9 @@ namespace peakproof::audit {
 namespace {
 
 void no_drain(const Workload& workload, Reporter& reporter) {
+    // Recreate leaves no pod for the traffic to go to, which is `deploy-outage`.
     if (!workload.takes_traffic() || !workload.stops_abruptly() || workload.is_data_store() ||
-        workload.max_replicas.value == 1)
+        workload.max_replicas.value == 1 || workload.strategy.type == "Recreate")
         return;
     reporter.add_shared(workload, workload.containers.front().where,
                         {.before = "No preStop hook waits in ",

@@ -56,6 +56,8 @@ void idle_liveness(const Workload& workload, Reporter& reporter) {
 void liveness_as_readiness(const Workload& workload, Reporter& reporter) {
     // A pod that has been taken out of its Service needs about one request timeout to work off its queue.
     constexpr std::int64_t seconds_to_recover = 30;
+    // A pod that has answered nothing for this long is stuck, and no longer just busy.
+    constexpr std::int64_t seconds_of_overload = 90;
     if (workload.is_data_store() || !workload.takes_traffic()) return;
     for (const auto& container : workload.containers) {
         const auto& live = container.liveness;
@@ -63,13 +65,16 @@ void liveness_as_readiness(const Workload& workload, Reporter& reporter) {
         if (!live || !ready || one_of(live->handler, {"", "tcpSocket"}) || is_placeholder(live->target)) continue;
         if (std::tie(live->handler, live->target, live->port) != std::tie(ready->handler, ready->target, ready->port))
             continue;
-        if (!exceeds(plus(seconds_to_fail(*ready), seconds_to_recover), seconds_to_fail(*live))) continue;
+        if (!exceeds(plus(seconds_to_fail(*ready), seconds_to_recover), seconds_to_fail(*live)) ||
+            exceeds(seconds_to_fail(*live), seconds_of_overload))
+            continue;
         return reporter.add_shared(
             workload, live->where,
             {.before = "The liveness probe asks what the readiness probe asks, and gives up about as soon, in ",
              .detail =
                  fmt::format("after {} s and {} s", shown(seconds_to_fail(*live)), shown(seconds_to_fail(*ready))),
-             .after = ". An overloaded pod is restarted rather than rested, which loads the others more.",
+             .after =
+                 ". An overloaded pod is restarted rather than rested, which takes away capacity when it is shortest.",
              .fix = "Point liveness at a check of the process alone, or give it a much higher failureThreshold."});
     }
 }

@@ -47,7 +47,8 @@ void unknown_limit(const Budget& budget, const Model& /*model*/, Reporter& repor
     reporter.add(nullptr, nullptr, missing.where,
                  fmt::format("The connection limit of {} is unknown: {}.{}", budget.name, missing.note,
                              budget.demand.terminating > 0
-                                 ? fmt::format(" Its clients want up to {}.", shown(budget.demand.terminating))
+                                 ? fmt::format(" Its clients want up to {}{}.", shown(budget.demand.terminating),
+                                               budget.rests_on_guess() ? ", on a guess" : "")
                                  : ""),
                  budget.is_pooler ? fmt::format("Give databases.{}.max_connections in a --config file.", budget.name)
                                   : fmt::format("Pass --{0} N, or annotate a client with peakproof.dev/{0}.", flag));

@@ -24,6 +24,11 @@ Object as_object(const yaml::Node& document) {
 
 bool deploys_from_elsewhere(const yaml::Node& document) {
     return is_release(document) ||
+           // Misspelt, a release would otherwise be passed over in silence.
+           (document["apiVersion"].text.contains("fluxcd.io/") &&
+            Name(document["kind"].text).is({"helmrelease", "kustomization"})) ||
+           (document["apiVersion"].text.starts_with("argoproj.io/") &&
+            Name(document["kind"].text).is({"application"})) ||
            one_of(document["kind"].text, {"ApplicationSet", "HelmChart", "ResourceSet", "GitRepo", "Release"});
 }
 
@@ -93,6 +98,15 @@ std::optional<Reference> what_hides_a_database(const Workload& workload) {
         if (!container.unread_env.empty()) return container.unread_env.front();
         if (!container.unread_files.empty()) return container.unread_files.front();
     }
+    // These put settings into the pod from a store outside the cluster.
+    for (const auto& annotation : workload.object->spec().at("template.metadata.annotations").items()) {
+        if (annotation.key().starts_with("vault.hashicorp.com/agent-inject-secret"))
+            return Reference{"Vault's", "agent"};
+    }
+    for (const auto& volume : workload.pod["volumes"].items()) {
+        if (const auto store = volume.at("csi.volumeAttributes.secretProviderClass"); store.given())
+            return Reference{"SecretProviderClass", store.text()};
+    }
     return {};
 }
 
@@ -131,8 +145,7 @@ void unknown_clients(const Subject& subject, Reporter& reporter) {
     const auto& model = subject.model;
     // A backup Job or an exporter does not account for a database, while an application beside it has none.
     const bool has_other_applications = std::ranges::any_of(model.workloads, [&](const Workload& workload) {
-        return !subject.uses_database[workload.index] && workload.facts.pool != 0 && !workload.is_data_store() &&
-               !workload.containers.empty() && runs_all_the_time(workload);
+        return !subject.uses_database[workload.index] && may_be_client(workload);
     });
     std::set<std::string> used;
     for (const auto& budget : subject.budgets) {
@@ -163,6 +176,11 @@ void no_workloads(const Subject& subject, Reporter& reporter) {
 }
 
 }  // namespace
+
+bool may_be_client(const Workload& workload) {
+    return workload.facts.pool != 0 && !workload.is_data_store() && !workload.containers.empty() &&
+           runs_all_the_time(workload);
+}
 
 bool has_unread_pods(const Model& model) {
     return std::ranges::any_of(model.inventory.all(), is_operated_database) ||

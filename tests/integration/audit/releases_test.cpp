@@ -127,4 +127,28 @@ TEST_CASE_METHOD(GitOpsRepository, "Argo CD is followed through an application o
                ContainsSubstring("../data of its repository is not found"));
 }
 
+TEST_CASE_METHOD(GitOpsRepository, "init deploys what a release would, or says why it cannot") {
+    const auto drafted = [&](const std::string& kustomization, const std::string& values) {
+        const auto release =
+            write("clusters/prod/all.yaml",
+                  flux_objects(
+                      "https://git.example.com/team/shop", kustomization,
+                      "chart: {spec: {chart: ./charts/api, sourceRef: {kind: GitRepository, name: main}}}, values: " +
+                          values));
+        const auto draft = top.path() / "scenario.yaml";
+        fs::remove(draft);
+        REQUIRE(peakproof({"init", release, "--output", draft}).exit_code == 0);
+        CHECK(peakproof({"validate", draft}).exit_code == 0);
+        return read_file(draft);
+    };
+    write("data/pg.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: notes}}");
+    CHECK_THAT(drafted("", "{replicas: 4, pool: 20}"),
+               ContainsSubstring("charts/api, namespace: shop, release: store"));
+    CHECK(audited({top.path() / "scenario.yaml", "--max-connections", "103"}) == "0 80/100");
+    CHECK_THAT(drafted("postBuild: {}", "{}"),
+               ContainsSubstring("cannot be deployed: Kustomization data fills in variables"));
+    CHECK_THAT(drafted("", "{db: {password: hunter2}}"),
+               ContainsSubstring("cannot be deployed") && !ContainsSubstring("hunter2"));
+}
+
 }  // namespace peakproof::test

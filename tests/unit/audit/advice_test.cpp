@@ -121,7 +121,7 @@ TEST_CASE("advice leaves room for an overflow that nothing states") {
     const auto report =
         audit_of(postgres() + workload({.spec = "replicas: 2",
                                         .env = variable("DB_HOST", "pg") + variable("SQLALCHEMY_POOL_SIZE", "50")}));
-    CHECK_THAT(report.findings.at(0).fix, ContainsSubstring("set SQLALCHEMY_POOL_SIZE to 14 for api; or"));
+    CHECK_THAT(report.findings.at(0).fix, ContainsSubstring("to 14 for api (24 with overflow); or"));
 }
 
 }  // namespace peakproof::test

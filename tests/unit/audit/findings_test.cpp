@@ -90,6 +90,10 @@ std::vector<Case> pod_cases() {
          with(probe("readiness") + probe("liveness", "", "/live"))},
         {"liveness-as-readiness", with(probe("readiness", "periodSeconds: 5") + probe("liveness")),
          with(probe("readiness", "periodSeconds: 5") + probe("liveness", "periodSeconds: 15"))},
+        {"liveness-as-readiness",
+         with(probe("readiness", "periodSeconds: 30") + probe("liveness", "periodSeconds: 30")),
+         with(probe("readiness", "periodSeconds: 31") + probe("liveness", "periodSeconds: 31"))},
+        {"no-drain", with(""), served({.spec = "replicas: 2, strategy: {type: Recreate}"})},
         {"killed-before-started", needs("21"), needs("20")},
         {"short-start", with(probe("liveness") + probe("readiness", "initialDelaySeconds: 45")),
          with(probe("liveness") + probe("readiness", "initialDelaySeconds: 45") +
@@ -168,6 +172,9 @@ std::vector<Case> scaling_cases() {
 std::vector<Case> disruption_cases() {
     const auto api = served({});
     const auto one_down = disruption_budget("maxUnavailable: 1");
+    const std::string spread = "topologySpreadConstraints: [{topologyKey: topology.kubernetes.io/zone}]";
+    const auto guarded = workload({.name = "web", .pod = spread}) +
+                         disruption_budget("maxUnavailable: 1", "matchLabels: {app: web}", "web");
     return {
         {"pdb-selects-nothing",
          api + disruption_budget("", "matchExpressions: [{key: app, operator: NotIn, values: [api]}]"),
@@ -177,10 +184,11 @@ std::vector<Case> disruption_cases() {
         {"pdb-blocks-drains", api + disruption_budget("maxUnavailable: 0"),
          api + disruption_budget("maxUnavailable: 1%")},
         {"pdb-overlap", api + one_down + disruption_budget("", "", "all"), api + one_down},
-        {"no-pdb", api, api + one_down},
+        {"no-pdb", api + guarded, api + guarded + one_down},
+        {"no-pdb", api + guarded, api},
         {"one-zone", served({.pod = "nodeSelector: {topology.kubernetes.io/zone: a}"}), api},
-        {"no-zone-spread", api,
-         served({.pod = "topologySpreadConstraints: [{topologyKey: topology.kubernetes.io/zone}]"})},
+        {"no-zone-spread", api + guarded, served({.pod = spread}) + guarded},
+        {"no-zone-spread", api + guarded, api},
     };
 }
 
@@ -192,6 +200,7 @@ std::vector<Case> unread_cases() {
     const auto release = [&](Text metadata) {
         return api + object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "store", "spec: {}", metadata);
     };
+    const auto misspelt = api + object("argoproj.io/v1alpha1", "application", "x", "spec: {}");
     const auto uses_pg = variable("DB_HOST", "pg") + variable("DB_POOL", "1");
     const auto mounting = [](Text name) {
         return workload({.pod = "volumes: [{name: v, secret: {secretName: " + name + "}}]",
@@ -199,6 +208,7 @@ std::vector<Case> unread_cases() {
     };
     const auto hidden = workload({.container = "envFrom: [{secretRef: {name: all}}]"});
     return {
+        {"unread-release", misspelt, api},
         {"unread-release", release(""), release("annotations: {ignore.peakproof.dev/unread-release: no database}")},
         {"unread-release", api + object("argoproj.io/v1alpha1", "Application", "x", "spec: {}"), api},
         {"unread-release", api + object("argoproj.io/v1alpha1", "ApplicationSet", "x", "spec: {}"), api},

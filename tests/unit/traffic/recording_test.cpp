@@ -232,3 +232,23 @@ TEST_CASE("a plan's summary gives its peak and its total") {
           "a peak of 9/s with 1 burst on top, and 110 requests in 0:02, then 9/s until the faults are done");
     CHECK(summary("rate: {users: 5, for: 1m}") == "5 users for 1:00, as fast as answers come");
 }
+
+TEST_CASE("an American clock or date settles what the comma in 12,000 is") {
+    const auto shape = [](const Three& times) {
+        return shape_of(export_of("Time,Requests per minute\n", "{},\"{}\"\n", times, {"6,000", "72,000", "18,000"}));
+    };
+    CHECK(shape({"1/2/2030 12:59 PM", "1/2/2030 1:00 PM", "1/2/2030 1:01 PM"}) == usual_shape);
+    CHECK(shape({"1/31/2030 9:00", "1/31/2030 9:01", "1/31/2030 9:02"}) == usual_shape);
+    CHECK_THROWS_WITH(shape({"31/1/2030 9:00", "31/1/2030 9:01", "31/1/2030 9:02"}),
+                      ContainsSubstring("'6,000' may mark"));
+}
+
+TEST_CASE("CloudWatch's sums are counts, whatever their label") {
+    const auto sums = json_list(R"({"Label": "shop", "Datapoints": [)",
+                                R"({{"Timestamp": "{}", "Sum": {}, "Unit": "Count"}})", "]}", iso_times, minute_counts);
+    CHECK(shape_of(sums) == usual_shape);
+    const std::string data =
+        R"({"MetricDataResults": [{"Label": "m1", "Timestamps": [1896080400, 1896080460, 1896080520], "Values": [6000, 72000, 18000]}]})";
+    CHECK_THROWS_WITH(shape_of(data), ContainsSubstring("'per: 60s'"));
+    CHECK(shape_of(data, "{per: 1m}") == usual_shape);
+}
