@@ -225,13 +225,14 @@ private:
         Tally joining;
         Tally otherwise;
         std::int64_t refused = 0;
+        std::vector<Span> joinings;
+        for (const auto& opening : openings) {
+            const Duration ready = *opening.pod->ready;
+            const Duration answered = opening.pod->first_ok().value_or(Duration::max());
+            joinings.emplace_back(ready, std::clamp(answered, ready + watch_lag, ready + longest_opening));
+        }
         for (const auto& second : seconds) {
-            const bool joins = std::ranges::any_of(openings, [&](const Opening& opening) {
-                const Duration ready = *opening.pod->ready;
-                const Duration answered = opening.pod->first_ok().value_or(Duration::max());
-                return second.span().overlaps(
-                    {ready, std::clamp(answered, ready + watch_lag, ready + longest_opening)});
-            });
+            const bool joins = std::ranges::any_of(joinings, [&](Span span) { return second.span().overlaps(span); });
             auto& part = joins ? joining : otherwise;
             part.sent += second.sum(&LoadWindow::sent);
             refused += joins ? second.errors("refused") : 0;

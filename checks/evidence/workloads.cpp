@@ -2,6 +2,7 @@
 
 #include <ranges>
 #include <set>
+#include <unordered_map>
 
 #include "model/scenario/namespaces.hpp"
 
@@ -37,10 +38,10 @@ void advance(Pod& pod, const Timed<PodState>& state) {
 
 // A StatefulSet reuses names, so traffic goes to the last pod of that name to have appeared by then.
 void hand_out_traffic(const History& history, std::vector<Pod>& pods) {
-    std::map<std::string_view, std::vector<Pod*>> by_name;
+    std::unordered_map<std::string_view, std::vector<Pod*>> by_name;
     for (auto& pod : pods) by_name[pod.name()].push_back(&pod);
     // A response header names a pod without its namespace. One name in two namespaces is then nobody's.
-    std::map<std::string, std::set<std::string_view>> by_own_name;
+    std::unordered_map<std::string, std::set<std::string_view>> by_own_name;
     for (const auto& name : std::views::keys(by_name)) by_own_name[locate(std::string(name)).name].insert(name);
     for (const auto& traffic : history.all<PodTraffic>()) {
         std::string_view name = traffic.pod;

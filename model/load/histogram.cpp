@@ -87,8 +87,9 @@ private:
 };
 
 /// Takes "123" or "123," off a text that ends in a null. A long run has a billion of these, most of one digit.
-std::int64_t take_digits(const char*& text) {
+inline std::int64_t take_digits(const char*& text) {
     constexpr std::ptrdiff_t most_digits = 16;
+    if (*text >= '0' && *text <= '9' && text[1] == ',') return *std::exchange(text, text + 2) - '0';
     const char* const first = text;
     std::int64_t number = 0;
     for (; *text >= '0' && *text <= '9' && text - first < most_digits; ++text) number = (10 * number) + (*text - '0');
@@ -137,13 +138,18 @@ void Histogram::record(Duration value, std::int64_t times) {
 }
 
 void Histogram::merge(const Histogram& other) {
+    if (buckets_.empty() && packed_.empty()) {
+        *this = other;
+        return;
+    }
     unpack();
     std::vector<Bucket> fresh;
     auto own = buckets_.begin();
+    const auto end = buckets_.end();
     other.for_each_bucket([&](Duration top, std::int64_t times) {
-        while (own != buckets_.end() && own->first < top) ++own;
-        if (own != buckets_.end() && own->first == top) {
-            own->second += times;
+        while (own != end && own->first < top) ++own;
+        if (own != end && own->first == top) {
+            (own++)->second += times;
         } else {
             fresh.emplace_back(top, times);
         }
