@@ -34,12 +34,12 @@ public:
         const auto calls = evidence.calls(service_, span);
         if (!calls) return calls.error();
         const Exposure exposure{calls->requests, std::llround(fewest_connections_allowed * least_), "call",
-                                "through the gateway"};
+                                "through peakproof's gateway"};
         if (exposure.tried < exposure.needed)
-            return Doubt{
-                "too_few_calls",
-                fmt::format("only {} crossed the gateway in front of {}.", counted(calls->requests, "call"), service_),
-                "See that the load makes the application call it, or send more."};
+            return Doubt{"too_few_calls",
+                         fmt::format("only {} crossed peakproof's gateway in front of {}.",
+                                     counted(calls->requests, "call"), service_),
+                         "See that the load makes the application call it, or send more."};
         const auto tokens = credentials_.empty() ? Calls{} : evidence.calls(credentials_, span);
         const double connections = ratio(calls->connections, calls->requests).value();
         const double fetches = ratio(tokens.value_or(Calls{}).requests, calls->requests).value();

@@ -88,6 +88,9 @@ std::string highest_metrics(const Workload& workload, Span span) {
     for (const auto& [name, metric] : highest) {
         parts.push_back(
             fmt::format("{} peaked at {:g} against a target of {:g}", name, *metric.current, metric.target));
+        const double acts_above = metric.target * (1 + hpa_tolerance);
+        if (*metric.current > metric.target && *metric.current <= acts_above)
+            parts.back() += fmt::format(", and with its 10% tolerance an HPA acts only above {:g}", acts_above);
     }
     return parts.empty() ? "it reported no metric" : fmt::to_string(fmt::join(parts, "; "));
 }

@@ -302,8 +302,8 @@ Known<Calls> Evidence::calls(const std::string& service, Span span) {
     if (sources_.insert(SourceId::gateway(service)).second) {
         if (const auto silence = gateway_silence(run_.history, service)) {
             doubts_.push_back({"observer_blind",
-                               fmt::format("the gateway in front of {} counted nothing for {} from {}.", service,
-                                           format_duration(silence->length()), moment(silence->from)),
+                               fmt::format("peakproof's gateway in front of {} counted nothing for {} from {}.",
+                                           service, format_duration(silence->length()), moment(silence->from)),
                                "Run again."});
         }
         const auto& windows = run_.history.all<GatewayWindow>();
@@ -311,13 +311,14 @@ Known<Calls> Evidence::calls(const std::string& service, Span span) {
             windows, [&](const auto& window) { return window.service == service && !window.untouched.empty(); });
         if (blind != windows.end() && run_.scenario.needs.counted_calls.contains(service)) {
             doubts_.push_back({"observer_blind",
-                               fmt::format("the gateway could not count the calls on port {} of {}, from {}.",
+                               fmt::format("peakproof's gateway could not count the calls on port {} of {}, from {}.",
                                            blind->untouched.begin()->first, service, moment(blind->at)),
                                "It sees only cleartext HTTP/1.x and HTTP/2: turn TLS off for the rehearsal."});
         }
     }
     if (const auto found = calls_to(run_.history, service, span)) return *found;
-    return unseen(fmt::format("the gateway in front of {} counted nothing.", service), "Run again.", "too_few_calls");
+    return unseen(fmt::format("peakproof's gateway in front of {} counted nothing.", service), "Run again.",
+                  "too_few_calls");
 }
 
 std::vector<NotShown> Evidence::most_calls_cross(const std::string& service) {

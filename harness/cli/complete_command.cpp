@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "harness/cli/command.hpp"
+#include "harness/cli/command_words.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {
@@ -13,22 +14,6 @@ std::vector<std::string> choices_of(const CLI::Option& option) {
     const auto open = type.find(":{");
     if (open == std::string::npos) return {};
     return split(type.substr(open + 2, type.find('}', open) - open - 2), ',');
-}
-
-std::vector<std::string> options_of(const CLI::App& command) {
-    std::vector<std::string> names;
-    for (const auto* option : command.get_options()) {
-        for (const auto& name : option->get_lnames()) names.push_back("--" + name);
-    }
-    return names;
-}
-
-std::vector<std::string> listed_subcommands_of(const CLI::App& command) {
-    std::vector<std::string> names;
-    for (const auto* each : command.get_subcommands({})) {
-        if (!each->get_group().empty()) names.push_back(each->get_name());
-    }
-    return names;
 }
 
 // With none, the shell offers files.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "harness/cli/commands.hpp"
+#include "harness/cli/usage_errors.hpp"
 #include "support/standard_streams.hpp"
 
 using peakproof::ExitCode;
@@ -26,10 +27,11 @@ ExitCode dispatch(int argc, char** argv) {
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
+        if (error.get_exit_code() != 0) throw peakproof::BadInput(peakproof::cli::usage_error(app, error));
         std::ostringstream help;
-        const bool asked_for = app.exit(error, help) == 0;
+        app.exit(error, help);
         fmt::print("{}", help.str());
-        return asked_for ? ExitCode::go : ExitCode::bad_input;
+        return ExitCode::go;
     }
     if (app.get_subcommands().empty()) throw peakproof::BadInput(app.help());
     return actions.at(app.get_subcommands().front())();

@@ -140,7 +140,7 @@ std::int64_t numbered_target(const json::value& port) {
 
 void require_interceptable(const json::value& service) {
     const auto refuse = [&](std::string_view why) {
-        throw BadInput(fmt::format("the gateway cannot go in front of the Service {}: {}",
+        throw BadInput(fmt::format("peakproof's gateway cannot go in front of the Service {}: {}",
                                    text_at(service, "/metadata/name"), why));
     };
     if (text_at(service, "/spec/clusterIP") == "None") refuse("it is headless, so its clients dial pods directly");
@@ -292,8 +292,8 @@ GatewayPlan plan_gateway(const RunIdentity& run, const json::value& service, con
     for (const auto port : plan.control_ports) {
         if (taken.insert(port).second) continue;
         throw BadInput(
-            fmt::format("the gateway cannot go in front of the Service {}: it targets the port {}, which is {}", name,
-                        port, port == control_port ? "peakproof's own" : "`own_pods.port`"));
+            fmt::format("peakproof's gateway cannot go in front of the Service {}: it targets the port {}, which is {}",
+                        name, port, port == control_port ? "peakproof's own" : "`own_pods.port`"));
     }
 
     std::vector<gateway::Route> routes;

@@ -139,7 +139,8 @@ Preflight check_before_run(const LoadedScenario& loaded, const Site& site) {
                 throw BadInput(fmt::format(
                     "a check counts the calls to the Service {}, but not all its ports carry plain HTTP", name));
             std::ranges::transform(plan.manifests, std::back_inserter(preflight.changes), creation);
-            preflight.changes.push_back(fmt::format("point the Service {} at the gateway, for the whole run", name));
+            preflight.changes.push_back(
+                fmt::format("point the Service {} at peakproof's gateway, for the whole run", name));
         }
     }
     list_loads(loaded, site, preflight);

@@ -15,8 +15,8 @@ namespace {
 std::string require_interception(const Latest& latest, const std::set<std::string>& clients) {
     const Interception found(clients, std::views::values(latest.pods));
     if (found.ready == 0) return "; its clients are outside the namespace, so the share intercepted is unknown";
-    const auto share = fmt::format("{} of {} of {} crossed the gateway", found.seen, counted(found.ready, "client pod"),
-                                   fmt::join(found.workloads, ", "));
+    const auto share = fmt::format("{} of {} of {} crossed peakproof's gateway", found.seen,
+                                   counted(found.ready, "client pod"), fmt::join(found.workloads, ", "));
     if (found.enough()) return "; " + share;
     throw std::runtime_error(fmt::format(
         "only {}; the rest keep connections from before the run. Put a rolling_deploy of them first", share));
@@ -44,7 +44,8 @@ std::string account_for_untouched(const GatewayTotals& totals, const std::string
     for (const auto& [port, connections] : totals.untouched) {
         if (!totals.ports_seen.contains(port)) {
             throw std::runtime_error(fmt::format(
-                "all traffic to port {} of {} passed untouched, on {}. The gateway sees calls only in cleartext "
+                "all traffic to port {} of {} passed untouched, on {}. peakproof's gateway sees calls only in "
+                "cleartext "
                 "HTTP/1.x "
                 "and HTTP/2; on a TCP port it acts on new connections. `resets`, `latency` and `black_hole` act on any "
                 "traffic",
@@ -73,7 +74,7 @@ void GatewayFault::inject(FaultContext& context) const {
 
     const auto totals = from_json<GatewayTotals>(gateway.line.call("take-totals"));
     if (totals.clients.empty())
-        throw std::runtime_error(fmt::format("no traffic crossed the gateway in front of {}", service_));
+        throw std::runtime_error(fmt::format("no traffic crossed peakproof's gateway in front of {}", service_));
     const auto untouched = acts_on_calls() ? account_for_untouched(totals, service_) : "";
     auto detail = effect(totals) + untouched;
     if (gateway.clients_were_first) {

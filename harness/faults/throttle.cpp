@@ -34,7 +34,7 @@ class ThrottleFault : public GatewayFault {
     std::string effect(const GatewayTotals& totals) const override {
         if (totals.passed + totals.rejected + totals.queued == 0)
             throw std::runtime_error(fmt::format(
-                "no traffic crossed the gateway in front of {}, but on connections that were open", service()));
+                "no traffic crossed peakproof's gateway in front of {}, but on connections that were open", service()));
         if (totals.rejected + totals.queued == 0)
             throw std::runtime_error(
                 fmt::format("traffic to {} stayed under the limit of {:g}/s", service(), rate_.per_second));

@@ -2,10 +2,12 @@
 
 #include <ranges>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "clients/postgres.hpp"
 #include "harness/scenario/deployment.hpp"
+#include "harness/scenario/likely_mistakes.hpp"
 #include "harness/scenario/server_login.hpp"
 #include "model/load/grpc_files.hpp"
 #include "model/scenario/database_engine.hpp"
@@ -26,8 +28,14 @@ constexpr std::size_t largest_scenario = std::size_t{1} << 20;
 constexpr std::size_t largest_included_file = std::size_t{16} << 20;
 
 Node only_document(const fs::path& file) {
+    constexpr auto how_to_draft = "`peakproof init PATH` drafts a scenario from manifests";
+    if (std::error_code error; !fs::exists(file, error) && !error)
+        throw BadInput(fmt::format("{}: No such file or directory; {}", file.string(), how_to_draft));
     auto documents = yaml::parse(read_file(file, largest_scenario), file.string());
     if (documents.empty()) throw BadInput(fmt::format("{}:1: the file holds no scenario", file.string()));
+    if (documents[0]["apiVersion"] && documents[0]["kind"])
+        throw BadInput(
+            fmt::format("{}: this is a manifest and not a scenario; {}", documents[0].where.to_string(), how_to_draft));
     if (documents.size() > 1)
         throw BadInput(fmt::format("{}: a second document; a file holds one scenario", documents[1].where.to_string()));
     if (documents[0].kind != Node::Kind::map)
@@ -64,6 +72,11 @@ void fill_logins(Node& servers, const Lookup& lookup, Secrets& secrets, Findings
     }
 }
 
+void unescape_secret_references(Node& node) {
+    boost::replace_all(node.text, "$${secret:", "${secret:");
+    for (auto& child : node.children) unescape_secret_references(child);
+}
+
 [[noreturn]] void refuse(Findings findings, const Secrets& secrets) {
     for (auto& problem : findings.problems) problem.message = without_credentials(secrets.blank_out(problem.message));
     findings.throw_if_any();
@@ -93,6 +106,7 @@ LoadedScenario read_scenario(const ScenarioRequest& request, const Catalogue& ca
     read_deployment(loaded, request.destination, findings);
     if (!findings.problems.empty()) refuse(findings, *loaded.secrets);
 
+    loaded.notes.append_range(likely_mistakes(loaded));
     for (const auto& reference : findings.references) {
         if (reference.kind == "workload") loaded.workloads_named.insert(reference.name);
     }
@@ -118,6 +132,7 @@ void fill_secrets(LoadedScenario& loaded, const Catalogue& catalogue, const Look
         if (auto* found = loaded.resolved.find(servers)) fill_logins(*found, from_secret, *loaded.secrets, findings);
     }
     expand_tree(loaded.resolved, from_secret, findings);
+    unescape_secret_references(loaded.resolved);
     auto scenario = parse_scenario(loaded.resolved, catalogue, findings);
     check_database_urls(findings);
     if (!findings.problems.empty()) refuse(findings, *loaded.secrets);

@@ -44,15 +44,27 @@ void describe_shared(Fields& fields, FaultEntry& entry) {
     }
 }
 
+// A common slip is to close the fault's braces too late.
+void explain_misplaced_timing(const yaml::Node& settings, Findings& findings) {
+    for (const std::string key : {"at", "after", "when", "for"}) {
+        if (!settings[key]) continue;
+        for (auto& problem : findings.problems) {
+            if (problem.where.line == settings[key].where.line &&
+                problem.message.starts_with("unknown key '" + key + "'"))
+                problem.message = fmt::format("`{0}` goes beside `{1}` and not inside it, as in {{{1}: {{…}}, {0}: …}}",
+                                              key, settings.key);
+        }
+    }
+}
+
 template <class Item, class Kind>
 void describe_item(Fields& fields, Item& entry, const std::vector<PartType<Kind>>& types) {
     int given = 0;
-    std::vector<std::string> names;
     for (const auto& type : types) {
-        names.push_back(type.name);
         const auto read = [&](const yaml::Node& node, Findings& findings) {
             std::shared_ptr<Kind> part = type.make();
             Fields::read(node, findings, [&](Fields& inner) { part->describe(inner); });
+            if constexpr (std::same_as<Item, FaultEntry>) explain_misplaced_timing(node, findings);
             entry.type = type.name;
             entry.part = std::move(part);
             ++given;
@@ -62,7 +74,9 @@ void describe_item(Fields& fields, Item& entry, const std::vector<PartType<Kind>
     }
     fields.optional("name", entry.name, "A name for reports and for `after`. Default: the type.");
     describe_shared(fields, entry);
-    fields.demand(given == 1, "", fmt::format("each item takes exactly one of {}", fmt::join(names, ", ")));
+    fields.demand(given == 1, "",
+                  fmt::format("each item takes exactly one {}; `peakproof explain` lists them",
+                              std::same_as<Item, CheckEntry> ? "check" : "fault"));
 }
 
 template <class Item, class Kind>

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "model/scenario/scenario_parser.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -18,6 +19,30 @@ std::string suggest_key(const std::string& word, const Map& map) {
     return suggest(word, std::views::keys(map) | std::ranges::to<std::vector>());
 }
 
+// A check or fault keeps its own settings under its type, beside these.
+bool is_shared_key(const std::string& key) {
+    static const std::set<std::string> keys{"name", "at", "after", "pause", "when", "for", "wait_at_most"};
+    return keys.contains(key);
+}
+
+auto body_of(auto& item) {
+    return std::ranges::find_if_not(item.children, is_shared_key, &Node::key);
+}
+
+std::vector<std::string> steps_into(const Node& list) {
+    const bool has_types = list.key == "checks" || list.key == "faults";
+    std::vector<std::string> steps;
+    for (const auto& item : list.children) {
+        if (item["name"]) {
+            steps.push_back(item["name"].text);
+        } else {
+            steps.push_back(has_types && body_of(item) != item.children.end() ? body_of(item)->key
+                                                                              : std::to_string(steps.size()));
+        }
+    }
+    return steps;
+}
+
 // In a list, a step is an index, an item's name, or an item's type: checks.http_slo.p99.
 Node& step_into_list(Node& list, const std::string& step) {
     std::vector<Node*> matches;
@@ -26,7 +51,10 @@ Node& step_into_list(Node& list, const std::string& step) {
         if (item.find(step) != nullptr) matches.push_back(&item);
     }
     if (matches.size() == 1) return *matches.front();
-    throw BadInput(fmt::format("'{}' matches {} items of {}; give a name or an index", step, matches.size(), list.key));
+    if (!matches.empty())
+        throw BadInput(
+            fmt::format("'{}' matches {} items of {}; give a name or an index", step, matches.size(), list.key));
+    throw BadInput(fmt::format("{} has no item '{}'; {}", list.key, step, suggest(step, steps_into(list))));
 }
 
 Node& step_into(Node& parent, const std::string& step, const yaml::Location& where) {
@@ -36,12 +64,9 @@ Node& step_into(Node& parent, const std::string& step, const yaml::Location& whe
     return parent.children.emplace_back(Node{.key = step, .where = where});
 }
 
-// A check or fault keeps its own settings under its type, beside keys such as `for` and `name`.
 Node& settings_holding(Node& item, const std::string& key) {
-    static const std::set<std::string> shared_keys{"name", "at", "after", "pause", "when", "for", "wait_at_most"};
-    const auto body =
-        std::ranges::find_if(item.children, [](const Node& child) { return !shared_keys.contains(child.key); });
-    return shared_keys.contains(key) || body == item.children.end() || item.find(key) != nullptr ? item : *body;
+    const auto body = body_of(item);
+    return is_shared_key(key) || body == item.children.end() || item.find(key) != nullptr ? item : *body;
 }
 
 void set_path(Node& root, const std::string& path, const std::string& value, const yaml::Location& where) {
@@ -59,6 +84,24 @@ void set_path(Node& root, const std::string& path, const std::string& value, con
         node = &step_into(*node, step, where);
     }
     *node = {.kind = Node::Kind::scalar, .key = node->key, .text = value, .where = where};
+}
+
+/// The keys at the top of a scenario that hold a single value.
+std::vector<std::string> plain_top_keys() {
+    const auto schema = scenario_schema({});
+    std::vector<std::string> keys;
+    for (const auto& key : schema.at("properties").as_object()) {
+        if (value_at(key.value(), "/type").is_array()) keys.emplace_back(key.key());
+    }
+    return keys;
+}
+
+BadInput unknown_name(const std::string& name, const Params& params) {
+    auto names = std::views::keys(params) | std::ranges::to<std::vector>();
+    names.append_range(plain_top_keys());
+    auto advice = suggest(name, names);
+    if (!advice.ends_with('?')) advice += ", or give a path such as checks.http_slo.p99";
+    return BadInput(fmt::format("unknown param '{}'; {}", name, advice));
 }
 
 }  // namespace
@@ -87,7 +130,8 @@ Params settle_params(Node& root, const std::string& variant, const Overrides& ov
     }
     if (!variant.empty() && !variants.contains(variant)) {
         findings.add(root["variants"] ? root["variants"].where : root.where,
-                     fmt::format("unknown variant '{}'; {}", variant, suggest_key(variant, variants)));
+                     fmt::format("unknown variant '{}'; {}", variant,
+                                 variants.empty() ? "the scenario has no `variants`" : suggest_key(variant, variants)));
     }
     for (const auto& [name, value] : variants[variant]) params[name] = value;
     std::erase_if(root.children, [](const Node& child) { return child.key == "params" || child.key == "variants"; });
@@ -97,10 +141,11 @@ Params settle_params(Node& root, const std::string& variant, const Overrides& ov
         try {
             if (params.contains(key)) {
                 params[key] = value;
-            } else if (key.contains('.') || root[key].kind == Node::Kind::scalar) {
+            } else if (key.contains('.') || root[key].kind == Node::Kind::scalar ||
+                       std::ranges::contains(plain_top_keys(), key)) {
                 set_path(root, key, value, where);
             } else {
-                throw BadInput(fmt::format("unknown param '{}'; {}", key, suggest_key(key, params)));
+                throw unknown_name(key, params);
             }
         } catch (const BadInput& error) {
             findings.add(where, error.what());

@@ -19,7 +19,10 @@ std::string expand_text(std::string_view text, const Lookup& lookup, bool unesca
         if (close == std::string_view::npos) return expanded.append(text);
         expanded += text.substr(0, open);
         const auto whole = text.substr(open, close + 1 - open);
-        if (unescape && open > 0 && text[open - 1] == '$') {
+        const bool escaped = open > 0 && text[open - 1] == '$';
+        if (escaped && whole.starts_with("${secret:")) {
+            expanded += whole;  // Secrets are filled last, so it stays escaped until then.
+        } else if (escaped && unescape) {
             expanded += whole.substr(1);
         } else {
             expanded += lookup(std::string(whole.substr(2, whole.size() - 3))).value_or(std::string(whole));

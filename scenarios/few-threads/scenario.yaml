@@ -1,4 +1,4 @@
-# A request waits 100 ms for the gateway, so a pod with two threads serves 20 a second and uses hardly any CPU.
+# A request waits 100 ms for the dependency, so a pod with two threads serves 20 a second and uses hardly any CPU.
 # To adapt it, send your peak to your own Service. The diagnosis needs no setting.
 name: few-threads
 

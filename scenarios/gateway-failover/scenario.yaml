@@ -1,5 +1,5 @@
-# A gateway fails over by DNS, but connections that never expire stay on the old address.
-# To adapt it, call your gateway through an ExternalName Service, and name its standby.
+# A dependency fails over by DNS, but connections that never expire stay on the old address.
+# To adapt it, call your dependency through an ExternalName Service, and name its standby.
 name: gateway-failover
 
 params: {lifetime: 2s, space: failover}

@@ -1,5 +1,5 @@
-# A transaction that stays open across a 4 s gateway call needs 40/s × 4 s = 160 connections, where 2 would do.
-# To adapt it, give your database's url a role with pg_monitor, and slow your own gateway with a latency fault.
+# A transaction that stays open across a 4 s dependency call needs 40/s × 4 s = 160 connections, where 2 would do.
+# To adapt it, give your database's url a role with pg_monitor, and slow your own dependency with a latency fault.
 name: held-connection
 
 params: {flawed: false, pool: 60}

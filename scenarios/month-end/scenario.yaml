@@ -1,7 +1,7 @@
 # The autoscaler multiplies pods, pods multiply the pool, and someone deploys at the peak.
 # PostgreSQL allows 400 connections and 30 are held back.
 name: month-end
-description: The shop's month-end peak, with a throttled gateway, a deploy at full scale and a smaller database.
+description: The shop's month-end peak, with a throttled dependency, a deploy at full scale and a smaller database.
 
 params: {pool: 5, readiness: /ready, drop_share: 0%}   # ${pool} here and in the manifests; --set overrides
 variants:

@@ -1,4 +1,4 @@
-# A readiness probe that calls a shared gateway takes every pod out of the Service when that gateway throttles,
+# A readiness probe that calls a shared dependency takes every pod out of the Service when that dependency throttles,
 # although each could answer from a fallback. To adapt it, throttle what your probe touches.
 name: readiness-on-gateway
 

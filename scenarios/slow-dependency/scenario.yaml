@@ -1,4 +1,4 @@
-# The gateway takes a second. With a short time-out the shop falls back, and with a long one its users wait.
+# The dependency takes a second. With a short time-out the shop falls back, and with a long one its users wait.
 # To adapt it, deploy what your service calls beside it, or slow that with a latency fault.
 name: slow-dependency
 

@@ -28,8 +28,9 @@ std::string output_of_run(const std::string& scenario, const Words& flags, int e
 TEST_CASE("a refused run and a dry run change nothing", "[attached]") {
     const auto& shop = RunningShop::shared();
     const auto before = shop.settled_snapshot();
-    CHECK_THAT(output_of_run(throttled_load, {"--dry-run"}, 0),
-               ContainsSubstring("point the Service model-gateway at the gateway") && ContainsSubstring("create Job"));
+    CHECK_THAT(
+        output_of_run(throttled_load, {"--dry-run"}, 0),
+        ContainsSubstring("point the Service model-gateway at peakproof's gateway") && ContainsSubstring("create Job"));
     CHECK_THAT(output_of_run(throttled_load, {"--set", "load.models.http.url=http://api.other/"}, 3),
                ContainsSubstring("allow_hosts"));
     CHECK_THAT(output_of_run(throttled_load, {"--set", "faults.throttle.service=model-gatway"}, 3),

@@ -373,6 +373,10 @@ TEST_CASE("scales_out") {
         SECTION("gives the metric when the HPA saw no need") {
             expect(story, Status::fail, "did_not_scale", "cpu peaked at 31 against a target of 50");
         }
+        SECTION("and the tolerance, when the metric was just above its target") {
+            story.autoscaler(20s, 1, 4, 1, 53);
+            expect(story, Status::fail, "did_not_scale", "with its 10% tolerance an HPA acts only above 55");
+        }
         SECTION("unless the load was not delivered") {
             story.during({10s, 60s}, {.lateness = 3s});
             expect(story, Status::inconclusive, "generator_late");

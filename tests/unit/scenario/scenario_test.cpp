@@ -181,3 +181,10 @@ TEST_CASE("two faults on one target may not overlap") {
     CHECK_THROWS_WITH(with_second_at("9s"), ContainsSubstring(":13: throttle-2 overlaps throttle on the Service api"));
     CHECK(with_second_at("10s").scenario.faults.size() == 2);
 }
+
+TEST_CASE("an escaped reference to a Secret stays literal") {
+    auto loaded =
+        read(changed(R"("http://api/")", R"("http://api/", headers: {X-Text: "$${secret:a/b} ${secret:a/b}"})"));
+    fill_secrets(loaded, catalogue, [](const std::string& /*name*/) { return std::optional<std::string>("filled"); });
+    CHECK(loaded.scenario.load.at("users").http->headers.at("X-Text") == "${secret:a/b} filled");
+}
