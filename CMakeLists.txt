@@ -30,6 +30,7 @@ foreach(folder
     harness/undo
     harness/faults
     harness/report
+    harness/reference
     harness/conductor
     harness/cli
     scenarios/shop)

@@ -4,6 +4,7 @@ peakproof_library(cli LINKS
   generators
   init
   lab
+  reference
   support
 )
 target_compile_definitions(cli PUBLIC CLI11_COMPILE PEAKPROOF_VERSION="${PROJECT_VERSION}")

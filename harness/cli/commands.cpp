@@ -6,6 +6,7 @@ Command run_command;
 Command validate_command;
 Command judge_command;
 Command compare_command;
+Command explain_command;
 Command schema_command;
 Command audit_command;
 Command drift_command;
@@ -37,6 +38,7 @@ std::vector<CommandEntry> commands() {
         {"drift", "Compare the effective configuration of two environments.", drift_command},
         {"init", "Write a first scenario from manifests.", init_command},
         {"validate", "List every problem in a scenario. Touches nothing.", validate_command},
+        {"explain", "Explain a check, a fault, a key, an audit rule or a cause.", explain_command},
         {"judge", "Judge a stored run again.", judge_command},
         {"headroom", "Find the highest multiple of a scenario's load that holds.", headroom_command},
         {"forecast", "Model the peak at full size and length, from a run.", forecast_command},

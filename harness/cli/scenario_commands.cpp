@@ -37,8 +37,8 @@ void warn_of_lab_refusal(LoadedScenario loaded, const Site& lab) try {
 }  // namespace
 
 std::string catalogue_help() {
-    return fmt::format("{}\n{}\n`peakproof schema` gives every setting.", list_types("Faults", catalogue().faults),
-                       list_types("Checks", catalogue().checks));
+    return fmt::format("{}\n{}\n`peakproof explain NAME` gives the keys of each, and an example.",
+                       list_types("Faults", catalogue().faults), list_types("Checks", catalogue().checks));
 }
 
 Action validate_command(CLI::App& command) {

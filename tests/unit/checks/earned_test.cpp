@@ -143,19 +143,13 @@ void spoil_load(const Story& story, const std::string& load, Duration cut) {
                   }));
 }
 
-/// Each check's causes of failure, by docs/checks.md: in its row of the first table, or in its own section's table.
+/// Each check's causes of failure, by the reference. One that can only doubt has its doubts.
 std::map<std::string, std::set<std::string>> claimed_causes() {
     std::map<std::string, std::set<std::string>> claims;
-    const auto codes_in = [](const std::string& cell) {
-        return split(cell, '`') | std::views::drop(1) | std::views::stride(2) | std::ranges::to<std::vector>();
-    };
-    std::string section;
-    for (const auto& line : split(read_file(PEAKPROOF_SOURCE_DIR "/docs/checks.md"), '\n')) {
-        if (line.starts_with("## ")) section = line.substr(3);
-        const auto cells = split(line, '|');
-        if (cells.size() < 4 || codes_in(cells[1]).empty()) continue;
-        if (section.empty() && cells.size() > 4) claims[codes_in(cells[1])[0]].insert_range(codes_in(cells[4]));
-        if (trim(cells[2]) == "fail") claims[section].insert_range(codes_in(cells[1]));
+    const auto documents = yaml::load(PEAKPROOF_SOURCE_DIR "/harness/reference/texts/checks.yaml");
+    for (const auto& check : documents.at(0).children) {
+        for (const auto& cause : check[check["fails"] ? "fails" : "doubts"].children)
+            claims[check.key].insert(cause.text);
     }
     return claims;
 }
