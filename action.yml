@@ -10,6 +10,9 @@ inputs:
   artifact:
     description: The name of the artifact that holds the run's folder.
     default: peakproof
+  fix:
+    description: With true, run `peakproof fix` after each NO-GO, and keep its fix.patch and fix.md with the run.
+    default: "false"
   package:
     description: The path of a tarball or .deb from `./dev package`, to use instead of compiling.
     default: ""
@@ -36,6 +39,7 @@ runs:
       env:
         SCENARIOS: ${{ inputs.scenarios }}
         ARGUMENTS: ${{ inputs.arguments }}
+        FIX: ${{ inputs.fix }}
         PACKAGE: ${{ inputs.package }}
         OUT: ${{ runner.temp }}/${{ inputs.artifact }}
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh"'

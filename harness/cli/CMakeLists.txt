@@ -4,6 +4,7 @@ peakproof_library(cli LINKS
   generators
   init
   lab
+  patch
   reference
   support
 )

@@ -5,6 +5,7 @@
 
 #include "checks/audit/audit.hpp"
 #include "checks/audit/formats.hpp"
+#include "harness/cli/audit_fix.hpp"
 #include "harness/cli/manifest_source.hpp"
 #include "harness/cli/scenario_options.hpp"
 #include "harness/scenario/scenario_facts.hpp"
@@ -21,6 +22,7 @@ using Texts = std::vector<std::string>;
 struct AuditArguments {
     ManifestSource source;
     ScenarioOptions scenario;
+    AuditFix fix;
     Texts pools, processes, replicas, libraries, databases, partitions, charts;
     std::string max_connections, reserved, nodes, config;
     std::string format = "text";
@@ -100,7 +102,9 @@ ExitCode run_audit(const AuditArguments& given) {
     const auto& paths = given.source.paths;
     audit::Options options;
     std::vector<yaml::Node> objects;
-    if (paths.size() == 1 && is_scenario(paths[0])) {
+    given.fix.check(given.source);
+    const bool reads_scenario = paths.size() == 1 && is_scenario(paths[0]);
+    if (reads_scenario) {
         auto loaded = scenario_to_audit(paths[0], given);
         options = audit_options(loaded);
         objects = std::move(loaded.manifests);
@@ -118,8 +122,11 @@ ExitCode run_audit(const AuditArguments& given) {
     if (!given.config.empty()) audit::read_options(given.config, options);
     apply_flags(given, options);
     const auto report = audit::audit_objects(objects, options);
-    fmt::print("{}", given.format == "text" ? as_text(report)
-                                            : pretty(given.format == "json" ? as_json(report) : as_sarif(report)));
+    const auto made = given.fix.write(given.source, given.scenario, reads_scenario, options, report);
+    const bool is_text = given.format == "text";
+    fmt::print("{}", is_text ? as_text(report)
+                             : pretty(given.format == "json" ? as_json(report) : with_fixes(as_sarif(report), made)));
+    if (!given.fix.file.empty()) fmt::print(is_text ? stdout : stderr, "\n{}", summary_of(made, given.fix.file));
     return exit_code(report.verdict);
 }
 
@@ -145,6 +152,7 @@ Action audit_command(CLI::App& command) {
     command.add_flag("--all-notes", given->all_notes, "Note each missing disruption budget and spread over zones.");
     command.add_option("--format", given->format)->check(CLI::IsMember({"text", "json", "sarif"}));
     given->scenario.declare(command);
+    given->fix.declare(command);
     command.get_option("--set")->description("A value of a Helm chart, or a param or setting of a scenario.");
     command.footer("Exits with 1 on an error, and with 2 while a budget is unknown.");
     return [given] { return run_audit(*given); };

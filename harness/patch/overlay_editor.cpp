@@ -46,6 +46,7 @@ public:
             if (!edit.before) files.push_back(file);
         }
         for (const auto& file : files) read(file);
+        if (first_known_.name.empty()) first_known_.name = name_in_base();  // The base may be remote.
         for (const auto* list : {"patches", "patchesStrategicMerge", "patchesJson6902"}) read_inline_patches(list);
     }
 
@@ -60,6 +61,15 @@ private:
     // The overlay may have put a prefix or a suffix to it.
     bool may_be_named(const std::string& name) const {
         return !name.empty() && object_["metadata"]["name"].text.contains(name);
+    }
+
+    std::string setting(const char* key) const { return written_text(recipe_.documents().at(0), Path{key}); }
+
+    std::string name_in_base() const {
+        auto name = object_["metadata"]["name"].text;
+        if (name.starts_with(setting("namePrefix"))) name.erase(0, setting("namePrefix").size());
+        if (name.ends_with(setting("nameSuffix"))) name.resize(name.size() - setting("nameSuffix").size());
+        return name;
     }
 
     void read(const fs::path& file) try {
@@ -235,10 +245,7 @@ private:
 
     bool add_object() {
         auto object = object_;
-        auto name = object["metadata"]["name"].text;
-        const auto setting = [&](const char* key) { return written_text(recipe_.documents().at(0), Path{key}); };
-        if (name.starts_with(setting("namePrefix"))) name.erase(0, setting("namePrefix").size());
-        if (name.ends_with(setting("nameSuffix"))) name.resize(name.size() - setting("nameSuffix").size());
+        const auto name = name_in_base();
         put(object, keys_of("metadata.name"), text_node(name));
         if (!setting("namespace").empty()) put(object, keys_of("metadata.namespace"), {});
         const auto file = new_file(name, "");

@@ -15,7 +15,7 @@ namespace {
 using yaml::Node;
 
 bool can_stand_bare(std::string_view text, bool in_flow) {
-    const std::string_view signs = in_flow ? "-_./%=+" : "-_./%=+:@?&$()";
+    const std::string_view signs = in_flow ? "-_./%=+$" : "-_./%=+:@?&$()";
     const auto is_harmless = [&](unsigned char letter) {
         return std::isalnum(letter) != 0 || signs.contains(static_cast<char>(letter));
     };

@@ -1,4 +1,4 @@
-peakproof_library(fuzz_targets LINKS faults init report)
+peakproof_library(fuzz_targets LINKS faults init patch report)
 # The precompiled header was built with other options than the tests'.
 set_target_properties(fuzz_targets PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 

@@ -8,7 +8,7 @@
 
 namespace peakproof::fuzz {
 
-Parser units, addresses, escaping, yaml_text, yaml_templates;
+Parser units, addresses, escaping, yaml_text, yaml_templates, yaml_edits;
 Parser scenario, overrides, patches;
 Parser audit_manifests, audit_config, init_manifests, translated_manifests, hosts_in_text, outside_hosts, fence_records;
 Parser traffic_file, data_table, recording, placeholders, load_settings, message_ids;
@@ -29,6 +29,7 @@ std::span<const Target> targets() {
         {"addresses", addresses},
         {"escaping", escaping},
         {"yaml", yaml_text, {"scenarios/month-end/*.yaml", "harness/report/page/tsconfig.json"}},
+        {"yaml-edits", yaml_edits, {"tests/fuzz/inputs/yaml/features.yaml", "tests/fuzz/inputs/yaml/*.json"}},
         {"yaml-template", yaml_templates, {"tests/e2e/small_app/chart/templates/*"}},
         {"scenario", scenario, {"scenarios/*/scenario.yaml", "tests/e2e/numbered/scenario.yaml"}},
         {"overrides", overrides},

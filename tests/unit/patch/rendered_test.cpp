@@ -247,3 +247,41 @@ prod/kustomization.yaml
 +    count: 5
 )");
 }
+
+TEST_CASE("an overlay takes away an object of its base") {
+    Repository repository;
+    write_base(repository);
+    repository.write("prod/kustomization.yaml", "resources: [../base]\n");
+    CHECK(repository({DropObject{{"HorizontalPodAutoscaler", "", "api"}}}).contains("+  name: api\n+$patch: delete\n"));
+}
+
+TEST_CASE("a chart's value that two workloads share is declined, and one of the workload's own is preferred") {
+    Repository repository;
+    repository.write("chart/Chart.yaml", "{apiVersion: v2, name: api, version: 1.0.0}");
+    repository.write("chart/values.yaml", "replicas: 2\nmemory: 64\nworker: {}\n");
+    const auto manifest = [](const char* name, const char* replicas) {
+        return fmt::format(R"(apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: {}}}
+spec:
+  replicas: {{{{ {} }}}}
+  template:
+    spec:
+      containers:
+        - name: app
+          resources:
+            limits:
+              memory: {{{{ .Values.memory }}}}Mi
+)",
+                           name, replicas);
+    };
+    repository.write("chart/templates/api.yaml", manifest("api", ".Values.replicas"));
+    repository.write("chart/templates/worker.yaml",
+                     manifest("worker", ".Values.worker.replicas | default .Values.replicas"));
+    repository.scenario("deploy: chart");
+    const auto memory = [](const char* workload) { return value(Setting::memory_limit, "96Mi", workload); };
+    CHECK(repository({value(Setting::replicas, "4", "worker")}) ==
+          "\nchart/values.yaml\n-worker: {}\n+worker:\n+  replicas: 4\n");
+    CHECK(repository({memory("api")}).ends_with("resources.limits.memory of Deployment/worker.\n"));
+    CHECK(repository({memory("api"), memory("worker")}) == "\nchart/values.yaml\n-memory: 64\n+memory: 96\n");
+}
