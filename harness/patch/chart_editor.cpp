@@ -32,7 +32,7 @@ public:
     std::vector<Guess> guesses() && {
         if (!bench_.path().empty()) {
             guess_by_value();
-            guess_by_name();
+            if (!is_inside_text(wanted_)) guess_by_name();
         } else {
             wanted_.to ? guess_for_new_object() : guess_for_dropped_object();
         }

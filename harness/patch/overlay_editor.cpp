@@ -52,7 +52,9 @@ public:
 
     bool edit() {
         if (bench_.path().empty()) return bench_.wanted().to ? add_object() : edit_documents(true) || add_patch();
-        return edit_documents(true) || swap_word() || edit_documents(false) || set_replicas() || set_literal() ||
+        if (edit_documents(true) || swap_word()) return true;
+        if (is_inside_text(bench_.wanted()) && !is_as_written(bench_.wanted().from.text)) return false;
+        return edit_documents(false) || set_replicas() || set_literal() ||
                (merges_by_strategy(object_, bench_.path()) && add_patch()) || add_operation();
     }
 
@@ -72,7 +74,14 @@ private:
         return name;
     }
 
+    // A patch repeats the whole text, and must not bring in what the scenario put there.
+    bool is_as_written(const std::string& text) const {
+        return std::ranges::all_of(lines_of(text),
+                                   [&](std::string_view line) { return all_text_.contains(trim(line)); });
+    }
+
     void read(const fs::path& file) try {
+        all_text_ += bench_.text_of(file);
         const bool is_own = is_inside(file, recipe_file_.parent_path());
         if (is_own) own_files_.push_back(file);
         YamlText text(bench_.text_of(file));
@@ -258,6 +267,7 @@ private:
     YamlText recipe_;
     std::vector<fs::path> own_files_;  ///< A base outside the overlay's folder may be shared, and is left alone.
     std::vector<Piece> pieces_;
+    std::string all_text_;
     WrittenObject first_known_;  ///< The name by which a patch finds the object.
 };
 

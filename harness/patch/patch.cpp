@@ -22,7 +22,7 @@ std::string snippet_for(const std::vector<Difference>& wanted, const Secrets& se
         const auto swaps = swaps_between(from, to);
         if (path.size() == 1 && !to) {
             notes += fmt::format("# Take away {}.\n", text_of(path[0]));
-        } else if (!swaps.empty() && from.text.find_first_of(":;= \n") != std::string::npos) {
+        } else if (is_inside_text({path, from, to})) {
             notes += fmt::format("# In {} of {}, change {} to {}.\n", dotted(Steps(path).subspan(1)), text_of(path[0]),
                                  swaps.front().from, swaps.front().to);
         } else {

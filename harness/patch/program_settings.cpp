@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "checks/audit/audit.hpp"
 #include "checks/audit/stated_settings.hpp"
 #include "harness/patch/declined.hpp"
 #include "harness/patch/object_fields.hpp"
@@ -60,6 +61,31 @@ void take_over(Node& all, const Objects& objects) {
     for (const auto& object : objects) put(all, Path{object.key}, object);
 }
 
+// What a pooler opens to its server is in a budget's row, and nowhere else.
+std::vector<audit::Stated> counts_stated(const Objects& objects, const audit::Options& options,
+                                         const audit::Workload& workload) {
+    auto found = audit::stated_settings(objects, options);
+    if (workload.product() != audit::Product::pgbouncer) return found;
+    for (const auto& budget : audit::audit_objects(objects, options).budgets) {
+        for (const auto& row : budget.rows) {
+            const auto add = [&](Setting setting, const audit::Figure& figure) {
+                const audit::Stated stated{
+                    workload.name(), row.container, setting, figure.setting, std::to_string(figure.value.value_or(0)),
+                    figure.where};
+                const auto is_listed = [&](const audit::Stated& one) {
+                    return one.workload == stated.workload && one.key == stated.key;
+                };
+                if (row.workload_index == workload.index && figure.origin == audit::Origin::stated &&
+                    std::ranges::none_of(found, is_listed))
+                    found.push_back(stated);
+            };
+            for (const auto& part : row.parts) add(Setting::pool_size, part);
+            add(Setting::pool_overflow, row.overflow);
+        }
+    }
+    return found;
+}
+
 bool is_variable_name(const std::string& key) {
     return !key.empty() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
 }
@@ -74,8 +100,13 @@ void set_variable(Node& all, const Neighbourhood& near, const std::string& conta
 
 std::vector<ObjectRef> set_count(Node& all, const Neighbourhood& near, const NewValue& change) {
     const auto& workload = near.workload();
+    if (workload.is("Pooler") && !change.key.empty()) {  // CloudNativePG's.
+        put(all, Path{workload.object->root.key(), "spec", "pgbouncer", "parameters", change.key},
+            text_node(change.to));
+        return {};
+    }
     const auto& options = near.model().options;
-    const auto before = audit::stated_settings(near.objects(), options);
+    const auto before = counts_stated(near.objects(), options, workload);
     const auto is_meant = [&](const audit::Stated& stated) {
         return stated.workload == workload.name() && stated.setting == change.setting &&
                manifest::one_of(change.container, {"", stated.container}) &&
@@ -96,7 +127,7 @@ std::vector<ObjectRef> set_count(Node& all, const Neighbourhood& near, const New
 
     std::vector<audit::Stated> after;
     const auto is_right = [&](const Objects& objects) {
-        after = audit::stated_settings(objects, options);
+        after = counts_stated(objects, options, workload);
         return std::ranges::any_of(
             after, [&](const auto& one) { return one.is_same_setting(*stated) && one.value == change.to; });
     };

@@ -43,6 +43,11 @@ std::vector<Swap> swaps_between(const yaml::Node& from, const yaml::Node& to) {
     return swaps;
 }
 
+bool is_inside_text(const Difference& difference) {
+    return !swaps_between(difference.from, difference.to).empty() &&
+           difference.from.text.find_first_of(":;= \n") != std::string::npos;
+}
+
 std::vector<std::size_t> places_of(std::string_view word, std::string_view text) {
     std::vector<std::size_t> places;
     if (word.empty()) return places;

@@ -18,6 +18,9 @@ struct Swap {
 /// What may have to be written for one scalar to become another: all of it, the word that differs, or its digits.
 std::vector<Swap> swaps_between(const yaml::Node& from, const yaml::Node& to);
 
+/// Whether the difference is in a URL, a command or a file. The rest of that may be secret, or a rehearsal's own.
+bool is_inside_text(const Difference& difference);
+
 /// Where the word is no part of a longer one.
 std::vector<std::size_t> places_of(std::string_view word, std::string_view text);
 

@@ -58,3 +58,35 @@ TEST_CASE("an audit's patch goes into a chart's values, and a value from the com
     CHECK(summary.contains("is left out. It is given by --set config.dbPoolSize on the command line"));
     CHECK(overridden.made.verdict == Decision::no_go);
 }
+
+TEST_CASE("an audit's patch cuts what a pooler opens to its server") {
+    const Repository repository;
+    const auto root = repository.folder.path();
+    repository.write("cnpg.yaml", R"(apiVersion: postgresql.cnpg.io/v1
+kind: Pooler
+metadata: {name: pooler}
+spec:
+  cluster: {name: db}
+  instances: 2
+  pgbouncer:
+    poolMode: transaction
+)");
+    CHECK(outline(Audited({root / "cnpg.yaml"}, 33).made.patch, root)
+              .contains("+    parameters:\n+      default_pool_size: \""));
+    repository.write("pgbouncer.yaml", R"(apiVersion: apps/v1
+kind: Deployment
+metadata: {name: pooler}
+spec:
+  template:
+    spec:
+      containers:
+        - name: pgbouncer
+          image: edoburu/pgbouncer
+          env:
+            - {name: DB_HOST, value: db}
+            - {name: MAX_CLIENT_CONN, value: "50"}
+            - {name: DEFAULT_POOL_SIZE, value: "50"}
+)");
+    CHECK(outline(Audited({root / "pgbouncer.yaml"}, 33).made.patch, root)
+              .ends_with("+            - {name: DEFAULT_POOL_SIZE, value: \"15\"}\n"));
+}

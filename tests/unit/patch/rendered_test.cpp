@@ -285,3 +285,17 @@ spec:
     CHECK(repository({memory("api")}).ends_with("resources.limits.memory of Deployment/worker.\n"));
     CHECK(repository({memory("api"), memory("worker")}) == "\nchart/values.yaml\n-memory: 64\n+memory: 96\n");
 }
+
+TEST_CASE("an overlay's patch does not take in a host that is only the rehearsal's") {
+    Repository repository;
+    write_base(repository);
+    std::string manifest = api_manifest;
+    const std::string_view address = "db/shop";
+    repository.write("base/api.yaml",
+                     manifest.replace(manifest.find(address), address.size(), "db-prod/shop?pool_max_conns=9"));
+    repository.write("prod/kustomization.yaml", "resources: [../base]\n");
+    CHECK(repository({value(Setting::pool_size, "4")}).contains("postgres://db-prod/shop?pool_max_conns=4"));
+    repository.scenario("deploy: prod\npatches: [{object: Deployment/api, replace: {db-prod: db}}]");
+    repository({value(Setting::pool_size, "4")});
+    CHECK(repository.patch.files.empty());
+}
