@@ -31,6 +31,7 @@ foreach(folder
     harness/faults
     harness/report
     harness/reference
+    harness/fix
     harness/conductor
     harness/cli
     scenarios/shop)

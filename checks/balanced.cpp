@@ -70,7 +70,12 @@ public:
                 .cause = "load_unbalanced",
                 .summary = summary + '.',
                 .fixes =
-                    {{.advice =
+                    {{.object = evidence.pods_behind(service_)
+                                    .transform([&](const auto& behind) {
+                                        return std::optional(evidence.object_of(workload_of(*behind.front())));
+                                    })
+                                    .value_or(std::nullopt),
+                      .advice =
                           "A Service balances connections, not requests. Give its callers' connections a lifetime."}},
                 .details = details,
                 .when = span,

@@ -54,11 +54,6 @@ Pressure pressure_on(const LimitUsage& usage, Share headroom) {
     return pressure;
 }
 
-/// A role's or another database's, which no fault set.
-bool is_own_limit(const LimitUsage& usage) {
-    return !usage.shared && !usage.periods.front().imposed;
-}
-
 json::array owners_json(const LimitUsage& usage, const Demand& demand) {
     json::array owners;
     for (const auto& owner : usage.owners) {
@@ -176,7 +171,7 @@ private:
         } else if (auto* broken = std::get_if<Broken>(&outcome)) {
             advise_from_manifests(*broken, evidence, *worst.usage);
         }
-        if (auto* broken = std::get_if<Broken>(&outcome); broken != nullptr && is_own_limit(*worst.usage)) {
+        if (auto* broken = std::get_if<Broken>(&outcome); broken != nullptr && worst.usage->is_own()) {
             broken->fixes.insert(broken->fixes.begin(),
                                  {.advice = fmt::format("Raise {} from {}, as far as the server has room.",
                                                         worst.usage->limit_name, worst.usable())});
@@ -190,7 +185,7 @@ private:
         if (refusals.when) extend(out, *refusals.when);
         const Span when = out ? *out : *worst.short_of_headroom;
         auto changed = occasion_of_shortage(evidence, *worst.usage, when.from);
-        if (is_own_limit(*worst.usage)) changed.insert(0, " under " + worst.usage->limit_name);
+        if (worst.usage->is_own()) changed.insert(0, " under " + worst.usage->limit_name);
         auto broken = ran_out(evidence, when, changed, refusals);
         if (!out) {
             broken.cause = "headroom_lost";
@@ -257,7 +252,7 @@ private:
                                 server.period_at(peak.at)->usable);
         if (worst.tightest != &peak) {
             seen += fmt::format(", and at {} of {} under {} at {}", worst.tightest->used, worst.usable(),
-                                is_own_limit(*worst.usage) ? worst.usage->limit_name : "a lower limit",
+                                worst.usage->is_own() ? worst.usage->limit_name : "a lower limit",
                                 evidence.moment(worst.tightest->at));
         }
         for (const auto& usage : usages) {
@@ -296,8 +291,8 @@ private:
         }
         if (safe >= owner.pool) return;
         if (auto* doubt = std::get_if<Doubt>(&outcome)) {
-            if (const auto fixes = pool_fixes(evidence, usages, owner); !fixes.empty())
-                doubt->remedy = placed_words(fixes, evidence);
+            doubt->fixes = pool_fixes(evidence, usages, owner);
+            if (!doubt->fixes.empty()) doubt->remedy = placed_words(doubt->fixes, evidence);
             return;
         }
         const bool plain = pools_of_a_pod(evidence, database_, owner.name, owner.pool).is_one_plain_pool();

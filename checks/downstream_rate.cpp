@@ -64,7 +64,7 @@ public:
                          "Send more than the workers can do."};
         if (most > safe) {
             details.push_back(fmt::format("It may scale to {}, and the run did not keep that many busy.", most));
-            return Doubt{"maximum_untested", summary + '.', placed_words({fix}, evidence), details};
+            return Doubt{"maximum_untested", summary + '.', placed_words({fix}, evidence), details, {}, {fix}};
         }
         const double offered = work->done.at(whole.to) - work->done.at(whole.from) + work->waiting.highest(whole).value;
         if (limit_.per_second * to_seconds(window_) > out_of_reach * offered)

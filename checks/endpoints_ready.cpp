@@ -52,6 +52,8 @@ public:
         Duration short_for{};
         for (const Span span : shortages) short_for += span.length();
         figures.evidence["short_s"] = seconds_json(short_for);
+        if (const auto pods = evidence.pods_behind(service_))
+            figures.exhibit = LostPods{workload_of(*pods->back()), usual, lowest, least_};
         auto broken = blame(evidence, shortages.front(), judged, lowest);
         broken.summary =
             fmt::format("{} was short of ready endpoints for {} from {}: {} of {} were left (limit {}).", service_,

@@ -1,6 +1,6 @@
 #pragma once
 
-// What checks hand to the reports, for their tables and charts.
+// What checks hand to the reports, for their tables and charts, and to `fix`, for its sizes.
 
 #include <cstdint>
 #include <optional>
@@ -62,6 +62,28 @@ struct ConsumerLag {
     std::optional<Duration> worked_off;  ///< When the largest backlog had been committed.
 };
 
-using Exhibit = std::variant<std::monostate, ScaleUp, ConnectionBudget, SloResult, NewPods, ConsumerLag>;
+/// A workload whose pods could not keep up.
+struct Shortage {
+    std::string workload;
+    std::int64_t pods = 0;
+    std::optional<std::int64_t> enough;  ///< To serve the peak in comfort, where the run shows that.
+};
+
+/// A workload that had too few Ready pods for a time.
+struct LostPods {
+    std::string workload;
+    std::int64_t usual = 0;
+    std::int64_t lowest = 0;
+    std::optional<std::int64_t> needed;
+};
+
+/// In items a second, up to a backlog's peak and from there to its lowest.
+struct BacklogSlopes {
+    double rise = 0;
+    double fall = 0;
+};
+
+using Exhibit = std::variant<std::monostate, ScaleUp, ConnectionBudget, SloResult, NewPods, ConsumerLag, Shortage,
+                             LostPods, BacklogSlopes>;
 
 }  // namespace peakproof

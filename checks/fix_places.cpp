@@ -10,15 +10,6 @@
 namespace peakproof {
 namespace {
 
-// An autoscaler's settings are filed under the workload that it scales.
-std::string workload_behind(const ObjectRef& object, const Evidence& evidence) {
-    if (object.kind != "HorizontalPodAutoscaler") return object.name;
-    for (const auto& name : evidence.rehearsed()) {
-        if (evidence.autoscaler_of(name) == object) return name;
-    }
-    return {};
-}
-
 SettingValue typed_value(const StatedSetting& stated) {
     using enum Setting;
     const auto count = manifest::whole_number(stated.value);
@@ -29,6 +20,14 @@ SettingValue typed_value(const StatedSetting& stated) {
 }
 
 }  // namespace
+
+std::string workload_behind(const ObjectRef& object, const Evidence& evidence) {
+    if (object.kind != "HorizontalPodAutoscaler") return object.name;
+    for (const auto& name : evidence.rehearsed()) {
+        if (evidence.autoscaler_of(name) == object) return name;
+    }
+    return {};
+}
 
 void restore_size(std::vector<Fix>& fixes, const ScaleModel& model, const Evidence& evidence) {
     using enum Setting;

@@ -7,6 +7,9 @@
 
 namespace peakproof {
 
+/// The workload that a fix's object is or scales. An autoscaler's settings are filed under that.
+std::string workload_behind(const ObjectRef& object, const Evidence& evidence);
+
 /// Turns a scale model's counts into production's, which are the ones that the user edits.
 void restore_size(std::vector<Fix>& fixes, const ScaleModel& model, const Evidence& evidence);
 

@@ -62,7 +62,7 @@ private:
     static std::optional<Doubt> past_a_roles_limit(Evidence evidence, const PredictedBudget& budget, Figures& figures) {
         if (!evidence.scenario().databases.contains(budget.database)) return std::nullopt;
         for (const auto& usage : evidence.connections(budget.database).value_or(std::vector<LimitUsage>())) {
-            if (usage.shared || usage.periods.front().imposed) continue;
+            if (!usage.is_own()) continue;
             auto own = budget;
             std::erase_if(own.workloads, [&](const PredictedBudget::Workload& client) {
                 return !std::ranges::contains(usage.owners, client.name, &ConnectionOwner::name);
@@ -78,13 +78,12 @@ private:
     }
 
     // To what db_connections would then ask: its usual headroom, while the old pods of a rollout linger.
-    static std::string way_to_fit(const Evidence& evidence, const PredictedBudget& budget, std::int64_t usable) {
+    static std::vector<Fix> cuts_to_fit(const Evidence& evidence, const PredictedBudget& budget, std::int64_t usable) {
         constexpr std::int64_t own_sessions = 4;  // The observer's, the canary's and a fault's, and one login more.
         const auto headroom = std::llround(std::ceil(static_cast<double>(usable) * usual_headroom.fraction));
         const auto most = usable - std::max<std::int64_t>(own_sessions, headroom);
-        const auto fixes = fit_pools(evidence, budget.database,
-                                     stated_rooms(budget, &PredictedBudget::Workload::terminating_pods, most, usable));
-        return fixes.empty() ? "Make the pools smaller." : placed_words(fixes, evidence);
+        return fit_pools(evidence, budget.database,
+                         stated_rooms(budget, &PredictedBudget::Workload::terminating_pods, most, usable));
     }
 
     static Doubt unfilled(const Evidence& evidence, const PredictedBudget& budget, std::int64_t stated,
@@ -97,14 +96,17 @@ private:
                                         pod.total() == client.pool ? pod.arithmetic() : std::to_string(*client.pool)));
         }
         figures.evidence = {{"database", budget.database}, {"stated", stated}, {"usable", usable}};
+        const auto cuts = cuts_to_fit(evidence, budget, usable);
         return {
             "pools_unfilled",
             fmt::format("the pools may open {} connections to {}, which has {} usable, and the run did not fill them.",
                         format_count(stated), budget.database, format_count(usable)),
             fmt::format("{} To see what happens when they fill as they are, add a `latency` fault on the Service of {} "
                         "at maximum replicas.",
-                        way_to_fit(evidence, budget, usable), budget.database),
-            {fmt::format("At maximum replicas, in a rollout: {}.", fmt::join(terms, " + "))}};
+                        cuts.empty() ? "Make the pools smaller." : placed_words(cuts, evidence), budget.database),
+            {fmt::format("At maximum replicas, in a rollout: {}.", fmt::join(terms, " + "))},
+            {},
+            cuts};
     }
 };
 

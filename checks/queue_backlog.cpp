@@ -45,6 +45,7 @@ public:
         if (waiting.empty())
             return Doubt{"no_backlog_seen", "nothing was ever seen to wait.",
                          "See that the query is right, or send more work."};
+        figures.exhibit = slopes_of(*backlog, {waiting.front().from, whole.to});
         Tally tally{whole, figures.evidence};
         tally.weigh("the backlog", "peak", *backlog, most_, "backlog_above_limit");
         if (most_per_worker_) {
@@ -94,6 +95,13 @@ private:
             return peak;
         }
     };
+
+    static BacklogSlopes slopes_of(const Series& backlog, Span span) {
+        const auto peak = backlog.highest(span);
+        const auto low = backlog.lowest({peak.at, span.to});
+        const auto slope = [](double items, Duration took) { return items / to_seconds(std::max<Duration>(took, 1s)); };
+        return {slope(peak.value, peak.at - span.from), slope(peak.value - low.value, low.at - peak.at)};
+    }
 
     void time_the_drain(Tally& tally, Span draining, bool empty) const {
         tally.parts.push_back(fmt::format("it {} {} (limit {})", empty ? "drained in" : "had not drained after",

@@ -44,6 +44,21 @@ private:
             .to;
     }
 
+    // Half of the time is left for the metric to fall, and for the steps down.
+    Fix shorter_window(Evidence& evidence) const {
+        Fix fix{.object = evidence.autoscaler_of(workload_),
+                .setting = Setting::scale_down_window,
+                .advice = "Shorten the scale-down stabilization or the cooldown, or see what keeps its metric high."};
+        const auto workload = evidence.workload(workload_);
+        if (!workload || !fix.object) return fix;
+        const auto window =
+            (*workload)->autoscaler.back()->scale_down_window.value_or(evidence.autoscaler_timings().scale_down_window);
+        const Duration enough = std::chrono::floor<std::chrono::seconds>(within_ / 2);
+        return window > enough
+                   ? Fix{fix.object, fix.setting, window, enough, Bound::at_most, "see what keeps its metric high"}
+                   : fix;
+    }
+
     Outcome examine(Evidence& evidence, const Series& desired) const {
         const Span whole = evidence.timeline();
         const auto seconds = evidence.load(load_);
@@ -60,11 +75,7 @@ private:
                 .cause = "did_not_scale_in",
                 .summary = fmt::format("{} still had {:.0f} replicas {} after the peak; it began with {:.0f}.",
                                        workload_, desired.at(fell + within_), format_duration(within_), baseline),
-                .fixes =
-                    {{.object = evidence.autoscaler_of(workload_),
-                      .setting = Setting::scale_down_window,
-                      .advice =
-                          "Shorten the scale-down stabilization or the cooldown, or see what keeps its metric high."}},
+                .fixes = {shorter_window(evidence)},
                 .when = Span{fell, raised.back().to},
                 .by_absence = true};
         if (desired.at(whole.to) > baseline)

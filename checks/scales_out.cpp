@@ -172,7 +172,8 @@ public:
                 .cause = "autoscalers_conflict",
                 .summary = fmt::format("the autoscalers {} target {} at once, so Kubernetes lets none of them act.",
                                        fmt::join(rivals, " and "), workload_),
-                .fixes = {{.advice = "Keep one. A ScaledObject makes an HPA of its own, and can take the other's "
+                .fixes = {{.object = evidence.object_of(workload_),
+                           .advice = "Keep one. A ScaledObject makes an HPA of its own, and can take the other's "
                                      "metrics as triggers."}},
                 .condition = workload_ + " could not scale"};
         }

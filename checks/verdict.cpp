@@ -108,6 +108,12 @@ std::optional<Doubt> excuse_for(const Broken& broken, const Evidence& evidence, 
     return doubt;
 }
 
+std::vector<Fix> placed(std::vector<Fix> fixes, const Evidence& evidence, const Hearing& hearing) {
+    for (const auto& model : hearing.run.history.all<ScaleModel>()) restore_size(fixes, model, evidence);
+    add_places(fixes, evidence);
+    return fixes;
+}
+
 void conclude(CheckResult& result, Broken broken, const Evidence& evidence, const Hearing& hearing) {
     const auto excuse = excuse_for(broken, evidence, hearing);
     put(result, {std::move(broken.cause), std::move(broken.summary), "", std::move(broken.details), broken.when});
@@ -124,13 +130,12 @@ void conclude(CheckResult& result, Broken broken, const Evidence& evidence, cons
     }
     result.status = Status::fail;
     result.condition = std::move(broken.condition);
-    for (const auto& model : hearing.run.history.all<ScaleModel>()) restore_size(broken.fixes, model, evidence);
-    add_places(broken.fixes, evidence);
-    result.fix = fmt::to_string(fmt::join(broken.fixes | std::views::transform(&Fix::words), " "));
-    result.fixes = std::move(broken.fixes);
+    result.fixes = placed(std::move(broken.fixes), evidence, hearing);
+    result.fix = fmt::to_string(fmt::join(result.fixes | std::views::transform(&Fix::words), " "));
 }
 
-void conclude(CheckResult& result, Doubt doubt, const Evidence& /*evidence*/, const Hearing& /*hearing*/) {
+void conclude(CheckResult& result, Doubt doubt, const Evidence& evidence, const Hearing& hearing) {
+    result.fixes = placed(std::move(doubt.fixes), evidence, hearing);
     put(result, std::move(doubt));
 }
 
@@ -201,12 +206,13 @@ std::vector<CheckResult> judge_unasked(const Hearing& hearing, const std::vector
 void add_causes(const Hearing& hearing, std::vector<CheckResult>& checks) try {
     Evidence evidence(hearing.run, hearing.workloads);
     int found = 0;
-    for (auto& [broken, figures] : diagnose(evidence, checks)) {
+    for (auto& [broken, figures, exhibit] : diagnose(evidence, checks)) {
         auto& cause = checks.emplace_back();
         cause.name = ++found == 1 ? "cause" : fmt::format("cause-{}", found);
         cause.type = diagnosis_type;
         cause.question = "What gave way first?";
         cause.evidence = std::move(figures);
+        cause.exhibit = std::move(exhibit);
         conclude(cause, std::move(broken), evidence, hearing);
     }
     demote_consequences(evidence, checks);

@@ -112,7 +112,8 @@ std::optional<Cause> too_few_partitions(const Inquiry& inquiry, const ConsumerLa
                  .condition = lag.topic + " had too few partitions",
                  .chain = {fmt::format("{} has {}, and a partition has only one consumer, so more pods will not help.",
                                        workers, counted(std::llround(*pods), "pod"))},
-                 .fixes = {fix}};
+                 .fixes = {fix},
+                 .exhibit = Shortage{workers, partitions, inquiry.enough(static_cast<double>(partitions))}};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "checks/diagnosis/diagnosis.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include <fmt/ranges.h>
@@ -120,6 +121,10 @@ std::string not_found(const Inquiry& inquiry) {
 Diagnosis told(const Inquiry& inquiry, Cause cause) {
     const auto from = std::min(cause.from.value_or(Duration::max()), inquiry.harm.opening.from);
     cause.figures["in"] = cause.workload;
+    if (cause.more_pods_help) {
+        const double pods = inquiry.pods(cause.workload, inquiry.harm.opening);
+        cause.exhibit = Shortage{cause.workload, std::llround(pods), inquiry.enough(pods)};
+    }
     return {{.cause = std::string(name_of(cause.code)),
              .summary = fmt::format("{} from {}{}.", cause.words, inquiry.evidence.moment(from),
                                     cause.and_also.empty() ? "" : ", and " + cause.and_also),
@@ -127,7 +132,8 @@ Diagnosis told(const Inquiry& inquiry, Cause cause) {
              .details = std::move(cause.chain),
              .when = Span{from, inquiry.harm.whole.to},
              .condition = std::move(cause.condition)},
-            std::move(cause.figures)};
+            std::move(cause.figures),
+            std::move(cause.exhibit)};
 }
 
 /// Sets the inquiry's harm to that of a symptom. Gives false where there is none to look into.

@@ -15,6 +15,7 @@ inline constexpr std::string_view diagnosis_type = "diagnosis";
 struct Diagnosis {
     Broken broken;
     json::object figures;
+    Exhibit exhibit;
 };
 
 /// The causes of the failures that no check explains. A failure whose cause is not found is told what was ruled out.

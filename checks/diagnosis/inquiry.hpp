@@ -52,6 +52,7 @@ struct Cause {
     bool in_a_sidecar = false;  ///< Which requests may not pass through at all.
     std::string and_also;       ///< Why no more pods came, as it reads after "and".
     json::object figures;
+    Exhibit exhibit;
 };
 
 struct Inquiry {

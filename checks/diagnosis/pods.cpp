@@ -79,6 +79,9 @@ Cause missing(const Inquiry& inquiry, const std::string& name, const Loss& loss)
                    .setting = Setting::replicas,
                    .advice = "Run enough pods to bear that loss, spread them out, and give them a disruption budget."}},
         .from = at};
+    LostPods lost{name, std::llround(loss.before), std::llround(loss.lowest.value)};
+    if (const auto enough = inquiry.enough(loss.lowest.value); enough > 0) lost.needed = std::min(*enough, lost.usual);
+    cause.exhibit = lost;
     const auto unready = std::ranges::find_if(workload.pods, [&](const Pod& pod) { return turned_unready(pod, at); });
     if (unready != workload.pods.end()) {
         const auto& events = inquiry.evidence.cluster_events();
@@ -209,7 +212,8 @@ std::optional<Cause> hot_pod(const Inquiry& inquiry, const std::string& workload
                               "used at most {:.0f}m.",
                               hottest->name(), about(*held.mean()), *cores * 1000, about(*others.mean()),
                               other_cores * 1000)},
-        .fixes = {{.advice = "Spread the requests. Look for session affinity, routing by a key that is hot, or "
+        .fixes = {{.object = inquiry.evidence.object_of(workload),
+                   .advice = "Spread the requests. Look for session affinity, routing by a key that is hot, or "
                              "callers that keep a few connections for ever. More pods will not help."}},
         .figures = {{"pod", hottest->name()}}};
 }

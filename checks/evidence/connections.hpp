@@ -49,6 +49,8 @@ struct LimitUsage {
     std::vector<ConnectionCount>
         counts;  ///< From the start of the timeline, whenever one of these or the limit changes.
 
+    /// A role's or another database's, which no fault set.
+    bool is_own() const { return !shared && !periods.front().imposed; }
     const LimitPeriod* period_at(Duration at) const;
     /// The highest count while the limit was in force.
     const ConnectionCount& fullest() const;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "checks/evidence/timeline.hpp"
+#include "model/scenario/fix.hpp"
 
 namespace peakproof {
 
@@ -16,6 +17,7 @@ struct Doubt {
     std::string remedy;
     std::vector<std::string> details;
     std::optional<Span> when;
+    std::vector<Fix> fixes;  ///< What `remedy` says, where it is a change to the application.
 };
 
 /// What was seen, or why nothing was. Absence never reads as a value.

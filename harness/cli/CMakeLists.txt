@@ -1,6 +1,7 @@
 peakproof_library(cli LINKS
   CLI11::CLI11
   conductor
+  fixing
   generators
   init
   lab

@@ -13,6 +13,7 @@ Command drift_command;
 Command init_command;
 Command headroom_command;
 Command forecast_command;
+Command fix_command;
 Command recover_command;
 Command agent_command;
 Command guardian_command;
@@ -42,6 +43,7 @@ std::vector<CommandEntry> commands() {
         {"judge", "Judge a stored run again.", judge_command},
         {"headroom", "Find the highest multiple of a scenario's load that holds.", headroom_command},
         {"forecast", "Model the peak at full size and length, from a run.", forecast_command},
+        {"fix", "Turn a NO-GO into a patch, and prove it with a rerun.", fix_command},
         {"compare", "Say what changed between two runs, and fail on a regression.", compare_command},
         {"recover", "Take back what a dead run left in a namespace.", recover_command},
         {"schema", "Print the JSON Schema of scenarios, for editors.", schema_command},

@@ -28,8 +28,7 @@ Overrides scaled_by(double multiple, const LoadedScenario& as_written) {
 
 Trial trial_of(double multiple, const Verdict& verdict) {
     Trial trial{multiple, verdict.decision};
-    for (const auto* cause : {"generator_late", "host_starved", "load_not_delivered"})
-        trial.strained |= std::ranges::contains(verdict.checks, cause, &CheckResult::cause);
+    trial.strained = is_strained(verdict);
     for (const auto& check : verdict.checks) {
         if (verdict.decision == Decision::no_go ? !check.blocks() : check.status != Status::inconclusive) continue;
         trial.check = printable(check.name);

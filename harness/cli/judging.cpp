@@ -19,6 +19,12 @@ std::optional<ExitCode> failure_code(const RunOutcome& outcome, const Site& site
     return ExitCode::harness_failed;
 }
 
+bool is_strained(const Verdict& verdict) {
+    return std::ranges::any_of(
+        std::array{"generator_late", "host_starved", "load_not_delivered"},
+        [&](const char* cause) { return std::ranges::contains(verdict.checks, cause, &CheckResult::cause); });
+}
+
 Verdict judge_folder(const fs::path& folder, const JudgingOptions& options) {
     const StoredRun stored(folder, options.overrides);
     const Run run = stored.run();

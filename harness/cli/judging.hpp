@@ -17,6 +17,9 @@ struct JudgingOptions {
 /// The exit code of a run that did not get as far as a verdict. Prints why, and saves a lab cluster's logs.
 std::optional<ExitCode> failure_code(const RunOutcome& outcome, const Site& site);
 
+/// Whether the rehearsal's own strain left some check unsettled.
+bool is_strained(const Verdict& verdict);
+
 /// Judges the history in a run's folder, and writes the reports there.
 Verdict judge_folder(const fs::path& folder, const JudgingOptions& options = {});
 

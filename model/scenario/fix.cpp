@@ -10,13 +10,7 @@
 namespace peakproof {
 namespace {
 
-std::string in_words(const SettingValue& value) {
-    if (const auto* count = std::get_if<std::int64_t>(&value)) return format_count(*count);
-    if (const auto* length = std::get_if<Duration>(&value)) return format_duration(*length);
-    return std::get<std::string>(value);
-}
-
-std::string in_words(Setting setting) {
+std::string setting_in_words(Setting setting) {
     if (setting == Setting::pool_size) return "pool";
     if (setting == Setting::min_replicas) return "minReplicas";
     if (setting == Setting::max_replicas) return "maxReplicas";
@@ -33,7 +27,8 @@ std::string in_words(Setting setting) {
 std::string name_for(Setting setting, const std::optional<StatedAt>& stated) {
     using enum Setting;
     const std::array by_key{pool_size, pool_overflow, processes, threads, replicas, min_replicas, max_replicas};
-    return stated && !stated->key.empty() && std::ranges::contains(by_key, setting) ? stated->key : in_words(setting);
+    return stated && !stated->key.empty() && std::ranges::contains(by_key, setting) ? stated->key
+                                                                                    : setting_in_words(setting);
 }
 
 std::string place_in_words(const StatedAt& stated) {
@@ -42,9 +37,19 @@ std::string place_in_words(const StatedAt& stated) {
 
 }  // namespace
 
+std::string in_words(const SettingValue& value) {
+    if (const auto* count = std::get_if<std::int64_t>(&value)) return format_count(*count);
+    if (const auto* length = std::get_if<Duration>(&value)) return format_duration(*length);
+    return std::get<std::string>(value);
+}
+
+std::string Fix::subject() const {
+    return fmt::format("{}'s {}", object.value().name, name_for(setting.value(), stated_at));
+}
+
 std::string Fix::words() const {
     if (!object || !setting) return advice;
-    const auto what = fmt::format("{}'s {}", object->name, name_for(*setting, stated_at));
+    const auto what = subject();
     const auto place = stated_at ? place_in_words(*stated_at) : "";
     if (!to) {
         if (place.empty()) return advice;

@@ -29,8 +29,12 @@ struct Fix {
     std::string container;    ///< Where the setting is one container's.
     std::optional<StatedAt> stated_at;
 
+    /// "web's pool", for one that has an object and a setting.
+    std::string subject() const;
     /// "Cut web's pool from 20 to at most 6, or put PgBouncer in front."
     std::string words() const;
 };
+
+std::string in_words(const SettingValue& value);
 
 }  // namespace peakproof

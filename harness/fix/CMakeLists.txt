@@ -1,0 +1,1 @@
+peakproof_library(fixing LINKS patch report)

@@ -1,0 +1,129 @@
+// `peakproof fix` on the catalogue: from recorded runs with no cluster, and then with real reruns.
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "support/process.hpp"
+#include "tests/e2e/rehearsal.hpp"
+
+namespace peakproof::e2e {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+const fs::path recorded_runs = source_folder / "tests/e2e/broken_runs";
+
+/// A copy of the catalogue, which is the current folder while this lives.
+struct Checkout {
+    Checkout() {
+        fs::copy(source_folder / "scenarios", folder.path() / "scenarios", fs::copy_options::recursive);
+        fs::current_path(folder.path());
+    }
+    Checkout(const Checkout&) = delete;
+    Checkout& operator=(const Checkout&) = delete;
+    ~Checkout() {
+        std::error_code gone;
+        fs::current_path(before, gone);
+    }
+
+    static ProgramResult fix_unrehearsed(const std::string& row, const Words& more = {"--variant", "broken"},
+                                         const std::string& run = {}) {
+        Words command{PEAKPROOF_PROGRAM_DIR "/peakproof",
+                      "fix",
+                      "scenarios/" + row,
+                      "--from",
+                      recorded_runs / (run.empty() ? row : run),
+                      "--reruns",
+                      "0",
+                      "--cluster",
+                      "embedded",
+                      "--out",
+                      "out"};
+        command.append_range(more);
+        return run_program({command});
+    }
+
+    static json::value account(const fs::path& out = "out") { return json::parse(read_file(out / "fix.json")); }
+    static int apply(const fs::path& out = "out") {
+        return run_program({{"patch", "-p1", "-i", out / "fix.patch"}}).exit_code;
+    }
+
+    fs::path before = fs::current_path();
+    TemporaryDirectory folder;
+};
+
+std::string changes_in(const json::value& account) {
+    std::string words;
+    for (const auto& change : account.at("changes").as_array())
+        words += (words.empty() ? "" : "; ") + text_at(change, "/setting") + ": " + text_at(change, "/to");
+    return words;
+}
+
+using Rows = std::vector<std::pair<std::string, std::string>>;
+
+/// Each row, and what its first patch changes.
+const Rows patched_rows{
+
+};
+
+/// Each row, and a part of what its developer is told.
+const Rows declined_rows{
+
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Checkout, "fix changes what a recorded run calls for, and does not claim a patch that it never ran",
+                 "[commands]") {
+    const auto& [row, changes] = GENERATE(from_range(patched_rows));
+    const auto result = fix_unrehearsed(row, {"--variant", "broken", "--write"});
+    INFO(row << '\n' << result.errors << result.output);
+    REQUIRE(result.exit_code == 1);
+    CHECK(changes_in(account()) == changes);
+    CHECK(account().at("proved") == false);
+    for (const auto* file : {"out/fix.patch", "out/fix.md"})
+        CHECK_THAT(read_file(file), ContainsSubstring("NOT PROVED"));
+    CHECK(run_program({{"diff", "-r", "scenarios", source_folder / "scenarios"}}).exit_code == 0);
+    CHECK(apply() == 0);
+    CHECK(run_program({{PEAKPROOF_PROGRAM_DIR "/peakproof", "validate", "scenarios/" + row, "--variant", "broken"}})
+              .exit_code == 0);
+}
+
+TEST_CASE_METHOD(Checkout, "fix leaves a flaw in the code to a developer", "[commands]") {
+    const auto& [row, advice] = GENERATE(from_range(declined_rows));
+    const auto result = fix_unrehearsed(row);
+    INFO(row << '\n' << result.errors << result.output);
+    REQUIRE(result.exit_code == 1);
+    CHECK_FALSE(fs::exists("out/fix.patch"));
+    CHECK_THAT(text_at(account(), "/left/0/advice"), ContainsSubstring(advice));
+}
+
+TEST_CASE_METHOD(Checkout, "fix refuses to begin from a run of another rehearsal", "[commands]") {
+    const auto refusal = [](const ProgramResult& result) {
+        CHECK(result.exit_code == 3);
+        CHECK_FALSE(fs::exists("out"));
+        return result.errors;
+    };
+    CHECK_THAT(refusal(fix_unrehearsed("small-pool", {})), ContainsSubstring("had --variant broken"));
+    CHECK_THAT(refusal(fix_unrehearsed("small-pool", {"--variant", "broken"}, "cpu-limit")),
+               ContainsSubstring("`name`"));
+    CHECK_THAT(refusal(fix_unrehearsed("small-pool", {"--variant", "broken", "--set", "checks.http_slo.p99=9s"})),
+               ContainsSubstring("`checks`"));
+}
+
+TEST_CASE_METHOD(Checkout, "fix takes each row whose flaw is in the manifests to a proved GO", "[fix][shared][cores]") {
+    const auto row = GENERATE(from_range(patched_rows)).first;
+    auto fix =
+        Rehearsal::on_shared_cluster({"scenarios/" + row, "--variant", "broken", "--reruns", "2", "--write"}, "fix");
+    fix.expect_exit(0);
+    INFO(fix.output());
+    const auto told = account(fix.folder());
+    CHECK(told.at("proved") == true);
+    const auto last = fix.folder() / told.at("runs").as_array().back().as_string().c_str();
+    CHECK(text_at(json::parse(read_file(last / "verdict.json")), "/verdict") == "go");
+    // The files are now what the patch makes of them.
+    CHECK(run_program({{"patch", "-p1", "--reverse", "--dry-run", "-i", fix.folder() / "fix.patch"}}).exit_code == 0);
+}
+
+}  // namespace peakproof::e2e
