@@ -93,6 +93,7 @@ struct Pool {
         constexpr std::int64_t fewest_stuck = 3;
         constexpr std::int64_t fewest_looks = 3;
         const auto& harm = inquiry.harm;
+        if (inquiry.began_starved()) return false;
         if (waiting_elsewhere() >= next_to_none || cores_of(inquiry, workload) >= next_to_none) return false;
         if (is_busy()) return work.idle > work.running() && work.longest > harm.opening.length() / 2;
         const auto stated = stated_pool(inquiry, workload);

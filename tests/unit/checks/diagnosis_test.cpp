@@ -245,6 +245,17 @@ TEST_CASE("a check's own failure that came first stays the cause, and a starved 
     CHECK(starved.judge().decision == Decision::inconclusive);
 }
 
+TEST_CASE("pods that stand still on a starved machine are not taken to leak or to queue, though the harm outlasts it") {
+    const auto first_with = [](std::int64_t open) {
+        Overloaded story;
+        story.during(overload, {.failed = 50, .error = "timeout", .latency = 600ms});
+        story.showing({.in_hand = 30, .calls = {calls_to("postgres", open, 0, 0s)}}).saturate({24s, 41s});
+        story.database({"orders"}).add(-20s, PredictedBudget{"orders", 100, 20, 30, 40, {{"web", 10, 2, 3, 4}}, 30});
+        return story.first();
+    };
+    for (const std::int64_t open : {10, 4}) CHECK_THAT(first_with(open).fix, ContainsSubstring("Cause not found. The lab's machine had no CPU"));
+}
+
 TEST_CASE("causes come in the order in which they began, and a drain is not blamed amid overload") {
     Story story(
         "{no_restarts: {workloads: web}}, {db_connections: {database: orders}}, {drains_cleanly: {service: web, load: "
