@@ -32,8 +32,7 @@ std::string file_holding(const yaml::Node& object) {
 
 // Flux's and Argo CD's own objects have no part in a rehearsal, which also makes its own namespaces.
 bool is_rehearsed(const yaml::Node& object) {
-    return !is_release(object) && !object["apiVersion"].text.contains("fluxcd.io/") &&
-           !one_of(object["kind"].text, {"Namespace", "AppProject", "ApplicationSet"});
+    return !is_gitops_resource(object) && !installs_gitops(object) && object["kind"].text != "Namespace";
 }
 
 /// Reads what one release deploys. It throws BadInput with the reason why it cannot.
@@ -386,6 +385,17 @@ bool is_release(const yaml::Node& object) {
     const auto& api_version = object["apiVersion"].text;
     return (one_of(kind, {"HelmRelease", "Kustomization"}) && api_version.contains("fluxcd.io/")) ||
            (kind == "Application" && api_version.starts_with("argoproj.io/"));
+}
+
+bool is_gitops_resource(const yaml::Node& object) {
+    const auto& api_version = object["apiVersion"].text;
+    return api_version.contains("fluxcd.io/") ||
+           (api_version.starts_with("argoproj.io/") &&
+            one_of(object["kind"].text, {"Application", "ApplicationSet", "AppProject"}));
+}
+
+bool installs_gitops(const yaml::Node& object) {
+    return one_of(object["metadata"]["labels"]["app.kubernetes.io/part-of"].text, {"flux", "argocd"});
 }
 
 std::string release_key(const yaml::Node& object) {

@@ -11,6 +11,11 @@
 namespace peakproof::manifest {
 
 bool is_release(const yaml::Node& object);
+/// Whether it is one of Flux's or Argo CD's own resources, which would sync a cluster or push to a repository.
+bool is_gitops_resource(const yaml::Node& object);
+/// Whether it belongs to the installation of either.
+bool installs_gitops(const yaml::Node& object);
+
 /// Its kind, namespace and name.
 std::string release_key(const yaml::Node& object);
 

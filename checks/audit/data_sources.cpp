@@ -272,6 +272,13 @@ std::vector<DataSource> data_sources(const Container& container, const Settings&
             list.add(std::move(address), setting);
     }
     auto sources = std::move(list).take();
+    // Beside R2DBC, Spring Boot makes no JDBC pool unless the program does.
+    const auto sizes_hikari = [](const Variable& one) { return Name(one.name).contains({"hikari"}); };
+    if (std::ranges::any_of(sources, [](const DataSource& one) { return one.address.scheme.starts_with("r2dbc"); }) &&
+        std::ranges::none_of(settings.all(), sizes_hikari))
+        std::erase_if(sources, [](const DataSource& one) {
+            return Name(one.variable.name).is({"springdatasourceurl"}) && !one.address.scheme.starts_with("r2dbc");
+        });
     if (sources.empty()) {
         if (auto unseen = unseen_source(container, settings, addresses)) sources.push_back(std::move(*unseen));
     }
@@ -282,6 +289,21 @@ std::vector<DataSource> data_sources(const Container& container) {
     // A server's variables name the login that it creates.
     if (is_sql(product_run_by(container)) && !runs(container, {"psql", "mysql", "mariadb"})) return {};
     return data_sources(container, Settings(container), {});
+}
+
+std::optional<DataSource> options_with_pool(const DataSource& source, const Settings& settings, bool is_only_source) {
+    const auto* own = settings.beside(source.variable, {"options", "args", "params", "parameters", "query"});
+    for (const auto& setting : settings.all()) {
+        const auto text = setting.value.value_or("");
+        if (!text.contains('=') || text.contains('\n') || parse_address(text) ||
+            (&setting != own && (!is_only_source || !Name(setting.name).is_about_sql())))
+            continue;
+        DataSource options{source.address, setting};
+        options.address.parameters =
+            parse_address("sql://host?" + text.substr(text.find('?') + 1)).value_or(ServerUrl()).parameters;
+        if (pool_in_url(options)) return options;
+    }
+    return {};
 }
 
 }  // namespace peakproof::audit

@@ -30,4 +30,7 @@ std::optional<std::pair<std::string, std::string>> pool_in_url(const DataSource&
 /// The pool setting that stands beside its address, as store.maxConns does beside store.address.
 const Variable* pool_beside(const DataSource& source, const Settings& settings);
 
+/// The source as a setting such as DB_OPTIONS=pool=50&timeout=5 completes it, if that holds a pool size.
+std::optional<DataSource> options_with_pool(const DataSource& source, const Settings& settings, bool is_only_source);
+
 }  // namespace peakproof::audit

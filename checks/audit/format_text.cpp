@@ -80,7 +80,7 @@ std::string budget_text(const Budget& budget, const Report& report) {
             return shown(count) + (count && row.overflow.value > 0 ? " with overflow" : "");
         };
         auto safe = size(row.safe_pool);
-        if (row.safe_pool_with_surge != row.safe_pool)
+        if (row.safe_pool_with_surge > row.safe_pool)
             safe += fmt::format(" ({} with surge alone)", shown(row.safe_pool_with_surge));
         table.push_back({row_name(row, report), working(&Demand::peak), working(&Demand::surge),
                          working(&Demand::terminating), safe,

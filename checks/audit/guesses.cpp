@@ -18,7 +18,9 @@ bool may_count_processes(const Variable& setting) {
     const Name name(setting.name);
     return name.ends_with({"workers", "processes", "workercount", "workeramount", "workernum", "workersnum", "numprocs",
                            "workerspercore"}) &&
-           !name.contains({"thread", "nginx", "idle", "maxworkerprocesses", "parallel"}) &&
+           // Rust's servers count threads so, and worker_processes is nginx's.
+           !name.contains({"thread", "nginx", "idle", "parallel", "rocket", "actix", "tokio"}) &&
+           !name.is({"workerprocesses", "maxworkerprocesses"}) &&
            !name.has_word({"min", "enable", "disable", "gomaxprocs"});
 }
 

@@ -21,9 +21,9 @@ Figure implied_by(Figure figure, std::string_view reason) {
 // Green threads and ASGI have no fixed number, and a configuration file in the image may choose either.
 std::optional<Figure> django_threads(const Container& container, const std::vector<Variable>& settings) {
     const bool is_celery = runs(container, {"celery"});
-    if (!is_celery &&
-        (!runs(container, {"gunicorn", "uwsgi"}) || runs(container, {"gevent", "eventlet", "uvicornworker"})))
-        return {};
+    const bool is_wsgi =
+        runs(container, {"gunicorn", "uwsgi"}) || (!container.ports.empty() && wsgi_threads(settings) != nullptr);
+    if (!is_celery && (!is_wsgi || runs(container, {"gevent", "eventlet", "uvicornworker"}))) return {};
     if (const auto threads = threads_in(container, settings); threads && (!is_celery || is_celery_worker(container)))
         return implied_by(*threads, "Django opens one for each thread");
     if (is_celery ? is_celery_in_one_process(container, settings) : has_server_file(container, settings)) return {};
@@ -63,15 +63,21 @@ std::optional<Figure> connections_implied(const Container& container, const Sett
     }
     if (const Name image(container.program()); image.contains({"exporter"}) && image.is_about_sql())
         return Figure{1, Origin::implied, "an exporter asks in one session", container.where};
-    return library.name == "django" && hidden_setting(container).empty() ? django_threads(container, all)
-                                                                         : std::nullopt;
+    // As with a stated pool, what cannot be read is taken not to override stated threads.
+    const bool is_in_sight =
+        hidden_setting(container).empty() || (!container.unread_env.empty() && threads_in(container, all));
+    return library.name == "django" && is_in_sight ? django_threads(container, all) : std::nullopt;
 }
 
 bool is_helper(const Container& container) {
-    return Name(container.program())
-        .is({"nginx", "nginxunprivileged", "envoy", "proxyv2", "haproxy", "caddy", "busybox", "fluentbit", "fluentd",
-             "filebeat", "promtail", "gitsync", "oauth2proxy", "cloudsqlproxy", "gceproxy", "statsdexporter", "kubectl",
-             "curl", "awscli"});
+    // Applications ship nginx in their own image, or in one named after them.
+    const Name program(container.program());
+    if (!container.words.empty() && one_of(container.words.front(), {"nginx", "/usr/sbin/nginx"})) return true;
+    if (container.name == "nginx" && program.ends_with({"nginx"}) && !program.contains({"php", "uwsgi", "passenger"}))
+        return true;
+    return program.is({"nginx", "nginxunprivileged", "envoy", "proxyv2", "haproxy", "caddy", "busybox", "fluentbit",
+                       "fluentd", "filebeat", "promtail", "gitsync", "oauth2proxy", "cloudsqlproxy", "gceproxy",
+                       "statsdexporter", "kubectl", "curl", "awscli"});
 }
 
 }  // namespace peakproof::audit

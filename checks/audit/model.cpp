@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "manifests/names.hpp"
+#include "manifests/routes.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::audit {
@@ -106,6 +107,7 @@ Model::Model(const std::vector<yaml::Node>& documents, Options given)
     for (const auto& [topic, count] : options.partitions) partitions[topic] = count;
     attach_autoscalers();
     attach_selectors();
+    attach_routes(documents);
     apply_facts();
 }
 
@@ -196,6 +198,18 @@ void Model::attach_selectors() {
              index.matching(workload.object->name_space, selector["matchLabels"], selector["matchExpressions"])) {
             if (other != &workload && other->max_replicas.value != 0) workload.also_selects.push_back(other);
         }
+    }
+}
+
+void Model::attach_routes(const std::vector<yaml::Node>& documents) {
+    std::set<std::pair<std::string, std::string>> routed;  // The namespace is empty where none is stated.
+    for (const auto& rule : read_routes(documents)) {
+        for (const auto& backend : rule.backends) routed.emplace(backend.name_space, backend.service);
+    }
+    for (auto& workload : workloads) {
+        workload.is_routed_to = std::ranges::any_of(workload.services, [&](const Object* service) {
+            return routed.contains({service->name_space, service->name}) || routed.contains({"", service->name});
+        });
     }
 }
 

@@ -70,6 +70,7 @@ struct Workload {
         also_selects;      ///< If it has an autoscaler: the others whose pods its selector matches.
     std::string own_name;  ///< Of the pooler that an operator runs beside the database `object`.
 
+    bool is_routed_to = false;  ///< An Ingress or a route leads to one of its Services, which may be headless.
     bool has_namesake = false;  ///< In another namespace.
 
     std::string label() const { return has_namesake ? object->name_space + "/" + name() : name(); }
@@ -116,6 +117,7 @@ public:
 private:
     void attach_autoscalers();
     void attach_selectors();
+    void attach_routes(const std::vector<yaml::Node>& documents);
     void apply_facts();
 
     std::map<const Object*, Workload*> by_object_;

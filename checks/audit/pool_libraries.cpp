@@ -58,6 +58,9 @@ std::string_view library_in_use(const Container& container, const DataSource& so
     if (is_sidekiq(container)) return "rails";
     // Airflow spells it SQL_ALCHEMY, and has the overflow all the same.
     if (variable_ending(container, {"sqlalchemypoolsize"}) != nullptr) return "sqlalchemy";
+    const auto names_django = [](const auto& entry) {
+        return entry.second.value.value_or("").contains("django.db.backends");
+    };
     // A Node.js process may share a ConfigMap with Rails, Django or Spring.
     const bool is_node = !container.words.empty() && one_of(container.words.front(), {"node", "npm", "yarn"});
     for (const auto& library : libraries) {
@@ -67,7 +70,7 @@ std::string_view library_in_use(const Container& container, const DataSource& so
                 return library.name;
         }
     }
-    return {};
+    return !is_node && std::ranges::any_of(container.env, names_django) ? "django" : "";
 }
 
 const Variable* rails_threads(const Container& container) {

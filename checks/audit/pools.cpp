@@ -167,10 +167,12 @@ Pool PoolFinder::pool_of(const Workload& workload, const Container& container, c
               .login = login_of(source, settings)};
     if (!facts.user.empty()) pool.source.address.user = lower(facts.user);
     auto& parts = pool.parts;
-    if (const auto parameter = pool_in_url(source)) {
-        const auto name = parameter->first + " in " + source.variable.name;
+    const auto sized =
+        pool_in_url(source) ? source : options_with_pool(source, settings, is_only_source).value_or(source);
+    if (const auto parameter = pool_in_url(sized)) {
+        const auto name = parameter->first + " in " + sized.variable.name;
         if (library.reads_from_url(source, parameter->first)) {
-            parts = {limit_from({name, parameter->second, {}, source.variable.where})};
+            parts = {limit_from({name, parameter->second, {}, sized.variable.where})};
         } else {
             pool.ignored = name;
         }
@@ -206,6 +208,10 @@ Pool PoolFinder::pool_of(const Workload& workload, const Container& container, c
     take_given(pool.processes, facts.processes, workload.object->annotation("processes"));
     if (is_sidekiq(container) || runs(container, {"puma"}))
         pool.threads = threads_in(container, settings.all()).value_or(Figure());
+    // A script may start Sidekiq. In a shared ConfigMap the variable would say nothing about this container.
+    if (const auto* own = variable_ending(container, {"sidekiqconcurrency"});
+        own != nullptr && own->from.kind.empty() && pool.threads.note.empty() && !runs_web_server(container))
+        pool.threads = figure_from(*own);
     if (!is_one_off(workload))
         pool.guess = guess_behind(pool, facts, settings, library,
                                   role_of(container, workload) == Role::server || runs(container, {"server", "serve"}));

@@ -56,8 +56,15 @@ const Variable* sidekiq_concurrency(const std::vector<Variable>& settings) {
     return in_file != nullptr && in_file->file_name.contains("sidekiq") ? in_file : nullptr;
 }
 
+// Images put words of their own around these, as in DD_UWSGI_NUM_OF_PROCESSES.
+bool is_wsgi_setting(const Name& name, Words endings) {
+    return name.has_word({"uwsgi", "gunicorn"}) && name.ends_with(endings) &&
+           !name.has_word({"enable", "min", "cheaper", "offload"});
+}
+
 bool names_workers(const std::string& name) {
-    return Name(name).is({"webconcurrency", "gunicornworkers", "uvicornworkers", "pumaworkers", "unicornworkers",
+    return is_wsgi_setting(Name(name), {"processes", "workers"}) ||
+           Name(name).is({"webconcurrency", "gunicornworkers", "uvicornworkers", "pumaworkers", "unicornworkers",
                           "granianworkers", "uwsgiprocesses", "uwsgiworkers"});
 }
 
@@ -87,6 +94,7 @@ const Variable* thread_setting(const Container& container, const std::vector<Var
                           "serverundertowthreadsworker", "quarkusthreadpoolmaxthreads", "gunicornthreads",
                           "uwsgithreads", "uvicornlimitconcurrency", "pumamaxthreads", "railsmaxthreads"}))
         return servers_own;
+    if (const auto* wsgi = wsgi_threads(settings)) return wsgi;
     // Whole names only: OMP_NUM_THREADS and KAFKA_CONCURRENCY cap something else.
     const auto plain = std::ranges::find_if(settings, [](const Variable& setting) {
         auto words = pieces(setting.name, "_-.");
@@ -123,6 +131,12 @@ bool sets_own_workers(const Container& container) {
 
 bool has_server_file(const Container& container, const std::vector<Variable>& settings) {
     return runs(container, {"gunicorn", "uwsgi"}) && last_setting(settings, {"-c", "--config", "--ini"}) != nullptr;
+}
+
+const Variable* wsgi_threads(const std::vector<Variable>& settings) {
+    const auto found = std::ranges::find_last_if(
+        settings, [](const Variable& one) { return is_wsgi_setting(Name(one.name), {"threads"}); });
+    return found.empty() ? nullptr : &found.front();
 }
 
 bool is_sidekiq(const Container& container) {

@@ -20,6 +20,9 @@ bool has_server_file(const Container& container, const std::vector<Variable>& se
 /// How much one process may do at once, where a setting plainly says so.
 std::optional<Figure> threads_in(const Container& container, const std::vector<Variable>& settings);
 
+/// The setting, if any, that is named for the threads of gunicorn or uWSGI.
+const Variable* wsgi_threads(const std::vector<Variable>& settings);
+
 bool is_sidekiq(const Container& container);
 bool is_celery_worker(const Container& container);
 /// Its concurrency then counts threads, or green threads.

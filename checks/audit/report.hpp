@@ -93,6 +93,7 @@ struct Change {
     std::int64_t to = 0;
     yaml::Location where;
     std::int64_t overflow = 0;  ///< What is still opened beyond a pool of that size.
+    std::string threads;        ///< The setting of the threads that would then be more than the pool.
 };
 
 struct Budget {

@@ -117,6 +117,8 @@ std::vector<Change> changes_to(const BudgetRow& row, std::int64_t size) {
         left -= to;
         before -= *part.value;
     }
+    if (!changes.empty() && exceeds(row.threads.value, size) && row.threads.setting != changes.back().setting)
+        changes.back().threads = row.threads.setting;
     change(row.overflow, overflow);
     return changes;
 }

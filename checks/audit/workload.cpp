@@ -170,7 +170,7 @@ bool Workload::takes_traffic() const {
     if (is("Application"))
         return object->spec()["ingresses"].given() || object->spec().at("accessPolicy.inbound.rules").given();
     return !is("Job") && !is("CronJob") && std::ranges::any_of(services, [&](const Object* service) {
-        return carries_traffic(*service) && has_port_of(*service);
+        return (is_routed_to || carries_traffic(*service)) && has_port_of(*service);
     });
 }
 

@@ -16,15 +16,19 @@ const BudgetRow& largest_row(const Budget& budget) {
 }
 
 std::string edits_to_fit(const Budget& budget) {
-    std::map<std::tuple<std::string, std::int64_t, std::int64_t>, std::vector<std::string>> workloads_by_edit;
-    for (const auto& change : budget.changes)
-        workloads_by_edit[{change.setting, change.to, change.overflow}].append_range(change.workloads);
+    std::map<std::tuple<std::string, std::int64_t, std::string>, std::vector<std::string>> workloads_by_edit;
+    for (const auto& change : budget.changes) {
+        auto aside = change.overflow > 0 ? fmt::format(" ({} with overflow)", change.to + change.overflow) : "";
+        if (!change.threads.empty())
+            aside += fmt::format(" (and {} likewise, or threads wait for a connection)", change.threads);
+        workloads_by_edit[{change.setting, change.to, aside}].append_range(change.workloads);
+    }
     std::vector<std::string> edits;
     for (const auto& [edit, workloads] : workloads_by_edit) {
-        const auto& [setting, size, overflow] = edit;
-        edits.push_back(setting.empty() ? fmt::format("give {} a pool of at most {}", listed(workloads), size)
-                                        : fmt::format("set {} to {} for {}", setting, size, listed(workloads)));
-        if (overflow > 0) edits.back() += fmt::format(" ({} with overflow)", size + overflow);
+        const auto& [setting, size, aside] = edit;
+        edits.push_back(setting.empty()
+                            ? fmt::format("give {} a pool of at most {}{}", listed(workloads), size, aside)
+                            : fmt::format("set {} to {} for {}{}", setting, size, listed(workloads), aside));
     }
     return fmt::to_string(fmt::join(edits, ", and "));
 }
@@ -108,10 +112,18 @@ bool has_default_pool(const BudgetRow& row, const Workload& workload) {
            !workload.is("CronJob") && !workload.containers.empty();
 }
 
+bool fits_only_on_guess(const Budget& budget) {
+    if (!budget.usable || !budget.demand.surge || budget.demand.surge > budget.usable) return false;
+    auto raised = budget.demand.surge;
+    for (const auto& row : budget.rows) raised = plus(raised, times(row.connections.surge, row.guess.rise - 1));
+    return raised > budget.usable;
+}
+
 void default_pools(const Budget& budget, const Model& model, Reporter& reporter) {
+    const bool is_asked = fits_only_on_guess(budget);
     for (const auto& row : budget.rows) {
         const auto& workload = model.workloads[row.workload_index];
-        if (!has_default_pool(row, workload) || Pooler::in(workload)) continue;
+        if (!has_default_pool(row, workload) || Pooler::in(workload) || (is_asked && row.guess.rise > 1)) continue;
         reporter.add_shared(workload, row.pool.where,
                             {.before = "No pool size is set, so a default is counted for ",
                              .detail = fmt::format("{}: {}", shown(row.pool.value), row.pool.note),
@@ -122,10 +134,7 @@ void default_pools(const Budget& budget, const Model& model, Reporter& reporter)
 }
 
 void guessed_pools(const Budget& budget, const Model& model, Reporter& reporter) {
-    if (!budget.usable || !budget.demand.surge || budget.demand.surge > budget.usable) return;
-    auto raised = budget.demand.surge;
-    for (const auto& row : budget.rows) raised = plus(raised, times(row.connections.surge, row.guess.rise - 1));
-    if (raised <= budget.usable) return;
+    if (!fits_only_on_guess(budget)) return;
     for (const auto& row : budget.rows) {
         if (row.guess.rise == 1 || row.connections.surge == 0) continue;
         reporter.add_shared(

@@ -63,6 +63,10 @@ void liveness_as_readiness(const Workload& workload, Reporter& reporter) {
         const auto& live = container.liveness;
         const auto& ready = container.readiness;
         if (!live || !ready || one_of(live->handler, {"", "tcpSocket"}) || is_placeholder(live->target)) continue;
+        // Nor does a look at the process table or at a file.
+        if (live->handler == "exec" &&
+            Name(live->target).has_word({"pgrep", "pidof", "ps", "cat", "ls", "stat", "test", "true"}))
+            continue;
         if (std::tie(live->handler, live->target, live->port) != std::tie(ready->handler, ready->target, ready->port))
             continue;
         if (!exceeds(plus(seconds_to_fail(*ready), seconds_to_recover), seconds_to_fail(*live)) ||

@@ -12,8 +12,8 @@ default-pool: >-
   It applies to workloads that keep running. State the size in the manifest, where it can be reviewed beside the
   replicas.
 guessed-pool: >-
-  Four times the default would not fit. It also asks about worker processes that the manifests do not show. Answer with
-  `--pool`, `--processes` or `--library`.
+  It also asks about worker processes that the manifests do not show. Answer with `--pool`, `--processes` or
+  `--library`.
 ignored-pool-setting: >-
   Set the size where the library does read it.
 pool-below-threads: >-
@@ -75,7 +75,7 @@ probe-port: >-
 idle-liveness: >-
   The probe does nothing. Correct the port's name.
 liveness-as-readiness: >-
-  It gives up less than 30 s after readiness does, so a busy pod is restarted when it needs only a rest. A probe that allows over 90 s is exempt. Give liveness a
+  It gives up less than 30 s after readiness does, so a busy pod is restarted when it needs only a rest. A probe that allows over 90 s, or only looks at a process or a file, is exempt. Give liveness a
   cheaper path, or more time.
 killed-before-started: >-
   The time comes from the annotation `peakproof.dev/startup-seconds`. Add a startup probe that allows for it.

@@ -45,7 +45,8 @@ std::vector<Case> budget_cases() {
     return {
         {"over-budget", pooled(pool("21")), pooled(pool("20"))},
         {"over-budget-terminating", pooled(pool("13")), pooled(pool("12"))},
-        {"default-pool", pooled(""), pooled(pool("10"))},
+        {"default-pool", pooled("", "203"), pooled(pool("10"), "203")},
+        {"default-pool", pooled("", "203"), pooled("")},
         {"guessed-pool", pooled(""), pooled("", "203")},
         {"session-pooler", bouncer("session"), bouncer("transaction")},
         {"overlapping-runs", cron_job(""), cron_job("concurrencyPolicy: Forbid")},
@@ -78,6 +79,8 @@ std::vector<Case> pod_cases() {
         return workload(
             {.image = "redis:7", .container = "resources: {limits: {memory: 1Gi}}, args: [" + arguments + "]"});
     };
+    const auto headless =
+        workload({}) + object("v1", "Service", "api", "spec: {clusterIP: None, selector: {app: api}}");
     const auto ignoring = [](Text reason) {
         return workload({.metadata = "annotations: {ignore.peakproof.dev/no-drain: '" + reason + "'}"});
     };
@@ -94,6 +97,12 @@ std::vector<Case> pod_cases() {
          with(probe("readiness", "periodSeconds: 30") + probe("liveness", "periodSeconds: 30")),
          with(probe("readiness", "periodSeconds: 31") + probe("liveness", "periodSeconds: 31"))},
         {"no-drain", with(""), served({.spec = "replicas: 2, strategy: {type: Recreate}"})},
+        {"liveness-as-readiness",
+         with("readinessProbe: {exec: {command: [ask]}}, livenessProbe: {exec: {command: [ask]}}"),
+         with("readinessProbe: {exec: {command: [pgrep, a]}}, livenessProbe: {exec: {command: [pgrep, a]}}")},
+        {"no-readiness",
+         headless + object("networking.k8s.io/v1", "Ingress", "i", "spec: {defaultBackend: {service: {name: api}}}"),
+         headless},
         {"killed-before-started", needs("21"), needs("20")},
         {"short-start", with(probe("liveness") + probe("readiness", "initialDelaySeconds: 45")),
          with(probe("liveness") + probe("readiness", "initialDelaySeconds: 45") +

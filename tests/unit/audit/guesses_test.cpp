@@ -102,4 +102,28 @@ TEST_CASE("the text names guesses, overflows, namesakes and what is in no budget
     CHECK(finds(audit_of(workload({.spec = "replicas: 2"}) + service(), {.all_notes = true}), "no-pdb"));
 }
 
+TEST_CASE("a pool is read from a connection's options, and from a WSGI server's variables") {
+    const auto with = [](Text env, Text container = "") {
+        return budgets_in(postgres() + workload({.env = variable("DB_HOST", "pg") + env, .container = container}));
+    };
+    CHECK(with(variable("RAILS_ENV", "production") + variable("POSTGRESQL_OPTIONS", "?pool=50")) == "pg 50/97");
+    CHECK(with(variable("DB_ARGS", "sslmode=require&connection_limit=15")) == "pg 15/97");
+    CHECK(with(variable("REDIS_OPTIONS", "pool=50")) == "pg ?/97");
+    const auto django = variable("DB_ENGINE", "django.db.backends.postgresql");
+    CHECK(with(django, "command: [gunicorn, --workers, '4', --threads, '8']") == "pg 32/97");
+    const auto wsgi = django + variable("X_UWSGI_NUM_OF_PROCESSES", "4") + variable("X_UWSGI_NUM_OF_THREADS", "8");
+    CHECK(with(wsgi, "ports: [{containerPort: 80}], envFrom: [{secretRef: {name: extra}}]") == "pg 32/97");
+    CHECK(with(wsgi, "command: [./work.sh]") == "pg ?/97");
+    CHECK(with("", "command: [/usr/sbin/nginx]") == "none");
+    CHECK(budgets_in(workload({.env = variable("SPRING_R2DBC_URL", "r2dbc:postgresql://pg/x") +
+                                      variable("SPRING_DATASOURCE_URL", "jdbc:postgresql://pg/x")})) == "pg 10/?");
+}
+
+TEST_CASE("advice to shrink a pool names the threads that would starve") {
+    const auto report = audit_of(postgres() + workload({.spec = "replicas: 6",
+                                                        .env = variable("DB_HOST", "pg") + variable("DB_POOL", "20") +
+                                                               variable("SIDEKIQ_CONCURRENCY", "20")}));
+    CHECK_THAT(report.findings.at(0).fix, ContainsSubstring("DB_POOL to 8 for api (and SIDEKIQ_CONCURRENCY likewise"));
+}
+
 }  // namespace peakproof::test
