@@ -2,11 +2,13 @@
 
 #include <cmath>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/ranges.h>
 
 #include "model/load/script.hpp"
 #include "model/load/table.hpp"
 #include "model/load/words.hpp"
+#include "support/text.hpp"
 #include "traffic/har_captures.hpp"
 #include "traffic/shapes.hpp"
 #include "traffic/texts.hpp"
@@ -159,6 +161,17 @@ private:
         return fmt::to_string(fmt::join(pairs, "&"));
     }
 
+    /// As a JSON string. A GraphQL query, or JSON within JSON, has its ids in quotes.
+    std::string with_carried_ids(const std::string& text) {
+        auto written = as_json_string(text);
+        for (const auto& part : text.contains('"') ? split(text, '"') : std::vector<std::string>()) {
+            if (!is_uuid(part) && !is_token(part)) continue;
+            if (const auto carried = captures_.carry({"id", part}, *entry_))
+                boost::replace_all(written, part, *carried);
+        }
+        return written;
+    }
+
     std::string json_text(const json::value& value, std::string_view name) {
         std::vector<std::string> parts;
         if (const auto* members = value.if_object()) {
@@ -179,7 +192,7 @@ private:
         }
         const auto text = cell_text(value);
         const auto other = value.is_null() ? std::nullopt : replacement({std::string(name), text}, Place::text);
-        if (value.is_string()) return other ? '"' + *other + '"' : as_json_string(text);
+        if (value.is_string()) return other ? '"' + *other + '"' : with_carried_ids(text);
         return other && (other->starts_with('{') || other->starts_with('$') || is_number(*other)) ? *other : text;
     }
 

@@ -17,6 +17,7 @@
 #include "harness/init/task_loads.hpp"
 #include "manifests/environment.hpp"
 #include "manifests/names.hpp"
+#include "manifests/releases.hpp"
 #include "support/error.hpp"
 
 namespace peakproof {
@@ -51,6 +52,18 @@ std::string obstacle_to_deploy(const Objects& objects, const audit::Model& model
 
 audit::Options facts_for(const Scenario& run) {
     return {.name_space = run.name_space.empty() ? "default" : run.name_space};
+}
+
+// In a rehearsal Flux or Argo CD would deploy from the real repository, and may push to it.
+Objects take_out_gitops(Objects& objects) {
+    const bool has_application = std::ranges::any_of(
+        objects, [](const yaml::Node& one) { return pod_spec_of(one) != nullptr && !manifest::installs_gitops(one); });
+    const auto rest = std::ranges::stable_partition(objects, [&](const yaml::Node& one) {
+        return !manifest::is_gitops_resource(one) && !(has_application && manifest::installs_gitops(one));
+    });
+    auto taken = std::ranges::to<Objects>(std::views::as_rvalue(rest));
+    objects.erase(rest.begin(), rest.end());
+    return taken;
 }
 
 /// Patches the objects so that they run on a lab cluster, and apart from production.
@@ -138,9 +151,12 @@ std::string first_scenario(Objects objects, const DraftOptions& options) {
     for (auto& object : objects) expand_tree(object, default_of, findings);
     findings.throw_if_any();
 
+    const auto gitops = take_out_gitops(objects);
     const auto run = run_namespaces(objects, options);
     PatchList patches(run);
     std::vector<std::string> left_out;
+    left_out.reserve(gitops.size());
+    for (const auto& object : gitops) left_out.push_back(patches.target(object));
     std::erase_if(objects, [&](const yaml::Node& object) {
         if (patches.is_outside_run(object)) left_out.push_back(patches.target(object));
         return patches.is_outside_run(object);
@@ -153,7 +169,7 @@ std::string first_scenario(Objects objects, const DraftOptions& options) {
     // The rest is drafted from the objects as the run will have them, but for routes that a lab cluster leaves out.
     const auto patched = patches.applied_to(objects);
     const audit::Model rehearsed(patched, facts_of_rehearsal(model, replaced, patches, options));
-    const auto found = survey(patched, rehearsed, options.traffic.transform([](const auto& one) { return one.host; }));
+    const auto found = survey(patched, rehearsed, options.traffic);
     if (options.traffic && found.entry_points.empty())
         throw BadInput("--traffic: the manifests have no Service for HTTP to send these requests to");
     const auto budgets = audit::work_out_budgets(rehearsed);

@@ -37,20 +37,6 @@ double stated_peak(const HttpService& entry_point) {
     }
 }
 
-/// Each request of a traffic file's mix, whether it stands alone or in a journey.
-std::vector<const json::object*> requests_in(const traffic::Draft& traffic) {
-    std::vector<const json::object*> requests;
-    const auto* mix = traffic.http.if_contains("mix");
-    if (mix == nullptr) return requests;
-    for (const auto& entry : mix->as_array()) {
-        const auto* steps = entry.as_object().if_contains("steps");
-        if (steps == nullptr) requests.push_back(&entry.as_object());
-        for (std::size_t index = 0; steps != nullptr && index < steps->as_array().size(); ++index)
-            requests.push_back(&steps->at(index).as_object());
-    }
-    return requests;
-}
-
 bool is_safe_request(const json::object& request) {
     return manifest::one_of(text_at(request, "/method"), {"", "GET", "HEAD", "OPTIONS"});
 }
@@ -282,6 +268,19 @@ private:
 };
 
 }  // namespace
+
+std::vector<const json::object*> requests_in(const traffic::Draft& traffic) {
+    std::vector<const json::object*> requests;
+    const auto* mix = traffic.http.if_contains("mix");
+    if (mix == nullptr) return requests;
+    for (const auto& entry : mix->as_array()) {
+        const auto* steps = entry.as_object().if_contains("steps");
+        if (steps == nullptr) requests.push_back(&entry.as_object());
+        for (std::size_t index = 0; steps != nullptr && index < steps->as_array().size(); ++index)
+            requests.push_back(&steps->at(index).as_object());
+    }
+    return requests;
+}
 
 double first_peak(const Draft& draft) {
     const auto& traffic = draft.options.traffic;

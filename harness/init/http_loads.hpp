@@ -20,4 +20,7 @@ std::string request_keys(const Draft& draft, const HttpService& entry_point, con
 /// Whether the traffic file has a request that may change something.
 bool traffic_writes(const DraftOptions& options);
 
+/// Each request of a traffic file's mix, whether it stands alone or in a journey.
+std::vector<const json::object*> requests_in(const traffic::Draft& traffic);
+
 }  // namespace peakproof

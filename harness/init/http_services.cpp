@@ -126,6 +126,7 @@ std::optional<HttpService> http_port(const Workload& workload, const manifest::O
     for (const auto* rule : rules) {
         is_http2 |= rule->backend_scheme == "h2c";
         found.route_hosts.push_back(rule->host);
+        found.route_paths.push_back(rule->path);
         found.has_tls |= rule->backend_scheme == "https";
     }
     if (!rules.empty() && !rules.back()->rewrites) found.path = path_without_query(rules.back()->path);
@@ -143,8 +144,9 @@ std::optional<HttpService> http_port(const Workload& workload, const manifest::O
     if (rules.empty() && service.spec()["clusterIP"].text() == "None") return {};
     found.is_internal = rules.empty() && Name(service.name + " " + port["name"].text())
                                              .has_word({"metrics", "prometheus", "exporter", "webhook", "telemetry"});
-    found.is_for_management = rules.empty() && label.has_word({"management", "mgmt", "internal", "admin", "health",
-                                                               "status", "actuator", "monitoring", "probe", "probes"});
+    found.is_for_management =
+        rules.empty() && label.has_word({"management", "mgmt", "internal", "admin", "health", "healthz", "readyz",
+                                         "status", "actuator", "monitoring", "probe", "probes"});
     found.is_front_door = !found.is_internal && (!rules.empty() || doors.expose(service));
     return found;
 }
@@ -180,6 +182,7 @@ std::optional<HttpService> http_service_of(const Workload& workload, const Front
     door.may_refuse = probed->is_for_management;
     if (door.may_refuse) return door;
     probed->is_front_door = door.is_front_door;
+    probed->route_paths = door.route_paths;
     if (door.is_front_door) probed->passed_over = door.name + ":" + door.port;
     return *probed;
 }

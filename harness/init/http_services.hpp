@@ -21,6 +21,7 @@ struct HttpService {
     bool is_front_door = false;            ///< An Ingress, a route or a Service's type lets traffic in to its workload.
     bool is_internal = false;              ///< It serves only metrics or a webhook.
     std::vector<std::string> route_hosts;  ///< Under which routes lead to it. A "*." takes any beneath.
+    std::vector<std::string> route_paths;  ///< Of the same routes.
     std::string passed_over;               ///< The front door, if that is another Service or port.
     bool is_for_management = false;        ///< By the port's name.
     bool may_refuse = false;  ///< The probes ask at such a port, so nothing shows a path that this one answers.

@@ -71,7 +71,7 @@ Scenario run_namespaces(const std::vector<yaml::Node>& objects, const DraftOptio
     };
     if (home.empty() && stated.size() > 1 && std::ranges::any_of(model.workloads, states_none)) home = "default";
     if (home.empty() && !stated.empty()) {
-        const auto found = survey(objects, model, options.traffic.transform([](const auto& one) { return one.host; }));
+        const auto found = survey(objects, model, options.traffic);
         const auto& first = found.entry_points.empty() ? found.busiest() : *found.entry_points.front().workload;
         const auto& own = first.object->name_space;
         home = stated.contains(own) ? own : *stated.begin();

@@ -149,6 +149,10 @@ Role role_of(const Variable& variable, const ServerAddress& address) {
     if (name.ends_with({"securityprotocol"})) return Role::protocol;
     if (name.ends_with({"ssl", "tls", "sasl", "sslmode", "sslenabled", "tlsenabled", "saslenabled", "sslrequired"}))
         return Role::encryption;
+    if (const auto text = given_text(variable); name.ends_with({"options", "args", "params", "parameters", "query"}) &&
+                                                text.contains('=') && !text.contains(' ') &&
+                                                Name(text).contains({"ssl", "tls"}))
+        return Role::encryption;
     if (name.is({stem + "port", "dbport", "databaseport", "pgport", "postgresport", "mysqlport", "redisport"}))
         return Role::port;
     if (is_switch(variable) || names_driver(variable) || address.kind == ServerKind::kafka) return Role::none;

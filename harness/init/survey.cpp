@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/init/http_loads.hpp"
 #include "manifests/addresses_in.hpp"
 #include "manifests/route_matching.hpp"
 #include "support/text.hpp"
@@ -105,6 +106,40 @@ void sort_by_calls(std::vector<HttpService> services, const audit::Model& model,
     }
 }
 
+// ingress-nginx logs NAMESPACE-SERVICE-PORT.
+bool is_upstream(const HttpService& service, const std::string& host) {
+    return host.ends_with("-" + service.name + "-" + service.port) || host.ends_with("-" + service.name + "-http");
+}
+
+/// The weight of the requests that the routes give to each workload. The longest path wins.
+std::map<const Workload*, double> requests_taken(const std::vector<HttpService>& services,
+                                                 const traffic::Draft& traffic) {
+    const bool is_known_host =
+        std::ranges::any_of(services, [&](const HttpService& one) { return is_routed_under(one, traffic.host); });
+    std::map<const Workload*, double> taken;
+    for (const auto* request : requests_in(traffic)) {
+        const auto path = text_at(*request, "/path");
+        std::pair<std::size_t, const Workload*> longest;
+        for (const auto& service : services) {
+            if (is_known_host && !is_routed_under(service, traffic.host)) continue;
+            for (const auto& start : service.route_paths) {
+                if (path.starts_with(start) && start.size() > longest.first) longest = {start.size(), service.workload};
+            }
+        }
+        taken[longest.second] += request->contains("weight") ? request->at("weight").to_number<double>() : 1;
+    }
+    return taken;
+}
+
+// A controller's health port, or a route for WebSockets, takes no request that a user would make.
+bool takes_no_plain_request(const HttpService& service) {
+    const auto is_for_sockets = [](const std::string& path) {
+        return manifest::Name(path).has_word({"ws", "wss", "websocket", "socket", "cable"});
+    };
+    return service.is_for_management ||
+           (!service.route_paths.empty() && std::ranges::all_of(service.route_paths, is_for_sockets));
+}
+
 std::string queue_behind(const Workload& workload) {
     const auto listens = [](const manifest::Container& one) { return !one.ports.empty(); };
     if (std::ranges::any_of(workload.containers, listens)) return {};
@@ -130,7 +165,7 @@ const Workload& Survey::busiest() const {
 }
 
 Survey survey(const std::vector<yaml::Node>& objects, const audit::Model& model,
-              const std::optional<std::string>& traffic_host) {
+              const std::optional<traffic::Draft>& traffic) {
     Survey found;
     for (const auto& workload : model.workloads) {
         if (auto queue = task_queue_of(workload)) found.task_queues.push_back(std::move(*queue));
@@ -139,13 +174,21 @@ Survey survey(const std::vector<yaml::Node>& objects, const audit::Model& model,
             (found.consumers.empty() || found.consumers.front().second.brokers == consumer->brokers))
             found.consumers.emplace_back(&workload, *consumer);
     }
-    auto services = http_services(objects, model, traffic_host.has_value());
+    auto services = http_services(objects, model, traffic.has_value());
+    const auto host = traffic ? traffic->host : "";
+    auto taken = traffic ? requests_taken(services, *traffic) : std::map<const Workload*, double>();
     std::ranges::stable_sort(services, {}, [&](const HttpService& one) {
-        return std::tuple(!is_routed_under(one, traffic_host.value_or("")), !one.is_front_door,
-                          one.workload->autoscalers.empty());
+        return std::tuple(!is_upstream(one, host), !is_routed_under(one, host), -taken[one.workload],
+                          !one.is_front_door, one.workload->autoscalers.empty(),
+                          !std::ranges::contains(one.route_paths, "/"));
     });
+    const auto is_needless = [](const HttpService& one) {
+        return takes_no_plain_request(one) && !one.workload->object->annotation("load-path").given();
+    };
+    if (std::ranges::any_of(services, [&](const HttpService& one) { return !is_needless(one) && !one.is_internal; }))
+        std::erase_if(services, is_needless);
     move_behind_proxies(services, model);
-    sort_by_calls(std::move(services), model, traffic_host.has_value(), found);
+    sort_by_calls(std::move(services), model, traffic.has_value(), found);
     if (found.entry_points.empty() && found.consumers.empty()) {
         const auto& busiest = *std::ranges::max_element(model.workloads, {}, [](const Workload& one) {
             return std::tuple(!one.is("Job") && !one.is("CronJob"), !one.is_data_store(), one.max_replicas.value);

@@ -7,6 +7,7 @@
 #include "checks/audit/consumers.hpp"
 #include "harness/init/http_services.hpp"
 #include "harness/init/task_queues.hpp"
+#include "traffic/traffic.hpp"
 
 namespace peakproof {
 
@@ -21,10 +22,9 @@ struct Survey {
     const audit::Workload& busiest() const;
 };
 
-/// `model` is that of `objects`, and has a workload. `traffic_host` is set where a file gives the load's requests, and
-/// may then say which front door they went to.
+/// `model` is that of `objects`, and has a workload. `traffic` may say which front door its requests went to.
 Survey survey(const std::vector<yaml::Node>& objects, const audit::Model& model,
-              const std::optional<std::string>& traffic_host);
+              const std::optional<traffic::Draft>& traffic);
 
 /// What does the work of the requests that enter at a Service.
 std::span<const HttpService> servers_of(const HttpService& entry_point);

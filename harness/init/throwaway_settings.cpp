@@ -109,6 +109,12 @@ std::string throwaway_address(const ServerAddress& address, const std::string& h
 std::string without_encryption(const Variable& variable, ServerKind kind) {
     const auto old = manifest::lower(given_text(variable));
     if (manifest::whole_number(old)) return "0";
+    if (old.contains('=')) {
+        const auto lead = old.find_first_of("?&") == 0 ? old.substr(0, 1) : "";
+        auto options = lasting_options(given_text(variable), "?&");
+        if (old.contains("sslmode=")) options.emplace_back("sslmode=disable");
+        return fmt::format("{}{}", lead, fmt::join(options, "&"));
+    }
     if (is_switch(variable) || !is_database(kind)) return "false";
     if (manifest::one_of(old, {"required", "preferred", "disabled", "verify_ca", "verify_identity"}))
         return "PREFERRED";

@@ -39,7 +39,38 @@ std::vector<Series> from_prometheus(const json::value& answer, const RecordingHi
     return all;
 }
 
-/// CloudWatch, Datadog and Graphite.
+void add_azure_series(const json::value& answer, std::vector<Series>& all) {
+    for (const auto& metric : array_at(answer, "/value")) {
+        const auto name = text_at(metric, "/name/value");
+        const auto& parts = array_at(metric, "/timeseries");
+        for (const auto& part : parts) {
+            auto& series =
+                all.emplace_back(name + (parts.size() > 1 ? json::serialize(value_at(part, "/metadatavalues")) : ""),
+                                 text_at(metric, "/unit") == "Count" ? "count" : name + " requests");
+            for (const auto& point : array_at(part, "/data"))
+                add_sample(series, value_at(point, "/timeStamp"), value_at(point, "/total"));
+            if (series.samples.empty()) throw BadInput("its data points have no total; ask for --aggregation Total");
+        }
+    }
+}
+
+void add_google_series(const json::value& answer, std::vector<Series>& all) {
+    for (const auto& result : array_at(answer, "/timeSeries")) {
+        const auto type = text_at(result, "/metric/type");
+        const auto kind = text_at(result, "/metricKind");
+        if (kind == "CUMULATIVE")
+            throw BadInput(fmt::format("'{}' is a counter, not a rate; align it with ALIGN_DELTA", type));
+        auto& series = all.emplace_back(json::serialize(value_at(result, "/metric")),
+                                        kind == "DELTA" && type.ends_with("count") ? "count" : type + " requests");
+        for (const auto& point : array_at(result, "/points")) {
+            const auto& whole = value_at(point, "/value/int64Value");
+            add_sample(series, value_at(point, "/interval/endTime"),
+                       whole.is_null() ? value_at(point, "/value/doubleValue") : whole);
+        }
+    }
+}
+
+/// CloudWatch, Azure Monitor, Cloud Monitoring, Datadog and Graphite.
 std::vector<Series> named_series(const json::value& answer) {
     std::vector<Series> all;
     const auto begin = [&](const std::string& name) -> Series& { return all.emplace_back(name, name); };
@@ -59,6 +90,8 @@ std::vector<Series> named_series(const json::value& answer) {
         if (text_at(points[0], "/Unit") == "Count") series.measure = "count";
         for (const auto& point : points) add_sample(series, value_at(point, "/Timestamp"), value_at(point, "/Sum"));
     }
+    add_azure_series(answer, all);
+    add_google_series(answer, all);
     for (const auto& result : array_at(answer, "/series")) {
         auto& series = begin(text_at(result, "/expression"));
         for (const auto& point : array_at(result, "/pointlist"))

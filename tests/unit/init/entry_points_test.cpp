@@ -49,4 +49,43 @@ def load():
 )py") == std::vector<std::string>{"api.example.com"});
 }
 
+TEST_CASE("under one host, the first load goes where the routes send the requests") {
+    std::string manifests;
+    std::string paths;
+    for (const auto& [name, path] : Values{{"admin", "/admin"}, {"api", "/api"}, {"live", "/ws"}, {"web", "/"}}) {
+        manifests += served({.name = name});
+        paths += fmt::format("{{path: {}, pathType: Prefix, backend: {{service: {{name: {}}}}}}}, ", path, name);
+    }
+    manifests += object("networking.k8s.io/v1", "Ingress", "i",
+                        "spec: {rules: [{host: a.example.com, http: {paths: [" + paths + "]}}]}");
+    const auto draft = [&](std::optional<traffic::Draft> traffic) {
+        return Drafted(manifests, {.deploy = {{"app.yaml"}}, .traffic = std::move(traffic)}).text;
+    };
+    const auto mix =
+        json::parse(R"({"mix": [{"weight": 9, "path": "/api/a"}, {"weight": 1, "path": "/b"}]})").as_object();
+    CHECK_THAT(draft({}), ContainsSubstring("name: web-peak") && !ContainsSubstring("http://live"));
+    CHECK_THAT(draft(traffic::Draft{.http = mix}), ContainsSubstring("name: api-peak"));
+    CHECK_THAT(draft(traffic::Draft{.http = mix, .host = "shop-admin-80"}), ContainsSubstring("name: admin-peak"));
+}
+
+TEST_CASE("Flux is neither deployed nor loaded, though its definitions are among the manifests") {
+    const Drafted draft(
+        served({.name = "source-controller",
+                .metadata = "namespace: flux-system, labels: {app.kubernetes.io/part-of: flux}"}) +
+        served({.metadata = "namespace: shop"}) +
+        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "pushes",
+               "spec: {group: image.toolkit.fluxcd.io}") +
+        object("image.toolkit.fluxcd.io/v1", "ImageUpdateAutomation", "push", "spec: {}", "namespace: shop"));
+    std::vector<std::string> names;
+    for (const auto& one : draft.loaded.manifests) names.push_back(one["metadata"]["name"].text);
+    std::ranges::sort(names);
+    CHECK(names == std::vector<std::string>{"api", "api", "pushes"});
+}
+
+TEST_CASE("TLS is switched off among a connection's options") {
+    const Drafted draft(
+        api_with({{"DATABASE_HOST", "db.example.com"}, {"DATABASE_ARGS", "connection_limit=15&sslmode=require"}}));
+    CHECK(draft.environment().at("DATABASE_ARGS") == "connection_limit=15&sslmode=disable");
+}
+
 }  // namespace peakproof::test

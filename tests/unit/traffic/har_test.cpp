@@ -132,3 +132,21 @@ TEST_CASE("a recording cannot make a scenario read a file or a variable of its c
     CHECK(draft_of(har_with("/a/${env:HOME}?b=${env:HOME}", posting("text/plain", "${env:HOME} {{data.TRAFFIC_A}}")))
               .variables.empty());
 }
+
+TEST_CASE("an id inside a GraphQL query is carried from the answer that gave it") {
+    const std::string id = "547fac73-b83d-4ea5-a060-6ef722a9928b";
+    const auto entry = [](const std::string& query, const json::value& answer) {
+        const json::object sent{{"mimeType", "application/json"},
+                                {"text", json::serialize(json::object{{"query", query}})}};
+        const json::object content{{"mimeType", "application/json"}, {"text", json::serialize(answer)}};
+        return json::object{
+            {"startedDateTime", "2030-01-31T09:00:00Z"},
+            {"request", json::object{{"method", "POST"}, {"url", "https://a.example.com/graphql"}, {"postData", sent}}},
+            {"response", json::object{{"status", 200}, {"content", content}}}};
+    };
+    const json::array entries{entry("{ newest { id } }", json::object{{"id", id}}),
+                              entry("{ article(id: \"" + id + "\") { title } }", json::object())};
+    const auto draft =
+        everything_in(draft_of(json::serialize(json::object{{"log", json::object{{"entries", entries}}}})));
+    CHECK_THAT(draft, !ContainsSubstring(id) && ContainsSubstring("{{id}}"));
+}

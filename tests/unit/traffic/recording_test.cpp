@@ -252,3 +252,17 @@ TEST_CASE("CloudWatch's sums are counts, whatever their label") {
     CHECK_THROWS_WITH(shape_of(data), ContainsSubstring("'per: 60s'"));
     CHECK(shape_of(data, "{per: 1m}") == usual_shape);
 }
+
+TEST_CASE("Azure Monitor's and Cloud Monitoring's counts are divided by their step") {
+    CHECK(shape_of(
+              json_list(R"({"value": [{"name": {"value": "TotalRequests"}, "unit": "Count", "timeseries": [{"data": [)",
+                        R"({{"timeStamp": "{}", "total": {}}})", "]}]}]}", iso_times, minute_counts)) == usual_shape);
+    const auto google = [](const std::string& kind) {
+        return shape_of(json_list(
+            R"({"timeSeries": [{"metric": {"type": "lb/request_count"}, "metricKind": ")" + kind + R"(", "points": [)",
+            R"({{"interval": {{"endTime": "{}"}}, "value": {{"int64Value": "{}"}}}})", "]}]}", iso_times,
+            minute_counts));
+    };
+    CHECK(google("DELTA") == usual_shape);
+    CHECK_THROWS_WITH(google("CUMULATIVE"), ContainsSubstring("is a counter"));
+}
