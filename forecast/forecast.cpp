@@ -56,7 +56,8 @@ public:
 private:
     /// Gives the events of the one to show.
     std::vector<Record> play_each_world() {
-        if (question_.worst) forecast_.worst = retime_for_the_worst(plan_, calibration_, worlds_.front());
+        const auto fails = [&](const Plan& plan) { return look_at(plan, worlds_.front()).decision == Decision::no_go; };
+        if (question_.worst) forecast_.worst = retime_for_the_worst(plan_, calibration_, worlds_.front(), fails);
         std::vector<Outlook> outlooks;
         std::optional<std::size_t> shown;
         for (const auto& world : worlds_) {

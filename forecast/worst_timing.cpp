@@ -22,9 +22,8 @@ bool is_worse(const Simulated& run, const Simulated& than) {
     return std::max(run.strain, run.busiest) >= least_gain * std::max(than.strain, than.busiest);
 }
 
-/// At set times across the run, and together with each earlier fault. The last keeps the two together in a real run,
-/// whose pods will not be Ready at quite the model's times.
-std::vector<Trigger> timings_for(const Plan& plan, std::size_t index, Duration length) {
+/// Together with each other fault, and at set times across `length` if that is given.
+std::vector<Trigger> timings_for(const Plan& plan, std::size_t index, std::optional<Duration> length) {
     std::vector<Trigger> timings;
     for (const auto& other : plan.faults) {
         if (&other == &plan.faults[index]) continue;
@@ -32,8 +31,8 @@ std::vector<Trigger> timings_for(const Plan& plan, std::size_t index, Duration l
         if (other.trigger.after.empty() || std::ranges::contains(earlier, other.trigger.after, &FaultPlan::name))
             timings.push_back(other.trigger);
     }
-    for (int step = 0; step < times_tried; ++step)
-        timings.push_back({.at = std::chrono::ceil<std::chrono::seconds>(length * step / times_tried)});
+    for (int step = 0; length && step < times_tried; ++step)
+        timings.push_back({.at = std::chrono::ceil<std::chrono::seconds>(*length * step / times_tried)});
     return timings;
 }
 
@@ -62,15 +61,12 @@ void add_assignments(const FaultPlan& fault, const Trigger& written, std::map<st
     for (const auto& [key, value] : keys_of(fault.trigger)) assignments[prefix + key] = value;
 }
 
-}  // namespace
-
-std::map<std::string, std::string> retime_for_the_worst(Plan& plan, const Calibration& calibration,
-                                                        const World& world) {
+/// Moves one fault at a time, and gives the places of those that it moved.
+std::set<std::size_t> climb(Plan& plan, const Calibration& calibration, const World& world, bool to_set_times) {
     auto trial = plan;
-    trial.lasts.reset();
     auto worst = simulate(trial, calibration, world);
     const auto fired = worst.fault_starts.size();
-    const auto length = worst.length;
+    const auto length = to_set_times ? std::optional(worst.length) : std::nullopt;
     std::set<std::size_t> moved;
     for (int round = 0; round < rounds; ++round) {
         for (std::size_t index = 0; index < plan.faults.size(); ++index) {
@@ -86,6 +82,19 @@ std::map<std::string, std::string> retime_for_the_worst(Plan& plan, const Calibr
             }
         }
     }
+    return moved;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> retime_for_the_worst(Plan& plan, const Calibration& calibration, const World& world,
+                                                        const std::function<bool(const Plan&)>& fails) {
+    auto trial = plan;
+    trial.lasts.reset();
+    // Faults that share a trigger stay together in a real run, whose pods are not Ready at quite the model's times.
+    auto moved = climb(trial, calibration, world, false);
+    if (!fails(trial)) moved.merge(climb(trial, calibration, world, true));
+    plan.faults = trial.faults;
     std::map<std::string, std::string> assignments;
     for (const auto index : moved)
         add_assignments(plan.faults[index], plan.scenario.faults.at(index).trigger, assignments);

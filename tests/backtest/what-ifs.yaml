@@ -33,3 +33,13 @@ consuming:
   - {most: 2, rate: 100/s}
   - {least: 4, burst: 2500}
   - {rate: 250/s, most: 8, partitions: 4}
+python:
+  - {peak: 100/s, least: 3, most: 3}
+  - {peak: 70/s, least: 2, most: 4}
+  - {peak: 300/s}
+  - {cpu_limit: 150m, most: 1}
+spring-boot:
+  - {pool: 7}
+  - {pool: 14}
+  - {pool: 10, most: 3, limit: 60}
+  - {limit: 16}

@@ -117,6 +117,7 @@ std::map<std::string, Agreement> score(const json::object& forecasts) {
         compare("pods", "peak pods within 10%", 0.1, 0);
         compare("connections", "peak connections within 10%", 0.1, 0);
         compare("first_step_s", "the first step within one HPA cycle", 0, 2);
+        compare("first_step_s", "the first step within one cycle and one scrape", 0, 2 + 5);
         compare("lag_s", "peak lag within 15%", 0.15, 0);
     }
     for (const auto& [title, count] : scores) fmt::println("{}: {} of {}", title, count.agreed, count.of);
