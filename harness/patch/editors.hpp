@@ -12,6 +12,10 @@ namespace peakproof::patch {
 bool edit_scenario(Workbench& bench);
 /// The patches that put in place what the field is in, or took it away.
 bool extend_scenario_patches(Workbench& bench);
+/// Whether a patch in force sets the field or takes it away.
+bool is_said_by_scenario_patch(const Workbench& bench);
+/// Any patch in force for the object, the nearest to the field first.
+bool add_to_scenario_patches(Workbench& bench);
 /// Beside these edits, which take an object away: the scenario without its patches for it, or its file.
 Texts with_scenario_forgetting(const Workbench& bench, Texts texts);
 bool edit_plain_file(Workbench& bench);

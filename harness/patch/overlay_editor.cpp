@@ -48,6 +48,8 @@ public:
         for (const auto& file : files) read(file);
         if (first_known_.name.empty()) first_known_.name = name_in_base();  // The base may be remote.
         for (const auto* list : {"patches", "patchesStrategicMerge", "patchesJson6902"}) read_inline_patches(list);
+        // So that what is added to a block goes where the rest of its change does.
+        std::ranges::stable_partition(pieces_, [&](const Piece& piece) { return !patches_the_block(piece); });
     }
 
     bool edit() {
@@ -107,6 +109,21 @@ private:
                     pieces_.push_back({recipe_file_, path, YamlText(text)});
             }
         }
+    }
+
+    bool patches_the_block(const Piece& piece) const {
+        const auto path = bench_.path();
+        const auto names_it = [&](const Written& entry) {
+            return whole_path(recipe_file_.parent_path() / (entry.text + written_text(entry, Path{"path"}))) ==
+                   piece.file;
+        };
+        const bool is_patch =
+            !piece.inside.empty() || std::ranges::any_of(recipe_.documents().at(0).children, [&](const Written& list) {
+                return list.key.starts_with("patches") && std::ranges::any_of(list.children, names_it);
+            });
+        return is_patch && !path.empty() && std::ranges::any_of(piece.text.documents(), [&](const Written& document) {
+                   return written_at(document, path.first(path.size() - 1)) != nullptr;
+               });
     }
 
     bool try_piece(const Piece& piece, const std::string& text) {

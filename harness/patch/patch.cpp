@@ -42,7 +42,16 @@ void rule_out_flags(Workbench& bench) {
     }
 }
 
-void place_wanted(Workbench& bench) {
+// Half of a block in the manifests, such as a probe's second handler, would break them wherever the patch is not in
+// force.
+bool belongs_in_scenario_patches(Workbench& bench, const std::vector<Difference>& parts) {
+    return parts.size() > 1 && std::ranges::any_of(parts, [&](const Difference& part) {
+               bench.aim_at(part, {});
+               return is_said_by_scenario_patch(bench);
+           });
+}
+
+void place_wanted(Workbench& bench, bool only_in_scenario) {
     const auto object = bench.object();
     const bool is_written = object.key != scenario_key && !is_throwaway(object);
     const auto file = is_written ? origin_of(object) : bench.sources().scenario_file;
@@ -50,9 +59,12 @@ void place_wanted(Workbench& bench) {
     const bool is_chart = is_rendered(object) && !is_overlay;
     auto* edit_source = is_chart ? edit_chart_values : edit_plain_file;
     if (is_overlay) edit_source = edit_overlay;
+    if (only_in_scenario) edit_source = add_to_scenario_patches;
     try {
         rule_out_flags(bench);
-        if (edit_scenario(bench) || (is_written && edit_source(bench)) || extend_scenario_patches(bench)) return;
+        if (edit_scenario(bench) || ((is_written || only_in_scenario) && edit_source(bench)) ||
+            extend_scenario_patches(bench))
+            return;
     } catch (const BadInput& error) {
         throw Declined(fmt::format("{} cannot be edited: {}.", shown_path(file), error.what()));
     }
@@ -127,10 +139,11 @@ private:
             for (auto later = index + 1; later < changes_.size(); ++later) {
                 if (!is_declined(later)) allowed.append_range(plan_or_nothing(later, objects));
             }
+            const bool only_in_scenario = belongs_in_scenario_patches(bench_, wanted);
             for (const auto& difference : wanted) {
                 if (holds(difference, bench_.state().objects)) continue;
                 bench_.aim_at(difference, allowed);
-                place_wanted(bench_);
+                place_wanted(bench_, only_in_scenario);
                 if (!placement.at) placement.at = bench_.state().placed.at(difference.path);
             }
             if (!placement.at) placement.at = place_among_edits(index);

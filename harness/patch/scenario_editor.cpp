@@ -127,6 +127,18 @@ bool edit_patches(Workbench& bench, const YamlText& text, const std::function<bo
     return false;
 }
 
+bool is_any_say(const Workbench& bench, const std::function<bool(Say)>& counts) {
+    if (bench.sources().scenario_file.empty()) return false;
+    const YamlText text(bench.text_of(bench.sources().scenario_file));
+    for (const auto index : patches_in_force(bench, text)) {
+        const Path entry{"patches", index};
+        for (const auto& field : ways_to_say(bench, patches_of(bench)[index], entry)) {
+            if (counts(say_in(text.documents().at(0), entry, field.path))) return true;
+        }
+    }
+    return false;
+}
+
 // These change a part of a flag or of a file.
 bool edit_patched_settings(Workbench& bench, const YamlText& text) {
     if (swaps_between(bench.wanted().from, bench.wanted().to).empty()) return false;
@@ -194,18 +206,22 @@ Texts with_scenario_forgetting(const Workbench& bench, Texts texts) {
     return texts;
 }
 
+bool is_said_by_scenario_patch(const Workbench& bench) {
+    return is_any_say(bench, [](Say say) { return say >= Say::taken_away; });
+}
+
+bool add_to_scenario_patches(Workbench& bench) {
+    const YamlText text(bench.text_of(bench.sources().scenario_file));
+    return edit_patches(bench, text, [](Say say) { return say == Say::part_of_the_way; }) ||
+           edit_patches(bench, text, [](Say say) { return say == Say::none; });
+}
+
 // Anything else that went into a scenario's patch would mend the rehearsal, and leave production as it is.
 bool extend_scenario_patches(Workbench& bench) {
-    const auto& file = bench.sources().scenario_file;
-    if (file.empty() || bench.path().empty()) return false;
-    const YamlText text(bench.text_of(file));
-    bool is_patched = lies_in_patch(bench) || is_throwaway(bench.object());
-    edit_patches(bench, text, [&](Say say) {
-        is_patched |= say == Say::taken_away;
-        return false;
-    });
-    return is_patched && (edit_patches(bench, text, [](Say say) { return say == Say::part_of_the_way; }) ||
-                          edit_patches(bench, text, [](Say say) { return say == Say::none; }));
+    if (bench.sources().scenario_file.empty() || bench.path().empty()) return false;
+    return (lies_in_patch(bench) || is_throwaway(bench.object()) ||
+            is_any_say(bench, [](Say say) { return say == Say::taken_away; })) &&
+           add_to_scenario_patches(bench);
 }
 
 }  // namespace peakproof::patch

@@ -299,3 +299,28 @@ TEST_CASE("an overlay's patch does not take in a host that is only the rehearsal
     repository({value(Setting::pool_size, "4")});
     CHECK(repository.patch.files.empty());
 }
+
+TEST_CASE("all parts of one change go to an overlay's patch, and none to a base inside its folder") {
+    Repository repository;
+    repository.scenario("deploy: prod");
+    repository.write("prod/base/api.yaml", api_manifest);
+    repository.write("prod/kustomization.yaml", "patches: [{path: probe.yaml}]\nresources: [base/api.yaml]\n");
+    repository.write("prod/probe.yaml", R"(apiVersion: apps/v1
+kind: Deployment
+metadata: {name: api}
+spec:
+  template:
+    spec:
+      containers:
+        - name: api
+          readinessProbe:
+            httpGet: {path: /deep}
+)");
+    CHECK(repository({field(patch::Part::container, "readinessProbe", "{tcpSocket: {port: 80}}")}) == R"(
+prod/probe.yaml
+-            httpGet: {path: /deep}
++            httpGet: null
++            tcpSocket:
++              port: 80
+)");
+}

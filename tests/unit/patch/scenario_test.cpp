@@ -126,3 +126,13 @@ TEST_CASE("a patched copy has the edits and all that the scenario reads, and the
     CHECK(read_file(root / "k8s/api.yaml") == api_manifest);
     CHECK(read_file(root / "data/about.txt") == "From a file.");
 }
+
+TEST_CASE("all parts of one change go to the scenario's patch, if it has any of them") {
+    const auto probe =
+        field(patch::Part::container, "livenessProbe",
+              "{tcpSocket: {port: 8080}, periodSeconds: 2, timeoutSeconds: 1, failureThreshold: 3}", "orchestrator");
+    const auto text = in_catalogue("liveness-on-database", {probe});
+    CHECK(text.ends_with(
+        "{httpGet: null, periodSeconds: 2, timeoutSeconds: 1, failureThreshold: 3, tcpSocket: {port: 8080}}\n"));
+    CHECK_FALSE(text.contains("shop/"));
+}
