@@ -33,5 +33,7 @@ set_tests_properties("shared: cluster up" PROPERTIES LABELS slow RUN_SERIAL ON F
 set_tests_properties("shared: cluster down" PROPERTIES LABELS slow RUN_SERIAL ON FIXTURES_CLEANUP cluster COST 100000)
 set(shared LABELS slow TIMEOUT 900 FIXTURES_REQUIRED cluster ENVIRONMENT SHARED_CLUSTER_STATE=${CMAKE_CURRENT_BINARY_DIR}/shared)
 catch_discover_tests(test-e2e TEST_SPEC "[shared]~[cores]" TEST_PREFIX "shared: " PROPERTIES ${shared})
+add_test(NAME "shared: fix mends the catalogue" COMMAND ${program} "[fix]")
+set_tests_properties("shared: fix mends the catalogue" PROPERTIES ${shared} TIMEOUT 5400 RUN_SERIAL ON)
 # These fill the cores, or judge a time, which a machine with no CPU to spare would make INCONCLUSIVE.
 catch_discover_tests(test-e2e TEST_SPEC "[shared][cores]" TEST_PREFIX "shared: " PROPERTIES ${shared} RUN_SERIAL ON)

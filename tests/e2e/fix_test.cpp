@@ -16,16 +16,7 @@ const fs::path recorded_runs = source_folder / "tests/e2e/broken_runs";
 
 /// A copy of the catalogue, which is the current folder while this lives.
 struct Checkout {
-    Checkout() {
-        fs::copy(source_folder / "scenarios", folder.path() / "scenarios", fs::copy_options::recursive);
-        fs::current_path(folder.path());
-    }
-    Checkout(const Checkout&) = delete;
-    Checkout& operator=(const Checkout&) = delete;
-    ~Checkout() {
-        std::error_code gone;
-        fs::current_path(before, gone);
-    }
+    Checkout() { fs::copy(source_folder / "scenarios", "scenarios", fs::copy_options::recursive); }
 
     static ProgramResult fix_unrehearsed(const std::string& row, const Words& more = {"--variant", "broken"},
                                          const std::string& run = {}) {
@@ -49,8 +40,8 @@ struct Checkout {
         return run_program({{"patch", "-p1", "-i", out / "fix.patch"}}).exit_code;
     }
 
-    fs::path before = fs::current_path();
     TemporaryDirectory folder;
+    CurrentFolder current{folder.path()};
 };
 
 std::string changes_in(const json::value& account) {
@@ -112,7 +103,7 @@ TEST_CASE_METHOD(Checkout, "fix refuses to begin from a run of another rehearsal
                ContainsSubstring("`checks`"));
 }
 
-TEST_CASE_METHOD(Checkout, "fix takes each row whose flaw is in the manifests to a proved GO", "[fix][shared][cores]") {
+TEST_CASE_METHOD(Checkout, "fix takes each row whose flaw is in the manifests to a proved GO", "[fix]") {
     const auto row = GENERATE(from_range(patched_rows)).first;
     auto fix =
         Rehearsal::on_shared_cluster({"scenarios/" + row, "--variant", "broken", "--reruns", "2", "--write"}, "fix");

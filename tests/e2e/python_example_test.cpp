@@ -15,9 +15,9 @@ struct PythonTeam : test::PrivateState {
     }
 
     /// Drafts a scenario, and names the image.
-    std::string scenario(const Words& chart_values = {}) const {
+    std::string scenario(const Words& flags = {}) const {
         Words command{"init", example / "chart", "--release", "orders", "--output", example / "scenario.yaml"};
-        for (const auto& value : chart_values) command.append_range(Words{"--set", value});
+        command.append_range(flags);
         REQUIRE(test::peakproof(command).exit_code == 0);
         auto text = read_file(example / "scenario.yaml");
         CHECK_FALSE(text.contains("change-me"));
@@ -45,13 +45,21 @@ TEST_CASE_METHOD(PythonTeam, "the Python example goes from init to GO in five mi
     CHECK_FALSE(run.everything().contains("change-me"));
 }
 
-TEST_CASE_METHOD(PythonTeam, "the Python example gets NO-GO with lazy pools that do not fit, which its draft fills",
+TEST_CASE_METHOD(PythonTeam, "the Python example's lazy pools do not fit, and fix mends them in its Helm values",
                  "[python][slow]") {
-    // With no autoscaler to wait for, the run is short.
-    Rehearsal run({scenario({"autoscaling.enabled=false", "config.dbMaxOverflow=30"}), "--cluster", "embedded"});
-    run.expect_exit(1);
+    // With no autoscaler to wait for, the runs are short.
+    const auto values = example / "production.yaml";
+    write_file(values, "autoscaling:\n  enabled: false\nconfig:\n  dbMaxOverflow: 30  # for bursts\n");
+    const auto file = scenario({"--values", values});
+    const CurrentFolder in_the_repository(example);
+    Rehearsal run({file, "--cluster", "embedded", "--reruns", "2", "--write"}, "fix");
+    run.expect_exit(0);
     INFO(run.output());
-    const auto connections = run.check("db_connections");
+    CHECK(read_file(run.folder() / "fix.patch").starts_with("PROVED"));
+    CHECK_FALSE(read_file(values).contains("dbMaxOverflow: 30"));
+    CHECK(read_file(values).contains("  # for bursts"));
+    CHECK(read_file(example / "chart/values.yaml") == read_file(source_folder / "examples/python/chart/values.yaml"));
+    const auto connections = check_in(run.folder() / "before", "db_connections");
     CHECK(text_at(connections, "/cause") == "connections_exhausted");
     // The sessions came through a gateway, and are still traced to their pods.
     CHECK(text_at(connections, "/evidence/workload") == "orders");
@@ -59,7 +67,7 @@ TEST_CASE_METHOD(PythonTeam, "the Python example gets NO-GO with lazy pools that
 
 TEST_CASE_METHOD(PythonTeam, "the Python example stops before any load if its migration fails", "[python][slow]") {
     Rehearsal run(
-        {scenario({"migrations.command[0]=alembic", "migrations.command[1]=upgrade", "migrations.command[2]=0002"}),
+        {scenario({"--set", "migrations.command[0]=alembic", "--set", "migrations.command[1]=upgrade", "--set", "migrations.command[2]=0002"}),
          "--cluster", "embedded"});
     run.expect_exit(4);
     INFO(run.output());

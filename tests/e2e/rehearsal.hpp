@@ -23,6 +23,21 @@ void pack_python_example(const fs::path& example, const fs::path& archive);
 /// The entry with this name among the checks of a run folder's verdict.json, or null.
 json::value check_in(const fs::path& run, const std::string& name);
 
+/// Makes a folder the current one while it lives, since `fix` writes its patch for that.
+class CurrentFolder {
+public:
+    explicit CurrentFolder(const fs::path& folder) { fs::current_path(folder); }
+    CurrentFolder(const CurrentFolder&) = delete;
+    CurrentFolder& operator=(const CurrentFolder&) = delete;
+    ~CurrentFolder() {
+        std::error_code gone;
+        fs::current_path(before_, gone);
+    }
+
+private:
+    fs::path before_ = fs::current_path();
+};
+
 /// One `peakproof run` of the real program, begun in the background.
 class Rehearsal {
 public:

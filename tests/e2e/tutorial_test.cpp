@@ -68,8 +68,10 @@ TEST_CASE_METHOD(Reader, "the tutorial leads from NO-GO to GO", "[tutorial]") {
     const auto connections = check_in(example / "runs/first", "db_connections");
     CHECK(text_at(connections, "/cause") == "connections_exhausted");
     CHECK(integer_at(connections, "/evidence/safe_pool") == 5);
+    const auto told = json::parse(read_file(example / "runs/fix/fix.json"));
+    const auto proof = example / "runs/fix" / array_at(told, "/runs").back().as_string().c_str();
     for (const auto* name : {"db_connections", "probes_gate_traffic", "drains_cleanly", "scales_out", "kafka_lag"})
-        CHECK(text_at(check_in(example / "runs/second", name), "/status") == "pass");
+        CHECK(text_at(check_in(proof, name), "/status") == "pass");
 }
 
 }  // namespace peakproof::e2e
