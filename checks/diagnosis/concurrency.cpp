@@ -89,7 +89,8 @@ std::optional<Cause> full_pods(const Inquiry& inquiry, const std::string& worklo
     } else if (read_cap && sheds(inquiry, workload)) {
         at_once = read_cap;
         link = fmt::format("They turned away {} with 429 or 503.", counted(inquiry.harm.requests.shed, "request"));
-    } else if (may_queue_unseen && !inquiry.began_starved() && inside.waiting() < share_queued * inside.in_hand && fell_behind(inquiry, inside)) {
+    } else if (may_queue_unseen && !inquiry.began_starved() && inside.waiting() < share_queued * inside.in_hand &&
+               fell_behind(inquiry, inside)) {
         link =
             fmt::format("A pod held {} requests at once, and few of them waited for any call.", about(inside.in_hand));
     } else {

@@ -101,7 +101,8 @@ std::string not_found(const Inquiry& inquiry) {
     const auto& harm = inquiry.harm;
     if (auto words = asked_for_what_is_not_there(inquiry); !words.empty()) return words;
     if (inquiry.began_starved())
-        return "Cause not found. The lab's machine had no CPU to spare as this began, which hides where the work waited. Run again on a quieter or larger machine, or with --fit.";
+        return "Cause not found. The lab's machine had no CPU to spare as this began, which hides where the work "
+               "waited. Run again on a quieter or larger machine, or with --fit.";
     const auto inside = inquiry.waits.during(harm.entrance, harm.opening);
     if (!inside)
         return "Cause not found. Nothing shows where the work waited, which only a lab cluster can see. Find what "

@@ -64,7 +64,8 @@ struct Inquiry {
 
     /// The mean number of a workload's pods that were serving.
     double pods(const std::string& workload, Span span) const;
-    /// Whether the lab's machine had no CPU to spare as the harm began. Its pods then hold requests and wait for nothing.
+    /// Whether the lab's machine had no CPU to spare as the harm began. Its pods then hold requests and wait for
+    /// nothing.
     bool began_starved() const { return evidence.strain(harm.opening).saturated; }
     /// The fault on an object that was in force as the harm began, or null.
     const FaultEntry* fault_on(const ObjectRef& object) const;

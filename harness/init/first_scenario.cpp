@@ -18,6 +18,7 @@
 #include "manifests/environment.hpp"
 #include "manifests/names.hpp"
 #include "manifests/releases.hpp"
+#include "model/scenario/objects.hpp"
 #include "support/error.hpp"
 
 namespace peakproof {

@@ -66,9 +66,9 @@ TEST_CASE_METHOD(PythonTeam, "the Python example's lazy pools do not fit, and fi
 }
 
 TEST_CASE_METHOD(PythonTeam, "the Python example stops before any load if its migration fails", "[python][slow]") {
-    Rehearsal run(
-        {scenario({"--set", "migrations.command[0]=alembic", "--set", "migrations.command[1]=upgrade", "--set", "migrations.command[2]=0002"}),
-         "--cluster", "embedded"});
+    Rehearsal run({scenario({"--set", "migrations.command[0]=alembic", "--set", "migrations.command[1]=upgrade",
+                             "--set", "migrations.command[2]=0002"}),
+                   "--cluster", "embedded"});
     run.expect_exit(4);
     INFO(run.output());
     CHECK(run.output().contains("orders-migrate"));

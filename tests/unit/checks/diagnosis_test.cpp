@@ -253,7 +253,8 @@ TEST_CASE("pods that stand still on a starved machine are not taken to leak or t
         story.database({"orders"}).add(-20s, PredictedBudget{"orders", 100, 20, 30, 40, {{"web", 10, 2, 3, 4}}, 30});
         return story.first();
     };
-    for (const std::int64_t open : {10, 4}) CHECK_THAT(first_with(open).fix, ContainsSubstring("Cause not found. The lab's machine had no CPU"));
+    for (const std::int64_t open : {10, 4})
+        CHECK_THAT(first_with(open).fix, ContainsSubstring("Cause not found. The lab's machine had no CPU"));
 }
 
 TEST_CASE("causes come in the order in which they began, and a drain is not blamed amid overload") {

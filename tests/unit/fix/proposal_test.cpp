@@ -16,7 +16,8 @@ using Catch::Matchers::ContainsSubstring;
 std::string web(const std::string& spec = "") {
     return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {" + spec +
            "replicas: 3, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: "
-           "{containers: [{name: main, image: web, ports: [{containerPort: 80}], resources: {limits: {memory: 128Mi}}}]}}}}";
+           "{containers: [{name: main, image: web, ports: [{containerPort: 80}], resources: {limits: {memory: "
+           "128Mi}}}]}}}}";
 }
 
 /// Takes up told runs, with files in which every change has a place unless it is told otherwise.
@@ -25,8 +26,9 @@ struct Desk : Preview {
         patch::Patch made;
         for (const auto& change : changes) {
             const bool is_refused = refuses_fields && std::holds_alternative<patch::NewField>(change);
-            made.placements.push_back(is_refused ? patch::Placement{.why_not = "The chart has no value for it.", .snippet = "strategy: {}"}
-                                                 : patch::Placement{StatedAt{"", "web.yaml", 1}});
+            made.placements.push_back(
+                is_refused ? patch::Placement{.why_not = "The chart has no value for it.", .snippet = "strategy: {}"}
+                           : patch::Placement{StatedAt{"", "web.yaml", 1}});
         }
         if (!changes.empty()) made.files.emplace_back();
         return made;
@@ -105,18 +107,26 @@ TEST_CASE_METHOD(Desk, "a memory limit is raised for a container that is too sma
 
 TEST_CASE_METHOD(Desk, "pods that go together are mended by what took them") {
     SECTION("a rollout") {
-        CHECK(take_up(losing_pods("rolling_deploy"), web("strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 2}}, ")) ==
-              "change web's strategy.rollingUpdate.maxSurge from 0 to 25%; change web's strategy.rollingUpdate.maxUnavailable from 2 to 0");
+        CHECK(take_up(losing_pods("rolling_deploy"),
+                      web("strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 2}}, ")) ==
+              "change web's strategy.rollingUpdate.maxSurge from 0 to 25%; change web's "
+              "strategy.rollingUpdate.maxUnavailable from 2 to 0");
     }
-    SECTION("an eviction") { CHECK(take_up(losing_pods("evict_pods")) == "set web's disruption budget to maxUnavailable 1"); }
-    SECTION("a kill, which no budget stops") { CHECK(take_up(losing_pods("kill_pods")) == "set web's replicas to 4"); }
+    SECTION("an eviction") {
+        CHECK(take_up(losing_pods("evict_pods")) == "set web's disruption budget to maxUnavailable 1");
+    }
+    SECTION("a kill, which no budget stops") {
+        CHECK(take_up(losing_pods("kill_pods")) == "set web's replicas to 4");
+    }
     SECTION("a zone") {
-        CHECK(take_up(losing_pods("lose_zone")) == "set web's replicas to 4; set web's topologySpreadConstraints to an even spread over zones");
+        CHECK(take_up(losing_pods("lose_zone")) ==
+              "set web's replicas to 4; set web's topologySpreadConstraints to an even spread over zones");
     }
     SECTION("and a change with no place in the files is handed over") {
         refuses_fields = true;
         CHECK(take_up(losing_pods("rolling_deploy"), web("strategy: {type: Recreate}, ")).empty());
-        CHECK_THAT(proposal.declined().at(0).advice, ContainsSubstring("from Recreate to RollingUpdate") && ContainsSubstring("no value for it"));
+        CHECK_THAT(proposal.declined().at(0).advice,
+                   ContainsSubstring("from Recreate to RollingUpdate") && ContainsSubstring("no value for it"));
         CHECK(proposal.declined().at(0).snippet == "strategy: {}");
     }
 }
@@ -127,8 +137,12 @@ TEST_CASE_METHOD(Desk, "a patch is proved only by a GO with the patch as it stan
     Account account{"<b>@team</b>", proposal, verdict, &go, {"before", "rerun-1"}, {}, true};
     CHECK(account.status().starts_with("PROVED"));
     CHECK_THAT(markdown_text(account), !ContainsSubstring("<b>") && !ContainsSubstring("@team"));
-    SECTION("not by one of an earlier patch") { account.is_rehearsed = false; }
-    SECTION("not by a NO-GO") { account.after = &verdict; }
+    SECTION("not by one of an earlier patch") {
+        account.is_rehearsed = false;
+    }
+    SECTION("not by a NO-GO") {
+        account.after = &verdict;
+    }
     CHECK_FALSE(account.is_proved());
     CHECK(account.status().starts_with("NOT PROVED"));
 }
