@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Newcomer, "the wrong kind of file is named, with the command th
     CHECK_THAT(refusal_of({"judge", folder.path()}), ContainsSubstring("is not a run's folder"));
 }
 
-TEST_CASE_METHOD(Newcomer, "--set takes a key that the scenario left out, and helps with one that is wrong") {
+TEST_CASE_METHOD(Newcomer, "the flag --set takes a key that the scenario left out, and helps with one that is wrong") {
     const auto file = scenario("http://web/");
     CHECK(typed({"validate", file, "--set", "ready_within=40s"}).exit_code == 0);
     CHECK_THAT(refusal_of({"validate", file, "--set", "ready_within=soon"}), ContainsSubstring("is not a duration"));
