@@ -26,7 +26,18 @@ struct FixArguments : RehearsalOptions {
     std::size_t reruns = 3;
 };
 
-/// A rerun proves something only under the load, the faults and the checks that failed.
+/// The top-level key under which two scenarios first differ.
+std::optional<std::string> first_difference(const StoredScenario& one, const StoredScenario& other) {
+    for (const auto* scenario : {&one, &other}) {
+        for (const auto& part : scenario->resolved.as_object()) {
+            const auto pointer = "/" + std::string(part.key());
+            if (value_at(one.resolved, pointer) != value_at(other.resolved, pointer)) return part.key();
+        }
+    }
+    return one.params == other.params ? std::nullopt : std::optional<std::string>("params");
+}
+
+/// A rerun proves something only if all but the patch is as it was in the run that failed.
 void require_same_rehearsal(const StoredRun& run, const LoadedScenario& loaded, const fs::path& folder) {
     const auto refuse = [&](const std::string& why) {
         throw BadInput(fmt::format("--from {}: {}", folder.string(), why));
@@ -37,21 +48,20 @@ void require_same_rehearsal(const StoredRun& run, const LoadedScenario& loaded, 
         refuse(stored.variant.empty()
                    ? "that run had no --variant."
                    : fmt::format("that run had --variant {}. Give the same.", printable(stored.variant)));
-    for (const char* part : {"/name", "/load", "/faults", "/checks"}) {
-        boost::system::error_code absent;
-        const auto* then = stored.resolved.find_pointer(part, absent);
-        const auto* now = loaded.stored.resolved.find_pointer(part, absent);
-        if (then == nullptr ? now != nullptr : now == nullptr || *then != *now)
-            refuse(
-                fmt::format("that run's `{}` is not this scenario's. Give the same --set flags as then, or leave "
-                            "--from out to run it afresh.",
-                            part + 1));
-    }
+    if (const auto part = first_difference(stored, loaded.stored))
+        refuse(
+            fmt::format("that run's `{}` is not this scenario's. Give the same --set flags as then, or leave "
+                        "--from out to run it afresh.",
+                        printable(*part)));
+    if (run.verdict.decision == Decision::go)
+        refuse("that run gave GO, so it shows nothing to fix. If your files have changed since, leave --from out.");
 }
 
 /// Said before the first run, which may take minutes.
 void require_files_here(const fs::path& scenario, const LoadedScenario& loaded) {
-    const auto is_outside = [](const fs::path& path) { return *fs::relative(path).begin() == ".."; };
+    const auto is_outside = [](const fs::path& path) {
+        return !patch::is_inside(fs::weakly_canonical(patch::whole_path(path)), fs::current_path());
+    };
     const auto source_is_outside = [&](const Deployable& source) { return is_outside(loaded.folder / source.path); };
     if (is_outside(scenario) && std::ranges::all_of(loaded.scenario.deploy, source_is_outside))
         throw BadInput(fmt::format(
@@ -78,6 +88,7 @@ public:
         if (options_.from.empty()) {
             if (const auto failure = rehearse(options_.path, first_run_name)) return *failure;
         }
+        options_.seed = runs_.front().history.header.seed;  // A rerun meets the same random choices.
         const auto failure = search();
         const auto code = give_account();
         return failure.value_or(code);
@@ -154,6 +165,9 @@ private:
             for (const auto& chosen : proposal_.chosen()) {
                 for (const auto& step : chosen.option.steps) fmt::println(stderr, "  {}", printable(step.words()));
             }
+            if (const auto part = first_difference(as_written_.stored, read_scenario(request_, catalogue()).stored))
+                throw BadInput(fmt::format("the scenario's `{}` has changed since the first run. Run this again.",
+                                           printable(*part)));
             const patch::PatchedCopy copy(request_, catalogue(), proposal_.patch().files);
             is_rehearsed_ = false;
             if (const auto failure = rehearse(copy.scenario(), rerun_name(reruns + 1)))
@@ -167,6 +181,7 @@ private:
         fixing::Account account{report::subject(runs_.front().run()), proposal_, runs_.front().verdict,
                                 runs_.size() > 1 ? &runs_.back().verdict : nullptr, names_};
         account.is_rehearsed = is_rehearsed_ && !proposal_.withdrew();
+        account.unlike_production = report::differences(runs_.back().history);
         if (account.has_patch()) {
             account.cost = fixing::resources_in_words(as_written_.manifests, objects(proposal_.patch()),
                                                       audit_options(as_written_));

@@ -21,7 +21,7 @@ std::string rerun_name(std::size_t number) {
 
 void require_no_fix(const fs::path& folder, std::size_t reruns) {
     for (const char* name : {patch_name, body_name, json_name}) {
-        if (fs::exists(fs::symlink_status(folder / name)))
+        if (is_taken(folder / name))
             throw BadInput(fmt::format("{} is there already. Give --out another folder.", (folder / name).string()));
     }
     require_no_results(folder / first_run_name);

@@ -19,11 +19,6 @@ std::array<std::string, 4> report_names(const std::string& suffix) {
             "report" + suffix + ".html"};
 }
 
-// A link to nothing is the user's too.
-bool is_taken(const fs::path& file) {
-    return fs::exists(fs::symlink_status(file));
-}
-
 // By what every release has written, as a run's folder may come from an older one.
 bool is_own_report(const fs::path& file, const Header& header) {
     if (!fs::is_regular_file(fs::symlink_status(file))) return false;
@@ -41,6 +36,10 @@ bool is_own_report(const fs::path& file, const Header& header) {
 }
 
 }  // namespace
+
+bool is_taken(const fs::path& file) {
+    return fs::exists(fs::symlink_status(file));
+}
 
 void require_no_results(const fs::path& folder) {
     if (is_taken(folder) && !fs::is_directory(folder))

@@ -11,6 +11,9 @@
 
 namespace peakproof::cli {
 
+/// A link to nothing is the user's too.
+bool is_taken(const fs::path& file);
+
 /// Throws BadInput if the folder has a file by the name of a history, a report or a headroom search's results.
 void require_no_results(const fs::path& folder);
 

@@ -34,8 +34,13 @@ std::vector<Paragraph> paragraphs_of(const Account& account) {
     auto placement = account.proposal.patch().placements.begin();
     for (const auto& [cause, found, option] : account.proposal.chosen()) {
         auto& lines = paragraphs.emplace_back(true, found).lines;
-        for (const auto& step : option.steps)
+        bool is_in_scenario = false;
+        for (const auto& step : option.steps) {
+            is_in_scenario |= placement->is_in_scenario;
             lines.push_back(sentence(fmt::format("{} ({})", step.words(), place_of(*placement++))));
+        }
+        if (is_in_scenario)
+            lines.emplace_back("The scenario sets that, so make the same change where production does.");
         if (!option.why.empty()) lines.push_back(option.why);
         if (!option.other_way.empty()) lines.push_back(sentence("or " + option.other_way));
     }
@@ -64,6 +69,10 @@ std::string check_in_words(const Verdict& verdict, const std::string& name) {
     return check == verdict.checks.end() ? "" : fmt::format("{} {}", report::status_mark(*check), check->summary);
 }
 
+std::string unlike_in_words(const Account& account) {
+    return fmt::format("Unlike production: {}.", fmt::join(account.unlike_production, "; "));
+}
+
 /// Each load, and each check that did not pass in both runs.
 std::vector<report::Row> figures_of(const Account& account) {
     if (account.after == nullptr) return {};
@@ -85,9 +94,10 @@ std::vector<report::Row> figures_of(const Account& account) {
 }  // namespace
 
 std::string Account::status() const {
+    if (before.decision == Decision::go) return "NOTHING TO FIX: the run gave GO.";
     if (!has_patch())
-        return before.decision == Decision::go ? "NOTHING TO FIX: the run gave GO."
-                                               : "NO PATCH: no setting that peakproof can edit mends this.";
+        return before.decision == Decision::no_go ? "NO PATCH: no setting that peakproof can edit mends this."
+                                                  : "NO PATCH: the run was INCONCLUSIVE, so no cause is known.";
     if (is_proved()) return "PROVED: a real rerun with this patch gave GO.";
     if (!is_rehearsed || after == nullptr) return "NOT PROVED: this patch has not been rehearsed as it stands.";
     return fmt::format("NOT PROVED: the rerun with this patch gave {}.",
@@ -96,6 +106,7 @@ std::string Account::status() const {
 
 std::string terminal_text(const Account& account) {
     auto out = account.status() + "\n";
+    if (!account.unlike_production.empty()) out += printable(unlike_in_words(account)) + "\n";
     for (const auto& paragraph : paragraphs_of(account)) {
         out += fmt::format("\n{} {}\n", paragraph.is_patched ? "Patched:" : "Left to do:", printable(paragraph.found));
         for (const auto& line : paragraph.lines) out += fmt::format("    {}\n", printable(line));
@@ -115,6 +126,7 @@ std::string markdown_text(const Account& account) {
     using report::escaped;
     auto out = fmt::format("## {} {}\n\n**{}**\n\n", account.has_patch() ? "Hold the peak in" : "What is left to do in",
                            escaped(account.scenario), escaped(account.status()));
+    if (!account.unlike_production.empty()) out += escaped(unlike_in_words(account)) + "\n\n";
     for (const auto& paragraph : paragraphs_of(account)) {
         out += fmt::format("**{}** {}\n\n", paragraph.is_patched ? "Cause:" : "Left to do:", escaped(paragraph.found));
         for (const auto& line : paragraph.lines) out += fmt::format("- {}\n", escaped(line));
@@ -154,6 +166,7 @@ std::string json_text(const Account& account) {
                            {"changes", changes},
                            {"left", left},
                            {"cost", to_json(account.cost)},
+                           {"unlike_production", to_json(account.unlike_production)},
                            {"runs", to_json(account.runs)}};
     return json::serialize(all) + "\n";
 }

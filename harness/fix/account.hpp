@@ -16,6 +16,7 @@ struct Account {
     std::vector<std::string> runs;   ///< The names of their folders. The first is the run without the patch.
     std::vector<std::string> cost;
     bool is_rehearsed = false;  ///< `after` is of the patch as it now stands.
+    std::vector<std::string> unlike_production;
 
     bool has_patch() const { return !proposal.patch().files.empty(); }
     bool is_proved() const {

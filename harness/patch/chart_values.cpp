@@ -11,16 +11,27 @@ namespace {
 
 using yaml::Node;
 
-Node values_in(const std::string& text, const fs::path& file) {
-    auto documents = yaml::parse(text, file, yaml::RepeatedKey::last_wins);
-    return documents.empty() ? Node() : std::move(documents.front());
-}
-
 // As Helm does: maps merge, and all else replaces.
 void lay_over(Node& values, const Path& under, const Node& layer) {
     if (layer.kind != Node::Kind::map || (layer.children.empty() && !node_at(values, under)))
         return put(values, under, layer);
     for (const auto& child : layer.children) lay_over(values, joined(under, Path{child.key}), child);
+}
+
+Node values_in(const std::string& text, const fs::path& file) {
+    Node values;
+    for (const auto& document : yaml::parse(text, file, yaml::RepeatedKey::last_wins)) {
+        if (document.kind == Node::Kind::map) lay_over(values, {}, document);
+    }
+    return values;
+}
+
+/// The one of a file's documents that has the last word on a key.
+std::size_t document_with(const YamlText& file, const Path& key) {
+    for (auto index = file.documents().size(); index-- > 0;) {
+        if (written_at(file.documents()[index], key) != nullptr) return index;
+    }
+    return 0;
 }
 
 /// As far as maps go.
@@ -125,13 +136,18 @@ std::optional<fs::path> ChartValues::file_for(const Path& key) const {
     for (const auto& file : files_ | std::views::reverse) {
         if (node_at(values_in(bench_.text_of(file), file), map_keys_of(key))) return file;
     }
+    // A file of secrets is often encrypted, or kept out of the repository.
+    auto plain = files_;
+    std::erase_if(plain, [&](const fs::path& file) {
+        return file.filename().string().contains("secret") || values_in(bench_.text_of(file), file)["sops"];
+    });
     // A new key goes beside its nearest kin.
     for (auto start = map_keys_of(key); !start.empty(); start.pop_back()) {
-        for (const auto& file : files_ | std::views::reverse) {
+        for (const auto& file : plain | std::views::reverse) {
             if (node_at(values_in(bench_.text_of(file), file), start)) return file;
         }
     }
-    if (!files_.empty()) return files_.back();
+    if (!files_.empty()) return plain.empty() ? std::nullopt : std::optional(plain.back());
     return chart_.extension() == ".tgz" ? std::nullopt : std::optional(chart_ / "values.yaml");
 }
 
@@ -139,14 +155,16 @@ std::vector<std::string> ChartValues::file_with(const std::string& text, const D
                                                 bool is_defaults) const {
     const YamlText file(text);
     const auto list = map_keys_of(change.path);
-    const bool has_list = !file.documents().empty() && written_at(file.documents().front(), list) != nullptr;
+    const auto document = document_with(file, list);
+    const bool has_list = !file.documents().empty() && written_at(file.documents()[document], list) != nullptr;
     if (list.size() < change.path.size() && !has_list) {  // A list takes the place of the whole of the default's.
         auto values = values_;
         put(values, change.path, change.to);
-        return {file.with(0, list, node_at(values, list))};
+        return {file.with(document, list, node_at(values, list))};
     }
-    auto texts = patch::texts_with(file, 0, change.path, change);
-    if (!change.to && change.from && !is_defaults) texts.push_back(file.with(0, change.path, plain_node("null")));
+    auto texts = patch::texts_with(file, document, change.path, change);
+    if (!change.to && change.from && !is_defaults)
+        texts.push_back(file.with(document, change.path, plain_node("null")));
     return texts;
 }
 

@@ -76,6 +76,10 @@ private:
         return name;
     }
 
+    std::pair<bool, std::size_t> nearness(const std::string& name) const {
+        return {name == name_in_base(), name.size()};
+    }
+
     // A patch repeats the whole text, and must not bring in what the scenario put there.
     bool is_as_written(const std::string& text) const {
         return std::ranges::all_of(lines_of(text),
@@ -84,7 +88,7 @@ private:
 
     void read(const fs::path& file) try {
         all_text_ += bench_.text_of(file);
-        const bool is_own = is_inside(file, recipe_file_.parent_path());
+        const bool is_own = is_inside(fs::weakly_canonical(file), fs::weakly_canonical(recipe_file_.parent_path()));
         if (is_own) own_files_.push_back(file);
         YamlText text(bench_.text_of(file));
         auto names = objects_of_kind(text, kind());
@@ -95,7 +99,8 @@ private:
                     {.name = written_text(one, Path{"name"}), .name_space = written_text(one, Path{"namespace"})});
         }
         for (auto& one : names) {
-            if (may_be_named(one.name) && one.name.size() > first_known_.name.size()) first_known_ = std::move(one);
+            if (may_be_named(one.name) && nearness(one.name) > nearness(first_known_.name))
+                first_known_ = std::move(one);
         }
         if (is_own) pieces_.push_back({file, {}, std::move(text)});
     } catch (const BadInput&) {

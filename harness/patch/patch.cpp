@@ -6,8 +6,11 @@
 
 #include "harness/patch/editors.hpp"
 #include "harness/patch/intent.hpp"
+#include "harness/patch/line_diff.hpp"
+#include "harness/patch/secret_lines.hpp"
 #include "manifests/manifest_files.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::patch {
 namespace {
@@ -30,7 +33,15 @@ std::string snippet_for(const std::vector<Difference>& wanted, const Secrets& se
         }
     }
     for (const auto& object : objects.children) notes += fmt::format("# {}\n{}\n", object.key, block_text(object, {}));
-    return secrets.blank_out(notes);
+    const auto hidden = secret_lines_in(notes, secrets);
+    std::string shown;
+    for (const auto line : lines_of(notes)) {
+        shown +=
+            hidden.contains(std::string(trim(line))) && !line.starts_with('#')
+                ? fmt::format("{}# Your own line, which holds a secret.\n", line.substr(0, line.find_first_not_of(' ')))
+                : line;
+    }
+    return secrets.blank_out(shown);
 }
 
 void rule_out_flags(Workbench& bench) {
@@ -134,8 +145,7 @@ private:
             auto allowed = wanted = differences(bench_.state().objects, objects);
             if (!unnamed.empty())
                 throw Declined(fmt::format("The setting is shared with {}, which would change too.",
-                                           fmt::join(std::views::transform(unnamed, &ObjectRef::name), " and ")),
-                               unnamed);
+                                           fmt::join(std::views::transform(unnamed, &ObjectRef::name), " and ")));
             for (auto later = index + 1; later < changes_.size(); ++later) {
                 if (!is_declined(later)) allowed.append_range(plan_or_nothing(later, objects));
             }
@@ -148,8 +158,9 @@ private:
             }
             if (!placement.at) placement.at = place_among_edits(index);
             if (!placement.at) throw Declined("The manifests say so already.");
+            placement.is_in_scenario = placement.at->file == shown_path(bench_.sources().scenario_file);
         } catch (const Declined& declined) {
-            placement = {{}, declined.what(), snippet_for(wanted, *bench_.sources().secrets), declined.shared_with};
+            placement = {{}, declined.what(), snippet_for(wanted, *bench_.sources().secrets)};
         } catch (const BadInput& error) {
             placement = {{}, fmt::format("The manifests cannot be read: {}.", error.what())};
         }

@@ -22,10 +22,10 @@ struct FileEdit {
 
 /// What became of one change.
 struct Placement {
-    std::optional<StatedAt> at;          ///< Unset if it is not in the patch.
-    std::string why_not;                 ///< A whole sentence, such as that the chart has no value for it.
-    std::string snippet;                 ///< What to write by hand in that case.
-    std::vector<ObjectRef> shared_with;  ///< The objects that it would have changed too, if that is why.
+    std::optional<StatedAt> at;   ///< Unset if it is not in the patch.
+    std::string why_not;          ///< A whole sentence, such as that the chart has no value for it.
+    std::string snippet;          ///< What to write by hand in that case.
+    bool is_in_scenario = false;  ///< Production does not read that file.
 };
 
 struct Patch {
@@ -52,8 +52,6 @@ public:
     PatchedCopy(const ScenarioRequest& request, const Catalogue& catalogue, std::span<const FileEdit> files);
 
     const fs::path& scenario() const { return scenario_; }
-    /// The user's file that a file of the copy stands for.
-    fs::path original(const fs::path& in_copy) const;
 
 private:
     Mirror mirror_;

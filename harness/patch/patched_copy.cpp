@@ -10,8 +10,4 @@ PatchedCopy::PatchedCopy(const ScenarioRequest& request, const Catalogue& catalo
     scenario_ = mirror_.of(sources.scenario_file);
 }
 
-fs::path PatchedCopy::original(const fs::path& in_copy) const {
-    return mirror_.original(in_copy);
-}
-
 }  // namespace peakproof::patch

@@ -26,6 +26,16 @@ Deployable with_paths(Deployable source, const std::function<fs::path(const fs::
     return source;
 }
 
+std::vector<fs::path> files_of(const std::vector<Deployable>& deploy) {
+    std::vector<fs::path> files;
+    for (const auto& source : deploy) {
+        files.append_range(files_read_from(source.path).texts);
+        files.append_range(source.chart.values);
+    }
+    for (auto& file : files) file = whole_path(file);
+    return files;
+}
+
 std::string without_name_hash(const Node& object) {
     const auto& name = object["metadata"]["name"].text;
     const auto dash = name.rfind('-');
@@ -94,13 +104,16 @@ bool is_throwaway(const Node& object) {
     return origin_of(object) == "throwaway";
 }
 
-void Sources::copy_to(Mirror& mirror) const {
-    for (const auto& source : scenario.deploy) {
-        mirror.enter(fs::path(source.path).parent_path());
-        auto files = files_read_from(source.path).texts;
-        files.append_range(source.chart.values);
-        for (const auto& file : files) mirror.put(whole_path(file), read_file(file));
+std::optional<fs::path> Sources::linked_with(const fs::path& file) const {
+    for (const auto& other : files_of(scenario.deploy)) {
+        if (other != file && fs::weakly_canonical(other) == fs::weakly_canonical(file)) return other;
     }
+    return {};
+}
+
+void Sources::copy_to(Mirror& mirror) const {
+    for (const auto& source : scenario.deploy) mirror.enter(fs::path(source.path).parent_path());
+    for (const auto& file : files_of(scenario.deploy)) mirror.put(file, read_file(file));
     if (!scenario_file.empty()) put(mirror, scenario_file, read_file(scenario_file));
 }
 

@@ -26,6 +26,8 @@ struct Sources {
     std::vector<Difference> absolute_paths;  ///< Those that the scenario's file gives so.
     std::function<std::vector<yaml::Node>(const Mirror&, const Overrides&)> read;
 
+    /// Another of the deployed files that is the same one, through a symbolic link.
+    std::optional<fs::path> linked_with(const fs::path& file) const;
     /// Copies what must not be a link: kustomize refuses them, and a scenario's paths count from its folder.
     void copy_to(Mirror& mirror) const;
     /// In the scenario's own file, absolute paths are turned to the mirror. A file that is emptied goes.

@@ -121,19 +121,15 @@ std::vector<Difference> Workbench::side_effects(const Node& objects) const {
 std::optional<Declined> Workbench::objection_to(const std::string& key, const Texts& texts, const Node& objects) const {
     const auto file = shown_path(texts.front().first);
     if (const auto effects = side_effects(objects); !effects.empty()) {
-        std::vector<ObjectRef> others;
-        for (const auto& effect : effects) {
-            const auto& object = node_at(objects, Steps(effect.path).first(1));
-            const auto other = reference_to(sources_, object);
-            if (!other.kind.empty() && effect.path[0] != wanted_.path[0] && !std::ranges::contains(others, other))
-                others.push_back(other);
-        }
-        return Declined(
-            fmt::format("An edit to {} in {} would also change {}{}.", key, file, title_of(effects.front().path),
-                        effects.size() > 1 ? fmt::format(", and {} more", effects.size() - 1) : ""),
-            others);
+        return Declined(fmt::format("An edit to {} in {} would also change {}{}.", key, file,
+                                    title_of(effects.front().path),
+                                    effects.size() > 1 ? fmt::format(", and {} more", effects.size() - 1) : ""));
     }
     for (const auto& [path, text] : texts) {
+        // The copy has them apart, so the rerun would not be of what the patch makes.
+        if (const auto twin = sources_.linked_with(path))
+            return Declined(fmt::format("{} and {} are one file, through a link, and both are deployed.",
+                                        shown_path(path), shown_path(*twin)));
         if (changes_secret_line(text_of(path), text, *sources_.secrets))
             return Declined(fmt::format("The line of {} in {} holds a secret, which a patch would show.", key, file));
     }

@@ -137,7 +137,6 @@ data:
   DB_POOL_SIZE: "9"
 )");
         CHECK(repository({pool("4")}) == "\nThe setting is shared with worker, which would change too.\n");
-        CHECK(repository.patch.placements[0].shared_with == std::vector{deployment("worker")});
         CHECK(repository.patch.placements[0].snippet.contains("DB_POOL_SIZE: \"4\""));
         CHECK(repository({pool("4"), pool("4", "worker")}) ==
               "\napi.yaml\n-  DB_POOL_SIZE: \"9\"\n+  DB_POOL_SIZE: \"4\"\n");
@@ -280,4 +279,15 @@ TEST_CASE("no secret reaches a patch or a snippet") {
         CHECK(
             repository.patch.placements[0].snippet.ends_with("DATABASE_URL.value of Deployment/api, change 9 to 4.\n"));
     }
+}
+
+TEST_CASE("a snippet leaves out a probe's secret header") {
+    Repository repository;
+    repository.scenario("deploy: api.yaml");
+    repository.write("api.yaml", api_manifest);
+    repository({field(patch::Part::container, "startupProbe",
+                      "{httpGet: {port: 80, httpHeaders: [{name: Authorization, value: hunter}]}}")});
+    const auto& snippet = repository.patch.placements[0].snippet;
+    CHECK(snippet.contains("Authorization"));
+    CHECK_FALSE(snippet.contains("hunter"));
 }

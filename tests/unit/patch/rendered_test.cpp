@@ -324,3 +324,30 @@ prod/probe.yaml
 +              port: 80
 )");
 }
+
+TEST_CASE("a chart's default goes to no file of secrets, and a value is edited in the document that has it") {
+    Repository repository;
+    write_chart(repository);
+    repository.write("prod.yaml", "retries: 5\n---\nreplicaCount: 4\n");
+    repository.write("secrets.yaml", "db: {password: hunter2}\n");
+    repository.scenario("deploy: [{chart: chart, values: [prod.yaml, secrets.yaml]}]");
+    CHECK(repository({value(Setting::pool_size, "2"), value(Setting::replicas, "6")}) ==
+          "\nprod.yaml\n+db:\n+  pool: 2\n-replicaCount: 4\n+replicaCount: 6\n");
+}
+
+TEST_CASE("a file that is deployed twice, through a link, is not edited") {
+    Repository repository;
+    write_chart(repository);
+    repository.write("prod.yaml", "replicaCount: 4\n");
+    fs::create_symlink("prod.yaml", repository.folder.path() / "rehearsal.yaml");
+    repository.scenario("deploy: [{chart: chart, values: [prod.yaml, rehearsal.yaml]}]");
+    CHECK(repository({value(Setting::replicas, "6")}).contains("are one file, through a link"));
+}
+
+TEST_CASE("an overlay's suffix does not make one object of its base pass for another") {
+    Repository repository;
+    write_base(repository);
+    repository.write("base/hpa.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: api-eu}}");
+    repository.write("prod/kustomization.yaml", "resources: [../base]\nnameSuffix: -eu\n");
+    CHECK(repository({value(Setting::replicas, "6", "api-eu")}).contains("- name: api\n"));
+}

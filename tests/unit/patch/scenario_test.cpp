@@ -98,9 +98,9 @@ TEST_CASE("a param that feeds several workloads is edited only if the changes na
     repository.scenario("params: {pool: 9}\ndeploy: api.yaml");
     const auto pool = value(Setting::pool_size, "4");
     CHECK(repository({pool}).ends_with("env.DB_POOL_SIZE.value of Deployment/worker.\n"));
-    CHECK(repository.patch.placements[0].shared_with == std::vector{deployment("worker")});
     CHECK(repository({pool, value(Setting::pool_size, "4", "worker")}) ==
           "\nscenario.yaml\n-params: {pool: 9}\n+params: {pool: 4}\n");
+    CHECK(repository.patch.placements[0].is_in_scenario);
     repository({pool, value(Setting::pool_size, "5", "worker")});
     CHECK(repository.patch.files.empty());
 }
@@ -121,7 +121,6 @@ TEST_CASE("a patched copy has the edits and all that the scenario reads, and the
         const auto loaded = read_scenario({copy.scenario()}, catalogue());
         CHECK(loaded.scenario.description == "From a file.");
         CHECK(loaded.manifests.at(0)["spec"]["replicas"].text == "5");
-        CHECK(copy.original(*loaded.manifests.at(0).where.file) == root / "k8s/api.yaml");
     }
     CHECK(read_file(root / "k8s/api.yaml") == api_manifest);
     CHECK(read_file(root / "data/about.txt") == "From a file.");
