@@ -5,9 +5,10 @@
 #include <fmt/format.h>
 
 #include "manifests/environment.hpp"
-#include "manifests/file_settings.hpp"
 #include "manifests/names.hpp"
+#include "manifests/profiles.hpp"
 #include "support/text.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::manifest {
 namespace {
@@ -96,7 +97,7 @@ bool may_hold_settings(const Reference& from, const Field& source, const Field& 
     const Name name(from.name + "/" + mount["name"].text() + "/" + mount["mountPath"].text());
     if (name.has_word({"ca", "tls", "ssl", "crt", "cert", "certs", "certificates", "truststore", "kubeconfig"}))
         return false;
-    if (from.kind == "ConfigMap") return source["optional"].text() != "true";
+    if (from.kind == "ConfigMap") return !yaml::is_true(source["optional"].text());
     return name.contains({"conf", "settings"}) || name.has_word({"env", "ini", "yaml", "yml", "toml", "properties"}) ||
            name.is_about_sql();
 }
@@ -131,9 +132,7 @@ Container read_container(const Field& spec, const Field& pod, const std::string&
         }
         container.mount_paths.push_back(mount["mountPath"].text());
     }
-    for (const auto& [name, variable] : container.env) {
-        if (holds_a_file(variable)) container.file_settings.append_range(settings_in_file(variable));
-    }
+    container.file_settings = file_settings_in_force(container);
     for (const auto& port : spec["ports"].items()) container.ports.push_back(port["containerPort"].text());
     container.has_command = spec["command"].given();
     return container;
@@ -243,7 +242,6 @@ void mount_files(Container& container, const Reference& from, const Object* hold
             continue;
         }
         file.file_name = *path;
-        container.file_settings.append_range(settings_in_file(file));
         container.files.push_back(std::move(file));
     }
 }

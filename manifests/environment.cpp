@@ -7,6 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/yaml_template.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::manifest {
 namespace {
@@ -53,7 +54,7 @@ public:
         const Reference from{secret ? "Secret" : "ConfigMap", name.text()};
         const auto* object = inventory_.find(from.kind, name_space_, from.name);
         if (object == nullptr && source.unknown()) return add_template();
-        if (object == nullptr && !secret && reference["optional"].text() == "true") return;
+        if (object == nullptr && !secret && yaml::is_true(reference["optional"].text())) return;
         if (object == nullptr || (secret && is_filled_later(*object, has_config_map))) {
             container_.unread_env.push_back(from);
             return;

@@ -34,6 +34,21 @@ std::string_view bare_value(std::string_view text) {
     return without_marks(text.substr(0, std::min(text.find(" #"), text.find(" ;"))), " \t,;");
 }
 
+// An opening mark stands apart from what is before it, unlike the one in "conf.d/*".
+std::string without_comments(std::string_view text, std::string_view opening, std::string_view closing) {
+    std::string rest;
+    std::size_t copied = 0;
+    for (auto at = text.find(opening); at != std::string_view::npos;
+         at = text.find(opening, std::max(copied, at + 1))) {
+        if (at > 0 && !std::string_view(" \t\n;>").contains(text[at - 1])) continue;
+        const auto end = text.find(closing, at + opening.size());
+        if (end == std::string_view::npos) break;
+        rest += text.substr(copied, at - copied);
+        copied = end + closing.size();
+    }
+    return rest.append(text.substr(copied));
+}
+
 class FileFlattener {
 public:
     explicit FileFlattener(const Variable& file) : file_(file) {}
@@ -62,8 +77,7 @@ public:
     void read_lines(std::string_view text) {
         for (const auto& whole : pieces_as_written(text, "\r\n")) {
             const auto line = trim(whole);
-            if (line.empty() || line.find_first_of("#;") == 0 || line.starts_with("//") || line.starts_with("--") ||
-                line.starts_with("<!--"))
+            if (line.empty() || line.find_first_of("#;") == 0 || line.starts_with("//") || line.starts_with("--"))
                 continue;
             const auto depth = whole.find_first_not_of(" \t");
             while (!blocks_.empty() && blocks_.back().first >= depth) blocks_.pop_back();
@@ -154,7 +168,8 @@ std::vector<Variable> settings_in_file(const Variable& file) {
     if (ending.empty() && trim(text).find_first_of("\r\n") == std::string_view::npos) {
         flattener.add(file.name, trim(text));  // A file such as /secrets/db-host is one setting.
     } else {
-        flattener.read_lines(text);
+        const bool is_code = one_of(ending, {"php", "js", "cjs", "mjs", "ts", "json", "groovy", "hcl"});
+        flattener.read_lines(is_code ? without_comments(text, "/*", "*/") : without_comments(text, "<!--", "-->"));
     }
     return std::move(flattener).take();
 }

@@ -8,6 +8,7 @@
 #include "manifests/checkout.hpp"
 #include "manifests/field.hpp"
 #include "manifests/names.hpp"
+#include "support/secrets.hpp"
 #include "support/yaml.hpp"
 
 namespace peakproof::manifest {
@@ -31,17 +32,24 @@ std::string as_set_key(std::string_view key) {
     return escaped;
 }
 
+bool may_be_secret(const std::string& name, const std::string& value) {
+    const bool only_refers = Name(name).ends_with({"name", "ref", "existingsecret"});
+    return holds_password(value) ||
+           (Name(name).looks_secret() && !only_refers && !value.empty() && !is_plain_figure(value));
+}
+
 bool add_assignments(const yaml::Node& node, const std::string& key, Assignments& set) {
     using enum yaml::Node::Kind;
     if (node.kind == scalar || node.kind == null) {
-        if (!key.empty()) set[key] = node ? node.text : "null";
-        const bool is_secret =
-            Name(key).ends_with({"password", "token", "secret", "key", "pass"}) || holds_password(node.text);
-        return keeps_its_type(node) && !is_secret;
+        // By way of JSON, 0.5 has become 5E-1.
+        const auto value = yaml::to_json(node);
+        const auto text = value.is_double() ? yaml::from_json(value, {}).text : node.text;
+        if (!key.empty()) set[key] = node ? text : "null";
+        return keeps_its_type(node) && !may_be_secret(key, node.text);
     }
     // --set has no way to write an empty list.
     if (node.kind == sequence && node.children.empty()) return false;
-    bool is_exact = true;
+    bool is_exact = !may_be_secret(node["name"].text, node["value"].text);
     for (const auto& [index, child] : std::views::enumerate(node.children)) {
         const auto inner = node.kind == sequence ? fmt::format("{}[{}]", key, index)
                                                  : key + (key.empty() ? "" : ".") + as_set_key(child.key);
@@ -54,7 +62,8 @@ bool add_assignments(const yaml::Node& node, const std::string& key, Assignments
 
 bool move_values_to_set(ChartSettings& settings, const fs::path& folder) {
     Assignments set;
-    bool is_exact = true;
+    bool is_exact =
+        std::ranges::none_of(settings.set, [](const auto& entry) { return may_be_secret(entry.first, entry.second); });
     const auto is_passing = [&](const std::string& file) { return is_beneath(file, folder); };
     for (const auto& file : settings.values | std::views::filter(is_passing)) {
         for (const auto& document : yaml::parse(read_file(file), file)) is_exact &= add_assignments(document, "", set);

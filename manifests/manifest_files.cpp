@@ -157,7 +157,8 @@ std::vector<std::string> unread_manifests(const fs::path& folder) {
             manifest::one_of(path.extension().string(),
                              {".jsonnet", ".cue", ".j2", ".jinja", ".tmpl", ".tpl", ".gotmpl", ".template", ".erb"});
         const auto text = is_template ? manifest::lower(read_file(path)) : "";
-        if (name.starts_with("helmfile.y") || text.contains("deployment") || text.contains("statefulset"))
+        if (name.starts_with("helmfile.y") || path.extension() == ".tgz" || text.contains("deployment") ||
+            text.contains("statefulset"))
             files.push_back(path.string());
     }
     std::ranges::sort(files);

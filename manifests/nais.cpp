@@ -6,6 +6,7 @@
 
 #include "support/error.hpp"
 #include "support/yaml_template.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::manifest {
 namespace {
@@ -118,7 +119,7 @@ DefaultedCount NaisApplication::max_replicas() const {
 bool NaisApplication::autoscales() const {
     const auto most = stated_max(spec_).value();
     return most != 0 && (!most || most != min_replicas().value()) &&
-           spec_.at("replicas.disableAutoScaling").text() != "true";
+           !yaml::is_true(spec_.at("replicas.disableAutoScaling").text());
 }
 
 bool NaisApplication::has_disruption_budget() const {
@@ -198,7 +199,7 @@ Node NaisApplication::pod_template() const {
     made.set("metadata.labels.app", json::value(name_))
         .put("spec.containers", list_of({container()}, spec_))
         .copy("spec.terminationGracePeriodSeconds", spec_["terminationGracePeriodSeconds"]);
-    if (const auto scraping = spec_["prometheus"]; scraping["enabled"].text() == "true")
+    if (const auto scraping = spec_["prometheus"]; yaml::is_true(scraping["enabled"].text()))
         made.set("metadata.annotations", json::object{{"prometheus.io/scrape", "true"},
                                                       {"prometheus.io/path", scraping["path"].text_or("/metrics")},
                                                       {"prometheus.io/port", scraping["port"].text_or(port())}});

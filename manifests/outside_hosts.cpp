@@ -12,6 +12,7 @@
 #include "model/scenario/addresses.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::manifest {
 namespace {
@@ -341,7 +342,7 @@ std::vector<Reference> stores_needed_by(const yaml::Node& object) {
     std::vector<Reference> needed;
     for (const auto* pod : pods_of(object)) {
         for (const auto* field : store_fields_in(*pod)) {
-            if ((*field)["optional"].text == "true") continue;
+            if (yaml::is_true((*field)["optional"].text)) continue;
             auto store = *store_named_by(*field);
             store.key = (*field)["key"].text;
             needed.push_back(store);

@@ -15,6 +15,7 @@
 #include "manifests/release_edits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::manifest {
 namespace {
@@ -33,6 +34,19 @@ std::string file_holding(const yaml::Node& object) {
 // Flux's and Argo CD's own objects have no part in a rehearsal, which also makes its own namespaces.
 bool is_rehearsed(const yaml::Node& object) {
     return !is_gitops_resource(object) && !installs_gitops(object) && object["kind"].text != "Namespace";
+}
+
+void merge_into(yaml::Node& map, const yaml::Node& layer) {
+    for (const auto& child : layer.children) {
+        auto* old = map.find(child.key);
+        if (old == nullptr) {
+            map.children.push_back(child);
+        } else if (old->kind == yaml::Node::Kind::map && child.kind == yaml::Node::Kind::map) {
+            merge_into(*old, child);
+        } else {
+            *old = child;
+        }
+    }
 }
 
 /// Reads what one release deploys. It throws BadInput with the reason why it cannot.
@@ -153,7 +167,10 @@ private:
         if (entry == stored.end() || !entry->value) {
             // One value that is out of sight stays unknown. A whole file could change anything.
             if (!target.empty()) settings.set[target] = "__unknown__";
-            if (!target.empty() || reference["optional"].text() == "true") return;
+            // A Secret is often made outside the repository, so an optional one may well be there.
+            if (!target.empty() ||
+                (yaml::is_true(reference["optional"].text()) && reference["kind"].text() != "Secret"))
+                return;
             throw BadInput(
                 fmt::format("its values in {} {} cannot be read", reference["kind"].text(), reference["name"].text()));
         }
@@ -244,7 +261,7 @@ private:
                                                       [](const Field& one) { return one["ref"].text(); });
                 add_values_file(settings, source != sources.end() ? (*source)["repoURL"].text() : "",
                                 file.substr(file.find('/') + 1));
-            } else if (fs::exists(chart / file) || helm["ignoreMissingValueFiles"].text() != "true") {
+            } else if (fs::exists(chart / file) || !yaml::is_true(helm["ignoreMissingValueFiles"].text())) {
                 if (!fs::exists(chart / file)) throw BadInput("one of its values files is not found here");
                 settings.values.push_back(chart / file);
             }
@@ -260,7 +277,7 @@ private:
             throw BadInput("its include and exclude are not read");
         std::set<fs::path> files;
         for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-            if (directory["recurse"].text() != "true") entry.disable_recursion_pending();
+            if (!yaml::is_true(directory["recurse"].text())) entry.disable_recursion_pending();
             if (entry->path().extension() == ".jsonnet") throw BadInput("it is written in Jsonnet");
             if (has_manifest_extension(entry->path())) files.insert(entry->path());
         }
@@ -269,10 +286,22 @@ private:
         return objects;
     }
 
-    Objects read_argo_source(const Field& source) {
-        if (source["plugin"].given()) throw BadInput("a plugin renders it");
-        const auto path = find(source["chart"].text(), source["repoURL"].text(),
-                               source["chart"].given() ? std::nullopt : std::optional(source["path"].text()));
+    // Argo CD lays these two files of the folder over the Application's own source.
+    yaml::Node with_overrides(yaml::Node source, const fs::path& folder) const {
+        for (const auto& file : {folder / ".argocd-source.yaml", folder / (".argocd-source-" + name() + ".yaml")}) {
+            std::error_code packed;
+            if (!fs::exists(file, packed)) continue;
+            for (const auto& document : yaml::load(file)) merge_into(source, document);
+        }
+        return source;
+    }
+
+    Objects read_argo_source(const Field& given) {
+        if (given["plugin"].given()) throw BadInput("a plugin renders it");
+        const auto path = find(given["chart"].text(), given["repoURL"].text(),
+                               given["chart"].given() ? std::nullopt : std::optional(given["path"].text()));
+        const auto overridden = with_overrides(given.node(), path);
+        const Field source(overridden);
         const auto recipe = recipe_in(path);
         if (recipe.filename() == chart_file || path.extension() == ".tgz")
             return read_path(path, argo_chart_settings(source["helm"], path), spec_.at("destination.namespace").text());
@@ -297,6 +326,7 @@ public:
     FollowedReleases follow_all() && {
         while (const auto* release = next()) follow(yaml::Node(*release));
         if (!result_.notes.empty()) add_given_sources();
+        note_namesakes();
         std::erase_if(objects_, [&](const yaml::Node& object) {
             return is_release(object) && tried_.contains(release_key(object)) &&
                    !result_.unfollowed.contains(release_key(object));
@@ -344,6 +374,19 @@ private:
                                                            : reason;
         }
         charts_used_.merge(reader.charts_used);
+    }
+
+    // Of two releases with one name, as for two clusters, only the first was followed.
+    void note_namesakes() {
+        std::map<std::string, const yaml::Node*> firsts;
+        for (const auto& object : objects_ | std::views::filter(is_release)) {
+            const auto& first = *firsts.try_emplace(release_key(object), &object).first->second;
+            if (yaml::to_json(first["spec"]) == yaml::to_json(object["spec"])) continue;
+            result_.obstacle = fmt::format("{} is defined twice", release_key(object));
+            result_.unfollowed[release_key(object)] =
+                fmt::format("{} and {} define it differently; audit one cluster's files at a time",
+                            first.where.to_string(), object.where.to_string());
+        }
     }
 
     // The folder that was given may hold the releases' charts too, so its other files are named one by one.

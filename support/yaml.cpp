@@ -15,6 +15,7 @@
 #include "support/error.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::yaml {
 namespace {
@@ -201,9 +202,8 @@ std::string with_pairs_decoded(std::string_view json_text) {
 
 // YAML 1.1, as Kubernetes reads it: "yes" is true and 0644 is octal.
 json::value plain_scalar(std::string_view text) {
-    static const std::set<std::string_view> truths{"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"};
     static const std::set<std::string_view> lies{"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"};
-    if (truths.contains(text)) return true;
+    if (is_true(text)) return true;
     if (lies.contains(text)) return false;
     if (const auto integer = whole_text_as<std::int64_t>(text, text.starts_with('0') ? 8 : 10)) return *integer;
     if (const auto real = whole_text_as<double>(text); real && std::isfinite(*real)) return *real;
@@ -274,6 +274,7 @@ Node from_json(const json::value& value, const Location& where) {
         node.kind = Node::Kind::scalar;
         node.quoted = value.is_string();
         node.text = node.quoted ? std::string(value.get_string()) : json::serialize(value);
+        if (value.is_double()) node.text = fmt::to_string(value.get_double());  // Not "5E-1".
     }
     return node;
 }

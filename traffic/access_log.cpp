@@ -119,7 +119,10 @@ private:
 
 Draft from_access_log(Source& source, const Options& options) {
     LogLineReader reader;
-    LogTally tally(options);
+    // Some servers write a line as a request begins, and one with its status as it ends.
+    LogTally answered(options);
+    LogTally begun(options);
+    std::int64_t without_status = 0;
     std::int64_t lines = 0;
     std::int64_t requests = 0;
     std::int64_t unread = 0;
@@ -129,7 +132,8 @@ Draft from_access_log(Source& source, const Options& options) {
         ++lines;
         if (const auto request = reader.read(*line)) {
             ++requests;
-            tally.add(*request);
+            without_status += request->has_status ? 0 : 1;
+            (request->has_status ? answered : begun).add(*request);
             continue;
         }
         if (!trim(*line).empty() && unread++ == 0) first_unread = lines;
@@ -143,12 +147,17 @@ Draft from_access_log(Source& source, const Options& options) {
                         source.name(), std::max<std::int64_t>(first_unread, 1)));
     }
     Drafter drafter(options);
+    const bool has_statuses = without_status < requests;
+    if (has_statuses) requests -= without_status;
     drafter.note(fmt::format("{} is an access log of {}.", printable(source.name()), counted(requests, "request")));
     if (unread > 0) {
         drafter.note(fmt::format("{} of {} could not be read as a request; the first is line {}.", format_count(unread),
                                  counted(lines, "line"), first_unread));
     }
-    tally.write(drafter);
+    if (has_statuses && without_status > 0)
+        drafter.leave_out("they are taken to repeat those that have one",
+                          counted(without_status, "line") + " with no status");
+    (has_statuses ? answered : begun).write(drafter);
     return drafter.finish(source.name());
 }
 

@@ -32,6 +32,19 @@ bool is_incidental_header(std::string_view name) {
                                [&](const char* start) { return name.starts_with(start); });
 }
 
+/// What a member is, where its own key does not say: "number" in "card", or "value" beside `"name": "password"`.
+std::string name_of_member(const json::value& object, std::string_view parent, const std::string& key) {
+    if (names_secret(key)) return key;
+    if (is_listed(key, "value data")) {
+        if (names_secret(parent)) return std::string(parent);
+        for (const auto* pointer : {"/name", "/field"}) {
+            if (auto label = text_at(object, pointer); names_secret(label) || stand_in_for(label)) return label;
+        }
+    }
+    const auto whole = fmt::format("{}_{}", parent, key);
+    return any_word_listed(parent, "card address") && (names_secret(whole) || stand_in_for(whole)) ? whole : key;
+}
+
 enum class Place { url, text };
 
 class JourneyWriter {
@@ -98,7 +111,15 @@ private:
         const bool user_name = logs_in_ && words == std::vector<std::string>{"user", "name"};
         // A persisted query's hash is the same for everyone.
         const bool known = !any_word_listed(use.name, "hash") && secrets_.are_in(use.text);
-        return known || (!use.in_path && (names_secret(use.name) || login || user_name));
+        return known || (!use.in_path && (names_secret(use.name) || login || user_name || tells_too_much(use.text)));
+    }
+
+    /// Of a text whose parts cannot be replaced one by one.
+    bool tells_too_much(std::string_view text) const {
+        return holds_card_number(text) || std::ranges::any_of(names_with_values(text), [&](const std::string& name) {
+                   return (names_secret(name) && name != "key") ||
+                          (!drafter_.options.personal_data && name != "name" && stand_in_for(name));
+               });
     }
 
     /// What takes the value's place, or nothing if it stays.
@@ -178,9 +199,8 @@ private:
             for (const auto& member : *members) {
                 const std::string key(member.key());
                 const bool telling = is_token(key) || is_uuid(key) || holds_email(key);
-                // All that a member such as "credentials" holds is secret, whatever it is called.
-                const auto inner =
-                    names_secret(name) && !names_secret(key) && is_listed(key, "value data") ? std::string(name) : key;
+                const bool is_label = key == "name" && members->contains("value") && member.value().is_string();
+                const auto inner = is_label ? "label" : name_of_member(value, name, key);
                 parts.push_back((telling ? json_text(json::string(key), name) : as_json_string(key)) + ':' +
                                 json_text(member.value(), inner));
             }
@@ -200,8 +220,8 @@ private:
         const auto& request = entry_->request;
         if (const auto value = structured(request.body)) return json_text(*value, "");
         if (request.type.contains("form-urlencoded")) return form(request.body);
-        const bool withheld =
-            secrets_.are_in(request.body) || (!drafter_.options.personal_data && holds_email(request.body));
+        const bool withheld = secrets_.are_in(request.body) || tells_too_much(request.body) ||
+                              (!drafter_.options.personal_data && holds_email(request.body));
         return withheld ? variable("body", request.body, Place::text) : as_text(request.body);
     }
 

@@ -243,6 +243,7 @@ std::optional<LoggedRequest> LogLineReader::read_json(std::string_view line) {
         const auto inner = fields.text(Role::wrapped);
         return inner.starts_with('{') ? read_json(std::string(inner)) : read_text(inner);
     }
+    request->has_status = fields.number(Role::status).has_value();
     request->status = static_cast<int>(fields.number(Role::status).value_or(request->status));
     request->time =
         fields.number(Role::time).transform(unix_seconds).or_else([&] { return read_time(fields.text(Role::time)); });

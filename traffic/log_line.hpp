@@ -15,6 +15,7 @@ struct LoggedRequest {
     int status = 200;
     std::optional<double> time;  ///< Unix time.
     bool from_probe = false;
+    bool has_status = true;
 };
 
 /// Reads the lines of nginx, Apache, ingress-nginx, Envoy and AWS's load balancers, and JSON Lines.

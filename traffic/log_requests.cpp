@@ -26,9 +26,12 @@ bool is_tracking(std::string_view name) {
 
 /// Those that choose a view of the data, and say nothing of who asked.
 bool names_view(std::string_view name) {
-    return any_word_listed(name,
-                           "page limit offset size count per skip take top sort order dir direction format lang "
-                           "language locale currency view mode type status category fields include expand version") &&
+    auto words = words_of(name);
+    if (words.size() > 1 && is_listed(words.back(), "by field")) words.pop_back();
+    return !words.empty() &&
+           is_listed(words.back(),
+                     "page limit offset size count per skip take top sort order dir direction format lang "
+                     "language locale currency view mode type status category fields include expand version") &&
            !names_id(name) && !names_secret(name);
 }
 

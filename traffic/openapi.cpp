@@ -10,6 +10,7 @@
 #include "support/error.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
+#include "support/yaml_truth.hpp"
 #include "traffic/drafter.hpp"
 #include "traffic/openapi_operation.hpp"
 #include "traffic/shapes.hpp"
@@ -67,7 +68,7 @@ double weight_of(const Operation& operation) {
 std::string_view why_not_sent(const Operation& operation, const Options& options, bool has_others) {
     if (!is_safe_method(operation.method) && !options.unsafe_methods) return "they write (--unsafe-methods sends them)";
     if ((*operation.node)["x-weight"]) return weight_of(operation) == 0 ? "their x-weight is 0" : "";
-    if ((*operation.node)["deprecated"].text == "true") return "they are deprecated";
+    if (yaml::is_true((*operation.node)["deprecated"].text)) return "they are deprecated";
     if (is_monitoring(operation.path) && has_others) return "they are for monitoring";
     return is_logout(operation.path) ? "they would end the session" : "";
 }

@@ -8,6 +8,7 @@
 #include "model/load/words.hpp"
 #include "support/error.hpp"
 #include "support/numbers.hpp"
+#include "support/yaml_truth.hpp"
 #include "traffic/drafter.hpp"
 #include "traffic/openapi_values.hpp"
 #include "traffic/shapes.hpp"
@@ -174,10 +175,10 @@ private:
     void add_parameter(HttpStep& step, const Node& parameter) {
         const auto& name = parameter["name"].text;
         const auto& place = parameter["in"].text;
-        const bool required = parameter["required"].text == "true";
+        const bool required = yaml::is_true(parameter["required"].text);
         // An example of a cursor points into somebody else's data.
         const bool shown = place == "query" && !names_secret(name) && !any_word_listed(name, "cursor after before") &&
-                           parameter["deprecated"].text != "true" && !parameter["content"] &&
+                           !yaml::is_true(parameter["deprecated"].text) && !parameter["content"] &&
                            values_.example_of(parameter) && values_.example_of(parameter).kind != Node::Kind::map;
         if (place == "path" || (!required && !shown)) return;
         const auto variable = Drafter::variable_for(name);

@@ -6,6 +6,7 @@
 
 #include "model/load/words.hpp"
 #include "support/numbers.hpp"
+#include "support/yaml_truth.hpp"
 #include "traffic/drafter.hpp"
 #include "traffic/shapes.hpp"
 #include "traffic/texts.hpp"
@@ -68,7 +69,7 @@ std::string ApiValues::made_up_number(const Node& schema, std::string_view name)
         const auto& strict = document_.keyword(schema, exclusive);
         if (const auto figure = figure_in(strict)) return *figure + inwards;
         return figure_in(document_.keyword(schema, key)).transform([&](double figure) {
-            return figure + (strict.text == "true" ? inwards : 0);
+            return figure + (yaml::is_true(strict.text) ? inwards : 0);
         });
     };
     constexpr double just_inside = 1e-6;
@@ -146,7 +147,7 @@ std::vector<const Node*> ApiValues::members_to_send(const Node& schema, int dept
         required.append_range((*part)["required"].children | std::views::transform(&Node::text));
     auto members = document_.properties_of(schema);
     std::erase_if(members, [&](const Node* member) {
-        if (document_.keyword(*member, "readOnly").text == "true") return true;
+        if (yaml::is_true(document_.keyword(*member, "readOnly").text)) return true;
         if (!required.empty() || depth > 0) return !std::ranges::contains(required, member->key);
         return names_id(member->key) || (!given_by(*member) && (is_listed(document_.type_of(*member), "object array") ||
                                                                 document_.keyword(*member, "pattern")));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include <boost/regex.hpp>
 #include <fmt/ranges.h>
 
 #include "model/load/words.hpp"
@@ -67,7 +68,8 @@ std::string joined_words(std::string_view name) {
 
 bool names_secret(std::string_view name) {
     static constexpr std::string_view words =
-        "password passwd pass pwd pw passphrase passcode passwort secret token jwt auth authorization authentication "
+        "password passwd pass pwd pw passphrase passcode passwort pswd senha secret token jwt auth authorization "
+        "authentication "
         "credential credentials cookie signature sig session sessionid sess sid jsessionid phpsessid csrf xsrf "
         "csrftoken csrfmiddlewaretoken apikey accesstoken otp totp pin cvv cvc iban ssn bearer assertion verifier saml";
     const auto all = words_of(name);
@@ -75,7 +77,9 @@ bool names_secret(std::string_view name) {
     const auto joined = joined_words(name);
     const bool key = all.back() == "key" && !any_word_listed(name, "idempotency sort cache partition");
     return key || any_word_listed(name, words) || joined.contains("password") || joined.ends_with("token") ||
-           is_listed(joined, "cardnumber ccnumber creditcard accountnumber");
+           is_listed(joined,
+                     "cardnumber cardexpiry cardsecuritycode securitycode ccnumber creditcard accountnumber "
+                     "passportnumber taxid nationalid");
 }
 
 bool names_id(std::string_view name) {
@@ -88,7 +92,7 @@ bool names_id(std::string_view name) {
 std::optional<std::string> stand_in_for(std::string_view name) {
     static constexpr auto stand_ins = std::to_array<std::pair<std::string_view, std::string_view>>(
         {{"name firstname lastname fullname givenname familyname surname middlename displayname nickname customername "
-          "cardholder holdername recipient vorname nachname city company street address addressline",
+          "cardholder holdername recipient vorname nachname city town company street address addressline",
           "Test"},
          {"username", "user{{n}}"},
          {"phone phonenumber mobile telephone tel", "2025550100"},
@@ -126,6 +130,30 @@ bool holds_email(std::string_view text) {
         if (text[at - 1] != ' ' && domain.contains('.')) return true;
     }
     return false;
+}
+
+bool holds_card_number(std::string_view text) {
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    const auto is_card = [](std::string_view digits) {
+        if (digits.size() < 15 || digits.size() > 16 || digits[0] < '2' || digits[0] > '6') return false;
+        int luhn = 0;
+        for (const auto [place, digit] : digits | std::views::reverse | std::views::enumerate) {
+            const int value = (digit - '0') * (place % 2 == 0 ? 1 : 2);
+            luhn += (value / 10) + (value % 10);
+        }
+        return luhn % 10 == 0;
+    };
+    return std::ranges::any_of(
+        text | std::views::chunk_by([&](char one, char next) { return is_digit(one) && is_digit(next); }),
+        [&](const auto& run) { return is_card(std::string_view(run)); });
+}
+
+std::vector<std::string> names_with_values(std::string_view text) {
+    static const boost::regex named(R"((?<!\w)(\w{1,60})(?:["']?[^\w"':=]{0,4}[:=][^\w"']{0,4}["']|>(?=[^\s<])))");
+    std::vector<std::string> names;
+    for (boost::cregex_iterator match(text.begin(), text.end(), named), end; match != end; ++match)
+        names.push_back(match->str(1));
+    return names;
 }
 
 bool is_token(std::string_view text) {
@@ -184,7 +212,7 @@ bool leads_to_person(std::string_view segment) {
         "u user users people person persons profile profiles member members account accounts customer customers "
         "client clients author authors employee employees patient patients student students contact contacts owner "
         "owners friend friends team teams org orgs organizations tenant tenants username by-name name email emails "
-        "avatar avatars hello greet nutzer benutzer kunden utilisateurs");
+        "doctor doctors search avatar avatars hello greet nutzer benutzer kunden utilisateurs");
     return words.has(segment);
 }
 

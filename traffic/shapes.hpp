@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace peakproof::traffic {
 
@@ -18,6 +19,9 @@ inline constexpr std::string_view made_up_email = "user{{n}}@example.com";
 bool is_number(std::string_view text);
 bool is_uuid(std::string_view text);
 bool holds_email(std::string_view text);
+bool holds_card_number(std::string_view text);
+/// Those that GraphQL, XML or broken JSON gives a value to in place, as in `name: "…"` and `<name>…`.
+std::vector<std::string> names_with_values(std::string_view text);
 /// Too long and too mixed to be a word or an ordinary id.
 bool is_token(std::string_view text);
 

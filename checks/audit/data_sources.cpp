@@ -150,13 +150,19 @@ public:
     explicit SourceList(const Settings& settings) : settings_(settings) {}
 
     void add(ServerUrl address, const Variable& setting) {
-        if (is_for_tooling(Name(setting.name)) || is_rails_template(setting)) return;
+        const Name name(setting.name);
+        if (name.has_word({"test", "development"}) || is_rails_template(setting)) return;
         if (is_loopback(address.host)) address.host.clear();  // A proxy in the pod.
         Entry entry{{std::move(address), setting}};
         if (const auto parameter = pool_in_url(entry.source)) {
             entry.pool = parameter->second;
         } else if (const auto* own = pool_beside(entry.source, settings_)) {
             entry.pool = own->name;
+        }
+        // Prisma's DIRECT_URL is for migrations, and DIRECT_DEBIT_DATABASE_URL is not.
+        if (is_for_tooling(name) && entry.pool.empty()) {
+            if (!for_tooling_) for_tooling_ = std::move(entry.source);
+            return;
         }
         auto& siblings = by_host_[server_of(entry.source.address.host)];
         const auto same = std::ranges::find_if(siblings, [&](const Entry& earlier) { return repeats(entry, earlier); });
@@ -181,6 +187,7 @@ public:
         for (auto& [host, siblings] : by_host_) {
             for (auto& entry : siblings) sources.push_back(std::move(entry.source));
         }
+        if (sources.empty() && for_tooling_) sources.push_back(std::move(*for_tooling_));
         return sources;
     }
 
@@ -198,6 +205,7 @@ private:
         const auto& other = earlier.source.address;
         if (is_bare(one) != is_bare(other)) return true;
         if (!entry.pool.empty() && !earlier.pool.empty() && entry.pool != earlier.pool) return false;
+        if (one.user != other.user && pool_in_url(entry.source) && pool_in_url(earlier.source)) return false;
         if (one.scheme.starts_with("r2dbc") != other.scheme.starts_with("r2dbc")) return false;
         return one.database.empty() || other.database.empty() || one.database == other.database;
     }
@@ -230,6 +238,7 @@ private:
 
     const Settings& settings_;
     std::map<std::string, std::vector<Entry>> by_host_;
+    std::optional<DataSource> for_tooling_;  ///< It counts only where there is no other.
 };
 
 }  // namespace

@@ -25,10 +25,11 @@ bool may_count_processes(const Variable& setting) {
 }
 
 // Such a setting counts processes in Python and Ruby, and as often threads elsewhere.
-Guess unread_workers(const Settings& settings) {
+Guess unread_workers(const Settings& settings, bool is_served) {
     Guess guess;
     for (const auto& setting : settings.all()) {
-        if (!may_count_processes(setting)) continue;
+        // A shared ConfigMap speaks of the web server.
+        if (!may_count_processes(setting) || (!is_served && !setting.from.kind.empty())) continue;
         const auto text = lower(setting.value.value_or("auto"));
         const bool is_open = one_of(text, {"auto", "max"}) || is_placeholder(text);
         const auto most = is_open ? usual_rise : whole_number(text).value_or(1);
@@ -59,10 +60,11 @@ Guess guess_behind(const Pool& pool, const WorkloadFacts& facts, const Settings&
     const bool is_vouched_for = facts.pool || !facts.library.empty();
     const bool has_default = pool.size.origin == Origin::by_default && pool.size.value != 1 && !is_vouched_for;
     Guess forks;
-    if (pool.processes.origin == Origin::by_default && is_served && !facts.pool) {
+    if (pool.processes.origin == Origin::by_default && !facts.pool) {
         const bool is_jvm = one_of(library.name, {"hikari", "r2dbc", "quarkus", "quarkus-reactive", "keycloak"});
-        if (!is_jvm) forks = unread_workers(settings);
-        if (forks.what.empty() && !is_vouched_for && one_of(library.name, {"sqlalchemy", "rails", "django"}))
+        if (!is_jvm) forks = unread_workers(settings, is_served);
+        if (forks.what.empty() && is_served && !is_vouched_for &&
+            one_of(library.name, {"sqlalchemy", "rails", "django"}))
             forks = unseen_forks(*pool.container, has_default);
     }
     if (!has_default) return forks;

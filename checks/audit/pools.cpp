@@ -51,7 +51,16 @@ std::vector<const Variable*> pool_variables(const Settings& settings, const Libr
     prefer(variables, [](const Variable* variable) { return Name(variable->name).has_word({"spring", "quarkus"}); });
     prefer(variables, [](const Variable* variable) { return Name(variable->name).has_word({"hikari"}); });
     prefer(variables, [](const Variable* variable) { return variable->file_name.empty(); });
+    prefer(variables, [](const Variable* variable) { return Name(variable->name).is_about_sql(); });
     return variables;
+}
+
+/// DB_POOL does not, and READ_DB_POOL does.
+bool names_its_pool(const Variable* variable) {
+    return !std::ranges::all_of(pieces(variable->name, "_-."), [](const std::string& word) {
+        return one_of(word, {"db", "database", "pg", "postgres", "mysql", "sql", "pool", "size", "max", "connection",
+                             "connections", "conns", "limit"});
+    });
 }
 
 // With one data source, each variable sizes a pool to it. With several, any might be the largest.
@@ -68,6 +77,12 @@ std::vector<Figure> stated_parts(const Settings& settings, const DataSource& sou
         if (overriding != variables.end()) return {limit_from(**overriding)};
         if (!is_only_source || variables.empty() || !own->file_name.empty()) return {limit_from(*own)};
     }
+    if (is_only_source && variables.size() > 1 && variables[0]->file_name.empty() &&
+        std::ranges::none_of(variables, names_its_pool))
+        return {{{},
+                 Origin::unknown,
+                 fmt::format("{} and {} may size one pool or two", variables[0]->name, variables[1]->name),
+                 variables[0]->where}};
     std::vector<Figure> parts;
     for (const auto* variable : variables) {
         auto figure = limit_from(*variable);
@@ -241,7 +256,8 @@ std::vector<Pool> PoolFinder::pools_of(const Workload& workload) const {
         const bool may_forward = workload.containers.size() == 1 && Name(container.program()).is({"haproxy", "envoy"});
         if (&container == workload.server(Product::pgbouncer) || (is_helper(container) && !may_forward)) continue;
         // A sidecar that tidies logs often has the application's image and variables.
-        if (first != nullptr && Name(container.name).has_word({"log", "logs"})) continue;
+        if (first != nullptr && container.image == first->image && Name(container.name).has_word({"log", "logs"}))
+            continue;
         if (first == nullptr) first = &container;
         const Settings settings(container);
         const auto sources = data_sources(container, settings, behind);

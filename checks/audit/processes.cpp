@@ -116,6 +116,110 @@ Figure celery_processes(const Container& container, const std::vector<Variable>&
     return forks_from(celery_concurrency(settings), container, "Celery");
 }
 
+/// The file that a server reads its own settings from, or empty.
+std::string server_file(const Container& container, const std::vector<Variable>& settings) {
+    if (!runs(container, {"unicorn", "uwsgi", "pm2", "pm2runtime"})) return "";
+    if (const auto* flag = last_setting(settings, {"-c", "--config", "--config-file", "--ini"}))
+        return flag->value.value_or("?");
+    const auto is_settings = [](const std::string& word) {
+        return !word.starts_with("--") &&
+               (one_of(fs::path(word).extension().string(), {".ini", ".yaml", ".yml", ".xml", ".json"}) ||
+                word.contains(".config."));
+    };
+    const auto found = std::ranges::find_if(container.arguments, is_settings);
+    return found != container.arguments.end() && !runs(container, {"unicorn"}) ? *found : "";
+}
+
+bool is_mounted(const Container& container, const fs::path& file) {
+    return std::ranges::contains(container.files, file.filename(),
+                                 [](const Variable& one) { return fs::path(one.file_name).filename(); });
+}
+
+/// Launchers that count their processes by a flag of their own.
+std::optional<Figure> forks_by_flag(const Container& container, const std::vector<Variable>& settings) {
+    const auto starts = [&](Words programs) {
+        return std::ranges::any_of(container.words, [&](const std::string& word) {
+            return one_of(word.substr(word.rfind('/') + 1), programs);
+        });
+    };
+    const auto stated_or = [&](Words flags, std::int64_t usual) {
+        const auto* flag = last_setting(settings, flags);
+        return flag != nullptr ? figure_from(*flag) : Figure{usual, Origin::by_default, "", container.where};
+    };
+    if (starts({"dramatiq"})) return forks_from(last_setting(settings, {"-p", "--processes"}), container, "Dramatiq");
+    if (starts({"falcon"})) return forks_from(last_setting(settings, {"-n", "--count"}), container, "Falcon");
+    if (starts({"octane:start"})) return forks_from(last_setting(settings, {"--workers"}), container, "Octane");
+    if (starts({"sanic"}) && last_setting(settings, {"--fast"}) != nullptr)
+        return forks_from(nullptr, container, "Sanic");
+    if (starts({"sanic", "huey_consumer", "huey_consumer.py", "run_huey"})) return stated_or({"-w", "--workers"}, 1);
+    if (starts({"worker-pool", "rqworker-pool"})) return stated_or({"-n", "--num-workers"}, 1);
+    if (starts({"passenger"})) return stated_or({"--max-pool-size"}, 6);
+    if (const auto* instances = last_setting(settings, {"-i", "--instances"});
+        instances != nullptr && runs(container, {"pm2", "pm2runtime"}))
+        return forks_from(instances, container, "pm2");
+    if (runs(container, {"sidekiqswarm"}))
+        return forks_from(last_setting(settings, {}, {"sidekiqcount"}), container, "sidekiqswarm");
+    return {};
+}
+
+const Variable* workers_flag(const Container& container, const std::vector<Variable>& settings) {
+    // To uWSGI, -w names the application.
+    return last_setting(settings, {runs(container, {"uwsgi"}) ? "-p" : "-w", "--workers", "--processes"});
+}
+
+const Variable* workers_in_file(const Container& container, const std::vector<Variable>& settings) {
+    if (!runs(container, {"pm2", "pm2runtime"}))
+        return in_mounted_file(settings, {"workers", "workerprocesses", "uwsgiworkers", "uwsgiprocesses"});
+    const auto found = std::ranges::find_last_if(settings, [](const Variable& one) {
+        return !one.file_name.empty() && Name(one.name).ends_with({"instances"});
+    });
+    return found.empty() ? nullptr : &found.front();
+}
+
+Figure processes_of_command(const Container& container, const std::vector<Variable>& settings, Role role) {
+    if (is_celery_worker(container)) return celery_processes(container, settings);
+    if (auto figure = forks_by_flag(container, settings)) return *figure;
+    const bool forks = container.words.empty() || runs_web_server(container) ||
+                       (container.env.contains("GUNICORN_CMD_ARGS") && !is_one_process(container));
+    const bool is_meant = role != Role::helper || runs_web_server(container);
+    const auto* setting = forks && is_meant ? workers_flag(container, settings) : nullptr;
+    const auto file = server_file(container, settings);
+    if (setting == nullptr && !file.empty()) setting = workers_in_file(container, settings);
+    if (setting != nullptr && runs(container, {"pm2", "pm2runtime"})) return forks_from(setting, container, "pm2");
+    if (setting == nullptr) setting = inherited_workers(container, settings, role);
+    if (setting == nullptr) setting = last_setting(settings, {}, {"poolcount"});
+    if (setting == nullptr && !file.empty() && !is_mounted(container, file))
+        return {{}, Origin::unknown, "its server reads them from a file in the image", container.where};
+    if (setting == nullptr) return {1, Origin::by_default, "", container.where};
+    auto figure = figure_from(*setting);
+    figure.value = larger(figure.value, 1);
+    return figure;
+}
+
+/// The servers and Celery workers that a script leaves running, each with its own flags alone.
+std::vector<Container> lasting_commands(const Container& container) {
+    std::vector<Container> commands;
+    std::vector<std::string> assignments;
+    bool is_in_command = false;
+    bool last_ends = false;
+    for (const auto& word : container.arguments) {
+        if (!is_in_command && Name(word).ends_with({"corn", "puma", "uwsgi", "granian", "fastapi", "celery"})) {
+            if (last_ends) commands.pop_back();
+            commands.emplace_back(container).arguments = assignments;
+            is_in_command = true;
+        }
+        if (!is_in_command) {
+            if (word.contains('=') && !word.starts_with('-')) assignments.push_back(word);
+            continue;
+        }
+        commands.back().arguments.push_back(word);
+        last_ends = word.ends_with("&&") || word.ends_with(';') || word.ends_with('|');
+        is_in_command = !last_ends && !word.ends_with('&');
+    }
+    for (auto& command : commands) command.words.assign_range(std::views::transform(command.arguments, lower));
+    return commands;
+}
+
 }  // namespace
 
 bool runs_web_server(const Container& container) {
@@ -130,7 +234,7 @@ bool sets_own_workers(const Container& container) {
 }
 
 bool has_server_file(const Container& container, const std::vector<Variable>& settings) {
-    return runs(container, {"gunicorn", "uwsgi"}) && last_setting(settings, {"-c", "--config", "--ini"}) != nullptr;
+    return runs(container, {"gunicorn", "uwsgi"}) && !server_file(container, settings).empty();
 }
 
 const Variable* wsgi_threads(const std::vector<Variable>& settings) {
@@ -160,27 +264,16 @@ std::optional<Figure> threads_in(const Container& container, const std::vector<V
 }
 
 Figure processes_in(const Container& container, const std::vector<Variable>& settings, Role role) {
-    if (is_celery_worker(container)) return celery_processes(container, settings);
-    if (runs(container, {"sidekiqswarm"}))
-        return forks_from(last_setting(settings, {}, {"sidekiqcount"}), container, "sidekiqswarm");
-    if (const auto* instances = last_setting(settings, {"-i", "--instances"});
-        instances != nullptr && runs(container, {"pm2", "pm2runtime"}))
-        return forks_from(instances, container, "pm2");
-    const bool forks = container.words.empty() || runs_web_server(container) ||
-                       (container.env.contains("GUNICORN_CMD_ARGS") && !is_one_process(container));
-    const bool is_meant = role != Role::helper || runs_web_server(container);
-    const auto* setting = forks && is_meant ? last_setting(settings, {"-w", "--workers", "--processes"}) : nullptr;
-    const bool has_file = has_server_file(container, settings);
-    if (setting == nullptr && has_file)
-        setting = in_mounted_file(settings, {"workers", "uwsgiworkers", "uwsgiprocesses"});
-    if (setting == nullptr) setting = inherited_workers(container, settings, role);
-    if (setting == nullptr) setting = last_setting(settings, {}, {"poolcount"});
-    if (setting == nullptr && has_file && container.files.empty())
-        return {{}, Origin::unknown, "its server reads them from a file in the image", container.where};
-    if (setting == nullptr) return {1, Origin::by_default, "", container.where};
-    auto figure = figure_from(*setting);
-    figure.value = larger(figure.value, 1);
-    return figure;
+    const auto commands = lasting_commands(container);
+    if (commands.empty() || forks_by_flag(container, settings)) return processes_of_command(container, settings, role);
+    std::optional<Figure> total;
+    for (const auto& command : commands) {
+        const auto figure = processes_of_command(command, Settings(command).all(), role);
+        const auto count = plus(total ? total->value : 0, figure.value);
+        if (!total || !figure.value || exceeds(figure.value, total->value)) total = figure;
+        total->value = count;
+    }
+    return *total;
 }
 
 }  // namespace peakproof::audit

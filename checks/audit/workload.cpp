@@ -3,7 +3,9 @@
 #include "checks/audit/model.hpp"
 #include "manifests/nais.hpp"
 #include "manifests/names.hpp"
+#include "manifests/profiles.hpp"
 #include "support/yaml_template.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::audit {
 namespace {
@@ -105,6 +107,7 @@ void read_application(Workload& workload, const Field& spec, const Inventory& in
             mount_files(workload.containers.front(), {"ConfigMap", name.text()},
                         inventory.find("ConfigMap", workload.object->name_space, name.text()));
     }
+    workload.containers.front().file_settings = file_settings_in_force(workload.containers.front());
 }
 
 void read_pooler(Workload& workload, const Field& spec, const Inventory& /*inventory*/) {
@@ -119,7 +122,7 @@ std::optional<Workload> operators_pooler(const Object& cluster) {
     if (cluster.kind == "postgresql") {
         constexpr std::int64_t default_instances = 2;
         const auto settings = cluster.spec()["connectionPooler"];
-        if (cluster.spec()["enableConnectionPooler"].text_or(settings.given() ? "true" : "") != "true") return {};
+        if (!yaml::is_true(cluster.spec()["enableConnectionPooler"].text_or(settings.given() ? "true" : ""))) return {};
         pooler.own_name = cluster.name + "-pooler";
         pooler.max_replicas = figure_of(settings["numberOfInstances"], default_instances, "numberOfInstances");
     } else if (one_of(cluster.kind, {"PostgresCluster", "PerconaPGCluster"}) &&

@@ -14,6 +14,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/waiting.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof {
 namespace {
@@ -24,7 +25,7 @@ constexpr std::size_t most_lookups_of_a_pod = 2000;
 constexpr std::size_t most_calls_told = 100;
 
 void refuse_host_network(const yaml::Node& node) {
-    if (node["containers"] && manifest::lower(node["hostNetwork"].text) == "true") {
+    if (node["containers"] && yaml::is_true(node["hostNetwork"].text)) {
         throw BadInput(fmt::format(
             "{}: on kind, a pod with hostNetwork could reach any host. Leave that out, or use --cluster embedded.",
             node["hostNetwork"].where.to_string()));

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/scenario/deployment.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof {
 namespace {
@@ -97,8 +98,8 @@ std::string allowance(std::string_view fault, std::string_view p99) {
 
 bool FaultPlan::can_restart(const Workload& workload) {
     const auto spec = workload.object->spec();
-    return (is_workload(workload.object->kind) || workload.is("Application")) && spec["paused"].text() != "true" &&
-           spec.at("updateStrategy.type").text() != "OnDelete" &&
+    return (is_workload(workload.object->kind) || workload.is("Application")) &&
+           !yaml::is_true(spec["paused"].text()) && spec.at("updateStrategy.type").text() != "OnDelete" &&
            manifest::whole_number(spec.at("updateStrategy.rollingUpdate.partition").text()).value_or(0) == 0;
 }
 

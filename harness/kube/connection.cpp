@@ -11,6 +11,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/yaml.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::kube {
 namespace {
@@ -96,7 +97,7 @@ public:
         for (const auto& variable : exec["env"].children)
             program_.environment[variable["name"].text] = variable["value"].text;
         json::object spec{{"interactive", false}};
-        if (exec["provideClusterInfo"].text == "true") {
+        if (yaml::is_true(exec["provideClusterInfo"].text)) {
             spec["cluster"] = {{"server", cluster["server"].text},
                                {"certificate-authority-data", to_base64(credentials_.transport.ca_pem)}};
             for (const auto* key : {"tls-server-name", "proxy-url"}) {

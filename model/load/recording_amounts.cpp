@@ -15,7 +15,8 @@ namespace peakproof::recorded {
 namespace {
 
 constexpr std::string_view counted_things =
-    "r c req reqs request requests op ops hit hits call calls msg msgs messages event events evt count counts rd wr "
+    "r c req kreq reqs request requests op ops hit hits call calls msg msgs messages event events evt count counts rd "
+    "wr "
     "transactions queries orders anfragen aufrufe requêtes";
 
 /// What one number shows about its marks.
@@ -175,8 +176,8 @@ std::optional<double> period_named(std::string_view text) {
     for (const char letter : text) spelled += letter == '/' ? std::string(" slash ") : std::string(1, letter);
     const auto words = words_of(spelled);
     for (std::size_t at = 0; at < words.size(); ++at) {
-        if (is_listed(words[at], "rps qps tps reqps")) return 1;
-        if (is_listed(words[at], "rpm qpm tpm cpm opm reqpm")) return 60;
+        if (is_listed(words[at], "rps qps tps reqps krps kqps")) return 1;
+        if (is_listed(words[at], "rpm krpm qpm tpm cpm opm reqpm")) return 60;
         if (is_listed(words[at], "rph hourly")) return 3600;
         // A slash counts only after what is counted, so that a series named for the path /api/h has no unit.
         const bool slash = words[at] == "slash" && at > 0 &&

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include <boost/regex.hpp>
 #include <fmt/ranges.h>
 
 #include "model/load/recording_parts.hpp"
@@ -108,14 +109,47 @@ void keep_requests(std::vector<Series>& all) {
 }
 
 /// The period of a query such as "rate(x[1m]) * 60" or "rate(count(*), 1 minute)".
-double period_of_rate(std::string measure) {
+double period_of_rate(const std::string& measure) {
     const auto words = words_of(measure);
     if (measure.contains("),") && words.size() >= 2) {
         const auto count = whole_text_as<int>(words[words.size() - 2]);
         if (const auto unit = time_unit(words.back()); unit && count > 0) return *unit * *count;
     }
-    std::erase(measure, ' ');
-    return measure.ends_with("*60") || measure.starts_with("60*") ? 60 : 1;
+    static const boost::regex labels(R"(\{[^}]*+\}| )");
+    static const boost::regex arithmetic(R"((?:^|\()([\d.]++)\*|\*([\d.]++)|\)/[\d.]++)");
+    const auto query = boost::regex_replace(measure, labels, "");
+    boost::smatch found;
+    if (!boost::regex_search(query, found, arithmetic)) return 1;
+    const auto factor = found.str(1) + found.str(2);
+    if (is_listed(factor, "60 3600 86400")) return parse_number(factor);
+    throw BadInput(fmt::format(
+        "'{}' scales a rate; beside 'replay', say what time each number counts requests over with 'per'", measure));
+}
+
+/// A heading may count in thousands, as in "k req/s".
+double magnitude_of(std::string_view measure) {
+    const auto words = words_of(measure);
+    const auto counts_in_k = [](const std::string& one, const std::string& next) {
+        return one == "k" && (is_listed(next, request_words) || is_listed(next, "rps qps rpm"));
+    };
+    if (any_word_listed(measure, "million millions mio")) return 1e6;
+    return any_word_listed(measure, "thousand thousands tsd krps kqps krpm kreq") || measure.contains("(k)") ||
+                   std::ranges::adjacent_find(words, counts_in_k) != words.end()
+               ? 1e3
+               : 1;
+}
+
+/// As in "checkouts/min", whatever is counted. With no slash, "min" may be a minimum.
+std::optional<double> period_at_end(std::string_view measure) {
+    const auto words = words_of(measure);
+    if (words.size() < 2 || measure.contains('{') || measure.contains('[')) return std::nullopt;
+    const auto unit = time_unit(words.back());
+    if (!unit || *unit <= 1) return std::nullopt;
+    const auto slash = measure.find('/');
+    if (slash != std::string_view::npos)
+        return slash == measure.rfind('/') && slash > 0 && measure[slash - 1] != ' ' ? unit : std::nullopt;
+    throw BadInput(fmt::format("'{}' may count over a second or over {} s; beside 'replay', say which with 'per'",
+                               measure, *unit));
 }
 
 /// The range in "increase(x[5m])".
@@ -136,8 +170,11 @@ double period_of(const Series& series, std::string_view context, double step) {
     if (is_raw_counter(series))
         throw BadInput(fmt::format("'{}' is a counter, not a rate; export its rate(), or say what it counts with 'per'",
                                    series.name));
-    if (any_word_listed(measure, "rate irate")) return period_named(context).value_or(period_of_rate(measure));
     if (const auto named = period_named(context)) return *named;
+    if (!measure.contains("),")) {
+        if (const auto named = period_at_end(measure)) return *named;
+    }
+    if (any_word_listed(measure, "rate irate")) return period_of_rate(measure);
     if (measure.contains("increase(") && range_of(measure)) return *range_of(measure);
     if (any_word_listed(measure, count_words) && !measure.contains('_') && step > 0) return step;
     if (is_listed(measure, "doc_count") || measure.contains("as_count()")) return step > 0 ? step : 1;
@@ -176,7 +213,8 @@ void settle_rates(std::vector<Series>& all, std::string_view context, const Reco
     for (auto& series : all) {
         if (series.per_second) continue;
         const double period = hints.per ? to_seconds(*hints.per) : period_of(series, context, step);
-        for (auto& sample : series.samples) sample.amount /= period;
+        const double magnitude = magnitude_of(series.measure);
+        for (auto& sample : series.samples) sample.amount = sample.amount * magnitude / period;
     }
 }
 

@@ -93,6 +93,12 @@ Measurement measure_peakproof(const std::string& arguments) {
     });
 }
 
+double cpu_seconds_on(clockid_t clock) {
+    timespec used{};
+    ::clock_gettime(clock, &used);
+    return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
 double number_before(std::string_view text, std::string_view label) {
     const auto end = text.rfind(label);
     if (end == std::string_view::npos) throw std::runtime_error(fmt::format("expected '{}' in: {}", label, text));

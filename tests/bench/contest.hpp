@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <functional>
 #include <string>
 #include <vector>
@@ -33,6 +34,11 @@ Measurement measure(std::vector<std::string> arguments,
 
 /// `peakproof ARGUMENTS --json`, where no argument holds a space.
 Measurement measure_peakproof(const std::string& arguments);
+
+/// A bare send-and-receive loop on io_uring, against a server on loopback.
+Measurement measure_floor(std::uint16_t port, int connections, int seconds);
+
+double cpu_seconds_on(clockid_t clock);
 
 /// The number that stands just before `label`.
 double number_before(std::string_view text, std::string_view label);

@@ -105,10 +105,8 @@ struct Field {
 
 double cpu_seconds_of(pid_t process) {
     clockid_t clock{};
-    timespec used{};
     ::clock_getcpuclockid(process, &clock);
-    ::clock_gettime(clock, &used);
-    return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+    return cpu_seconds_on(clock);
 }
 
 void gateway_contest(const Settings& settings) {
@@ -162,6 +160,10 @@ void http_contest(const std::string& name, const Settings& settings) {
     };
     if (name == "http1") {
         hold("HTTP/1.1, unpaced", {field.peakproof(), field.on_epoll(), field.wrk(), field.k6("single.js")});
+    } else if (name == "floor") {
+        hold("HTTP/1.1, unpaced, beside the least that a client can do",
+             {field.peakproof(),
+              {"a bare loop", std::bind_front(measure_floor, server.port(), field.connections, field.seconds)}});
     } else if (name == "paced") {
         field.seconds *= 2;  // Or starting up would be a good part of the cost.
         hold("HTTP/1.1 at 10,000/s", {field.peakproof("--rate 10000"), field.on_epoll("--rate 10000"),

@@ -19,7 +19,7 @@ log.segment.delete.delay.ms=0
 
 }  // namespace
 
-void kafka_contest(const std::string& name, const Settings& /*settings*/) {
+void kafka_contest(const std::string& name, const Settings& settings) {
     const auto bytes = name.substr(name.find('-') + 1);
     const auto tools = maven_jars(read_file(PEAKPROOF_SOURCE_DIR "/tests/bench/kafka-tools-pom.xml"));
     const fixtures::KafkaBroker broker({{"bench", 1}}, keep_little);
@@ -49,7 +49,7 @@ void kafka_contest(const std::string& name, const Settings& /*settings*/) {
             measurement.remark = "in " + format_duration(since(began));
         });
     };
-    hold_contest(fmt::format("Kafka, {} bytes, acks=all", bytes), 1,
+    hold_contest(fmt::format("Kafka, {} bytes, acks=all", bytes), settings.rounds,
                  {{"peakproof", ours}, {"ProducerPerformance", java}});
 }
 

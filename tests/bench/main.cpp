@@ -13,9 +13,9 @@
 using namespace peakproof;
 
 int main(int argc, char** argv) try {
-    const std::vector<std::string> known{"http1",     "paced",       "tls",     "http2",   "grpc",
-                                         "large",     "connections", "journey", "gateway", "memory",
-                                         "kafka-100", "kafka-1024",  "forecast"};
+    const std::vector<std::string> known{"http1",  "floor",     "paced",       "tls",     "http2",
+                                         "grpc",   "large",     "connections", "journey", "gateway",
+                                         "memory", "kafka-100", "kafka-1024",  "forecast"};
     bench::Settings settings;
     std::vector<std::string> chosen;
     for (int index = 1; index < argc; ++index) {

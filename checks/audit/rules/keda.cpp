@@ -4,6 +4,7 @@
 
 #include "checks/audit/rules.hpp"
 #include "manifests/names.hpp"
+#include "support/yaml_truth.hpp"
 
 namespace peakproof::audit {
 namespace {
@@ -17,7 +18,7 @@ struct Rejection {
 
 std::optional<Rejection> rejection_of(const Metric& trigger) {
     const auto type = trigger.field["metricType"];
-    if (trigger.field["useCachedMetrics"].text() == "true" && (trigger.is_resource() || trigger.name == "cron"))
+    if (yaml::is_true(trigger.field["useCachedMetrics"].text()) && (trigger.is_resource() || trigger.name == "cron"))
         return Rejection{trigger.field.where(), "a " + trigger.name + " trigger cannot use cached metrics",
                          "Remove useCachedMetrics."};
     if (!trigger.is_resource()) {

@@ -48,13 +48,18 @@ bool makes_pods(const yaml::Node& document) {
     if (one_of(kind, {"Pod", "ReplicaSet", "ReplicationController", "Kafka", "RabbitmqCluster", "Redis", "Dragonfly",
                       "Keycloak", "Prometheus", "Alertmanager", "Grafana", "OpenTelemetryCollector", "Naisjob"}))
         return true;
+    // OpenShift's DeploymentConfig and Template, and other makers' autoscalers.
+    const auto& spec = document["spec"];
+    if (spec["template"]["spec"]["containers"] || describes_pods(document["objects"], deepest_pod_field) ||
+        (spec["scaleTargetRef"] && spec["maxReplicas"]))
+        return true;
     // These only speak of pods that something else makes.
     const bool only_refers =
         !api_version.contains('.') || api_version.contains(".k8s.io/") || api_version.contains("fluxcd.io/") ||
         api_version.contains("gatekeeper") ||
         Name(kind).ends_with({"policy", "monitor", "rule", "class", "secret", "config", "configuration",
                               "instrumentation", "topic", "dashboard", "constraints", "analysistemplate"});
-    return !only_refers && describes_pods(document["spec"], deepest_pod_field);
+    return !only_refers && describes_pods(spec, deepest_pod_field);
 }
 
 void unread_releases(const Subject& subject, Reporter& reporter) {

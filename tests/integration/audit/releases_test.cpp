@@ -89,6 +89,11 @@ TEST_CASE_METHOD(GitOpsRepository, "Flux is followed to the charts and folders o
                ContainsSubstring("./data of its repository is not found"));
     CHECK_THAT(audited({with(flux_objects(here, "", chart + "valuesFrom: [{kind: Secret, name: sealed}]"))}),
                ContainsSubstring("its values in Secret sealed"));
+    CHECK_THAT(
+        audited({with(flux_objects(here, "", chart + "valuesFrom: [{kind: Secret, name: sealed, optional: true}]"))}),
+        ContainsSubstring("its values in Secret sealed"));
+    CHECK_THAT(audited({with(flux_objects(here, "", chart) + "---\n" + flux_objects(here, "", chart + values))}),
+               ContainsSubstring("define it differently"));
     const auto from_registry =
         with(flux_objects(here, "postBuild: {}", "chartRef: {kind: OCIRepository, name: api}, " + values));
     CHECK_THAT(audited({from_registry}), ContainsSubstring("HelmRelease store (its source is no Git repository)"));
@@ -119,6 +124,8 @@ TEST_CASE_METHOD(GitOpsRepository, "Argo CD is followed through an application o
     application("data", "path: data");
     const auto root = application("root", "path: apps");
     CHECK(audited({root, "--max-connections", "103"}) == "0 45/100");
+    write("charts/api/.argocd-source-shop.yaml", "helm: {parameters: [{name: pool, value: '20'}]}");
+    CHECK(audited({root, "--max-connections", "103"}) == "1 180/100");
     application("data", "path: data, plugin: {name: sops}");
     CHECK_THAT(audited({root, "--max-connections", "103"}),
                ContainsSubstring("Application data (a plugin renders it)"));
@@ -147,8 +154,10 @@ TEST_CASE_METHOD(GitOpsRepository, "init deploys what a release would, or says w
     CHECK(audited({top.path() / "scenario.yaml", "--max-connections", "103"}) == "0 80/100");
     CHECK_THAT(drafted("postBuild: {}", "{}"),
                ContainsSubstring("cannot be deployed: Kustomization data fills in variables"));
-    CHECK_THAT(drafted("", "{db: {password: hunter2}}"),
-               ContainsSubstring("cannot be deployed") && !ContainsSubstring("hunter2"));
+    for (const auto* values :
+         {"{db: {password: hunter2}}", "{secrets: {stripe: hunter2}}", "{env: [{name: API_KEY, value: hunter2}]}"})
+        CHECK_THAT(drafted("", values), ContainsSubstring("cannot be deployed") && !ContainsSubstring("hunter2"));
+    CHECK_THAT(drafted("", "{cpu: 0.5}"), ContainsSubstring("0.5") && !ContainsSubstring("5E-1"));
 }
 
 }  // namespace peakproof::test

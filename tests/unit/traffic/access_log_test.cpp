@@ -191,3 +191,11 @@ TEST_CASE("a file that is no kind of traffic is refused") {
                       ContainsSubstring("no request to send") && ContainsSubstring("--unsafe-methods"));
     CHECK_THROWS_WITH(traffic::read("/no/such.log", {}), ContainsSubstring("/no/such.log: No such file"));
 }
+
+TEST_CASE("a request that is logged as it begins and as it ends counts once") {
+    const auto begun = logged(0, "GET", "/", 0, R"({{"time": {4}, "method": "{1}", "path": "{2}"}})");
+    const auto ended = logged(0, "GET", "/", 200, R"({{"time": {4}, "method": "{1}", "path": "{2}", "status": {3}}})");
+    CHECK(weights_in(draft_of(begun + ended + begun + ended)) == weights_in(draft_of(ended + ended)));
+    CHECK_THAT(everything_in(draft_of(begun + ended + begun + ended)), ContainsSubstring("log of 2 requests"));
+    CHECK_THAT(everything_in(draft_of(begun + begun)), ContainsSubstring("log of 2 requests"));
+}

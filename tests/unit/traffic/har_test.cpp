@@ -150,3 +150,18 @@ TEST_CASE("an id inside a GraphQL query is carried from the answer that gave it"
         everything_in(draft_of(json::serialize(json::object{{"log", json::object{{"entries", entries}}}})));
     CHECK_THAT(draft, !ContainsSubstring(id) && ContainsSubstring("{{id}}"));
 }
+
+TEST_CASE("a card, a password or a person stays out of the draft, however deep it lies") {
+    for (const auto* body :
+         {R"({"card": {"number": "sesame", "holder": "sesame"}, "address": {"line1": "sesame"}})",
+          R"({"fields": [{"name": "password", "value": "sesame"}]})",
+          R"({"query": "mutation { signup(firstName: \"sesame\") { id } }"})", "<c><phone>sesame</phone></c>",
+          "{\"password\":\u00a0\"sesame\"}", R"({"note": "sesame 4111111111111111"})"}) {
+        INFO(body);
+        CHECK_THAT(everything_in(draft_of(har_with("/pay", posting("application/json", body)))),
+                   !ContainsSubstring("sesame"));
+    }
+    const auto* plain = R"({"query": "query($phone: String) { product(name: \"sesame\") { id } }"})";
+    CHECK_THAT(everything_in(draft_of(har_with("/pay", posting("application/json", plain)))),
+               ContainsSubstring("sesame"));
+}

@@ -266,3 +266,17 @@ TEST_CASE("Azure Monitor's and Cloud Monitoring's counts are divided by their st
     CHECK(google("DELTA") == usual_shape);
     CHECK_THROWS_WITH(google("CUMULATIVE"), ContainsSubstring("is a counter"));
 }
+
+TEST_CASE("a heading's own unit and magnitude are read, or asked about") {
+    const auto shape_under = [](const std::string& heading, const Three& amounts) {
+        return shape_of(export_of("time," + heading + "\n", "{},{}\n", iso_times, amounts));
+    };
+    const auto expected = shape_under("rps", plain_rates);
+    for (const auto* heading : {"Page views/min", "sum(rate(x_total[5m])*60)"})
+        CHECK(shape_under(heading, minute_counts) == expected);
+    CHECK(shape_under("sum(rate(x_total[5m]))*3600", {"360000", "4320000", "1080000"}) == expected);
+    for (const auto* heading : {"k req/s", "krps", "requests per second (thousands)"})
+        CHECK(shape_under(heading, {"0.1", "1.2", "0.3"}) == expected);
+    for (const auto* heading : {"req_min", "sum(rate(x_total[5m]))/1000"})
+        CHECK_THROWS_WITH(shape_under(heading, plain_rates), ContainsSubstring("'per'"));
+}
