@@ -130,7 +130,7 @@ double period_of_rate(const std::string& measure) {
 double magnitude_of(std::string_view measure) {
     const auto words = words_of(measure);
     const auto counts_in_k = [](const std::string& one, const std::string& next) {
-        return one == "k" && (is_listed(next, request_words) || is_listed(next, "rps qps rpm"));
+        return one == "k" && (is_listed(next, request_words) || is_listed(next, "req reqs rps qps rpm"));
     };
     if (any_word_listed(measure, "million millions mio")) return 1e6;
     return any_word_listed(measure, "thousand thousands tsd krps kqps krpm kreq") || measure.contains("(k)") ||

@@ -27,11 +27,10 @@ struct Checkout {
                       recorded_runs / (run.empty() ? row : run),
                       "--reruns",
                       "0",
-                      "--cluster",
-                      "embedded",
                       "--out",
                       "out"};
         command.append_range(more);
+        command.append_range(shared_cluster_flags());
         return run_program({command});
     }
 
@@ -55,12 +54,30 @@ using Rows = std::vector<std::pair<std::string, std::string>>;
 
 /// Each row, and what its first patch changes.
 const Rows patched_rows{
-
+    {"cache-evicts-state", "state's maxmemory policy: noeviction"},
+    {"cache-unbounded", "cache's maxmemory: 24mb"},
+    {"estate", "estate-broken-plans/planner's DB_POOL_SIZE: 9"},
+    {"liveness-on-database", "orchestrator's livenessProbe: a TCP connection to port 8080"},
+    {"nais-kafka-lag", "orders's partitions: 8"},
+    {"no-drain", "orchestrator's preStop hook: 5 s"},
+    {"readiness-on-gateway", "orchestrator's readinessProbe: GET /healthz on port 8080; orchestrator's startupProbe: GET /ready/gateway on port 8080, for up to 300 s"},
+    {"slow-start", "orchestrator's startupProbe: GET /healthz on port 8080, for up to 60 s"},
+    {"sticky-sessions", "the Service orchestrator's sessionAffinity: None"},
+    {"terminating-pods", "orchestrator's DB_POOL_SIZE: 6"},
 };
 
 /// Each row, and a part of what its developer is told.
 const Rows declined_rows{
-
+    {"client-per-request", "Make one client for the process"},
+    {"cold-pods", "Warm a pod up before it reports Ready"},
+    {"gateway-failover", "Give the client's connections a lifetime"},
+    {"held-connection", "End the transaction before calling another service"},
+    {"hot-row", "Shorten the transactions that hold those locks"},
+    {"lying-readiness", "The readiness probe (/ping) passes before the pod can"},
+    {"pinned-grpc", "A Service balances connections"},
+    {"retry-storm", "Bound the retries"},
+    {"slow-dependency", "Make model-gateway faster"},
+    {"slow-query", "Find the slow or repeated queries"},
 };
 
 }  // namespace
@@ -101,6 +118,8 @@ TEST_CASE_METHOD(Checkout, "fix refuses to begin from a run of another rehearsal
                ContainsSubstring("`name`"));
     CHECK_THAT(refusal(fix_unrehearsed("small-pool", {"--variant", "broken", "--set", "checks.http_slo.p99=9s"})),
                ContainsSubstring("`checks`"));
+    CHECK_THAT(refusal(fix_unrehearsed("small-pool", {"--variant", "broken", "--set", "ready_within=9m"})),
+               ContainsSubstring("`ready_within`"));
 }
 
 TEST_CASE_METHOD(Checkout, "fix takes each row whose flaw is in the manifests to a proved GO", "[fix]") {

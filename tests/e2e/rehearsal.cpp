@@ -46,10 +46,15 @@ Rehearsal::~Rehearsal() {
     write_file(kept / "output.txt", output());
 }
 
-Rehearsal Rehearsal::on_shared_cluster(Words arguments, const std::string& command) {
-    arguments.append_range(Words{"--cluster", "embedded"});
+Words shared_cluster_flags() {
+    Words flags{"--cluster", "embedded"};
     for (const auto& setting : split(trim(read_file(source_folder / "tests/e2e/shared-cluster.shape")), '\n'))
-        arguments.append_range(Words{"--set", "cluster." + setting});
+        flags.append_range(Words{"--set", "cluster." + setting});
+    return flags;
+}
+
+Rehearsal Rehearsal::on_shared_cluster(Words arguments, const std::string& command) {
+    arguments.append_range(shared_cluster_flags());
     return Rehearsal(std::move(arguments), command, environment_value("SHARED_CLUSTER_STATE").value_or(""));
 }
 

@@ -72,4 +72,7 @@ private:
     std::optional<fixtures::ServerProcess> process_;
 };
 
+/// Those that make a run take the cluster that the [shared] cases have.
+Words shared_cluster_flags();
+
 }  // namespace peakproof::e2e
