@@ -60,7 +60,9 @@ const Rows patched_rows{
     {"liveness-on-database", "orchestrator's livenessProbe: a TCP connection to port 8080"},
     {"nais-kafka-lag", "orders's partitions: 8"},
     {"no-drain", "orchestrator's preStop hook: 5 s"},
-    {"readiness-on-gateway", "orchestrator's readinessProbe: GET /healthz on port 8080; orchestrator's startupProbe: GET /ready/gateway on port 8080, for up to 300 s"},
+    {"readiness-on-gateway",
+     "orchestrator's readinessProbe: GET /healthz on port 8080; orchestrator's startupProbe: GET /ready/gateway on "
+     "port 8080, for up to 300 s"},
     {"slow-start", "orchestrator's startupProbe: GET /healthz on port 8080, for up to 60 s"},
     {"sticky-sessions", "the Service orchestrator's sessionAffinity: None"},
     {"terminating-pods", "orchestrator's DB_POOL_SIZE: 6"},
@@ -113,12 +115,12 @@ TEST_CASE_METHOD(Checkout, "fix refuses to begin from a run of another rehearsal
         CHECK_FALSE(fs::exists("out"));
         return result.errors;
     };
-    CHECK_THAT(refusal(fix_unrehearsed("small-pool", {})), ContainsSubstring("had --variant broken"));
-    CHECK_THAT(refusal(fix_unrehearsed("small-pool", {"--variant", "broken"}, "cpu-limit")),
+    CHECK_THAT(refusal(fix_unrehearsed("no-drain", {})), ContainsSubstring("had --variant broken"));
+    CHECK_THAT(refusal(fix_unrehearsed("no-drain", {"--variant", "broken"}, "slow-start")),
                ContainsSubstring("`name`"));
-    CHECK_THAT(refusal(fix_unrehearsed("small-pool", {"--variant", "broken", "--set", "checks.http_slo.p99=9s"})),
+    CHECK_THAT(refusal(fix_unrehearsed("no-drain", {"--variant", "broken", "--set", "checks.http_slo.p99=9s"})),
                ContainsSubstring("`checks`"));
-    CHECK_THAT(refusal(fix_unrehearsed("small-pool", {"--variant", "broken", "--set", "ready_within=9m"})),
+    CHECK_THAT(refusal(fix_unrehearsed("no-drain", {"--variant", "broken", "--set", "ready_within=9m"})),
                ContainsSubstring("`ready_within`"));
 }
 
