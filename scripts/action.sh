@@ -35,7 +35,7 @@ fix_run() {
     [ ! -f "$run/fix/fix.md" ] || { echo && cat "$run/fix/fix.md"; } >>"$GITHUB_STEP_SUMMARY"
 }
 
-mapfile -t scenarios < <(words_of "$SCENARIOS")
+mapfile -t scenarios < <(words_of "${SCENARIOS?}")
 mapfile -t arguments < <(words_of "${ARGUMENTS-}")
 status=0
 "$program" run --cluster kind --out "$OUT" "${scenarios[@]}" "${arguments[@]}" || status=$?

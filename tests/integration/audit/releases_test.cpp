@@ -126,6 +126,7 @@ TEST_CASE_METHOD(GitOpsRepository, "Argo CD is followed through an application o
     CHECK(audited({root, "--max-connections", "103"}) == "0 45/100");
     write("charts/api/.argocd-source-shop.yaml", "helm: {parameters: [{name: pool, value: '20'}]}");
     CHECK(audited({root, "--max-connections", "103"}) == "1 180/100");
+    fs::remove(top.path() / "charts/api/.argocd-source-shop.yaml");
     application("data", "path: data, plugin: {name: sops}");
     CHECK_THAT(audited({root, "--max-connections", "103"}),
                ContainsSubstring("Application data (a plugin renders it)"));

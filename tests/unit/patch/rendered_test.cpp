@@ -347,7 +347,11 @@ TEST_CASE("a file that is deployed twice, through a link, is not edited") {
 TEST_CASE("an overlay's suffix does not make one object of its base pass for another") {
     Repository repository;
     write_base(repository);
-    repository.write("base/hpa.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: api-eu}}");
+    repository.write("base/hpa.yaml",
+                     "{apiVersion: apps/v1, kind: Deployment, metadata: {name: api-eu}, spec: {template: {spec: "
+                     "{containers: [{name: api}]}}}}");
     repository.write("prod/kustomization.yaml", "resources: [../base]\nnameSuffix: -eu\n");
-    CHECK(repository({value(Setting::replicas, "6", "api-eu")}).contains("- name: api\n"));
+    const auto edits = repository({value(Setting::replicas, "6", "api-eu")});
+    INFO(edits);
+    CHECK(edits.contains("- name: api\n"));
 }
