@@ -24,6 +24,7 @@ foreach(folder
     harness/patch
     harness/init
     harness/fit
+    harness/forecast
     harness/gateway
     harness/observers
     harness/agent

@@ -5,6 +5,7 @@
 #include "checks/evidence/evidence.hpp"
 #include "checks/node_advice.hpp"
 #include "checks/outcome.hpp"
+#include "model/scenario/hpa_tolerance.hpp"
 #include "model/scenario/new_nodes.hpp"
 #include "support/text.hpp"
 

@@ -139,6 +139,15 @@ void conclude(CheckResult& result, Doubt doubt, const Evidence& evidence, const 
     put(result, std::move(doubt));
 }
 
+void apply_waiver(CheckResult& result, const CheckEntry& entry, bool is_doubt, const Header& header) {
+    const auto* waiver = entry.part->waiver();
+    if (waiver == nullptr) return;
+    // Nobody chose to have that question asked, so its doubts may be waived too.
+    const bool waivable_doubt = is_doubt && is_judged_unasked(entry.type) && result.cause != "check_crashed";
+    result.waiver = *waiver;
+    result.waived = (result.status == Status::fail || waivable_doubt) && waiver->in_force(header);
+}
+
 /// A forecast's word on a check that its model does not play. Only a real run's `conclude` can have made that a pass.
 std::optional<CheckResult> carried_result(const History& history, const CheckEntry& entry) {
     for (const auto& forecast : history.all<Forecast>()) {
@@ -151,10 +160,7 @@ std::optional<CheckResult> carried_result(const History& history, const CheckEnt
         put(result, {carried->cause, (carried->cause == "not_modelled" ? "" : "in the run, ") + carried->summary,
                      carried->fix});
         if (carried->held) result.status = *carried->held ? Status::pass : Status::fail;
-        if (const auto* waiver = entry.part->waiver()) {
-            result.waiver = *waiver;
-            result.waived = result.status != Status::pass && waiver->in_force(history.header);
-        }
+        apply_waiver(result, entry, !carried->held, history.header);
         return result;
     }
     return std::nullopt;
@@ -168,16 +174,9 @@ CheckResult judge_one(const Hearing& hearing, const CheckEntry& entry) {
     result.question = entry.part->question();
     Evidence evidence(hearing.run, hearing.workloads);
     std::variant<Held, Broken, Doubt> outcome = attempt(hearing, *entry.part, evidence, result);
-    // Nobody chose to have that question asked, so its doubts may be waived too.
-    const auto* doubt = std::get_if<Doubt>(&outcome);
-    const bool waivable_doubt = doubt != nullptr && is_judged_unasked(entry.type) && doubt->cause != "check_crashed";
     std::visit([&](auto& each) { conclude(result, std::move(each), evidence, hearing); }, outcome);
     result.sources = evidence.sources();
-    if (const auto* waiver = entry.part->waiver()) {
-        result.waiver = *waiver;
-        result.waived =
-            (result.status == Status::fail || waivable_doubt) && waiver->in_force(hearing.run.history.header);
-    }
+    apply_waiver(result, entry, std::holds_alternative<Doubt>(outcome), hearing.run.history.header);
     return result;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "checks/evidence/scaling.hpp"
+#include "model/scenario/hpa_tolerance.hpp"
 
 namespace peakproof::forecast {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "checks/diagnosis/diagnosis.hpp"
 #include "checks/diagnosis/inquiry.hpp"
+#include "checks/evidence/calls.hpp"
 #include "checks/routed_loads.hpp"
 #include "forecast/pod_costs.hpp"
 #include "forecast/work_done.hpp"
@@ -50,6 +51,12 @@ public:
         }
         for (const auto& model : history_.all<ScaleModel>()) found_.divisor = model.divisor;
         for (const auto& coverage : history_.all<Coverage>()) found_.observers.insert(coverage.observer);
+        for (const auto& window : history_.all<GatewayWindow>()) found_.gateways.insert(window.service);
+        for (const auto& service : found_.gateways) {
+            for (const auto& caller : callers_of(history_, service)) {
+                if (found_.workloads.contains(caller)) found_.workloads.at(caller).calls.insert(service);
+            }
+        }
         trace_work();
         for (auto& [name, workload] : found_.workloads) measure(name, workload);
         for (const auto& name : std::views::keys(scenario_.databases)) measure_database(name);
@@ -178,7 +185,8 @@ private:
         queue.pause = rebalance_pause(*backlog, pods, queue.commit_delay);
         const auto flat_out = rate_flat_out(work, queue.commit_delay, queue.partitions);
         workload.saturated = flat_out.has_value();
-        workload.proven = flat_out.value_or(most_done(work));
+        workload.proven = flat_out ? flat_out->best : most_done(work);
+        if (flat_out && flat_out->best > 0) workload.unsure_by = 1 - (flat_out->usual / flat_out->best);
     }
 
     void measure_database(const std::string& name) {

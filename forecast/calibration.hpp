@@ -32,9 +32,11 @@ struct WorkloadCalibration {
     std::set<std::string> services;
     std::set<std::string> loads;          ///< The HTTP loads that reach it. Its work is their sum.
     std::optional<Needs::Pair> consumes;  ///< A group and its topic, if that is its work instead.
+    std::set<std::string> calls;          ///< The Services whose gateway it was seen to cross.
     std::optional<CpuCost> cpu;
     std::optional<double> cpu_limit;  ///< In the run.
     double proven = 0;                ///< The most work a second that one pod was seen to do.
+    double unsure_by = 0;             ///< The share by which `proven` may be too high, beyond the error of measuring.
     bool saturated = false;           ///< More was asked of it, so `proven` is all that it can do.
     bool sheds = false;               ///< Once it was full, it turned requests away, and did not let them time out.
     std::map<std::string, double> metrics;  ///< An autoscaler's figure for each pod, for one request a second.
@@ -90,6 +92,7 @@ struct Calibration {
     std::map<std::string, LoadCalibration> loads;
     std::map<std::string, DatabaseCalibration> databases;
     std::map<Needs::Pair, QueueCalibration> queues;  ///< By group and topic.
+    std::set<std::string> gateways;                  ///< By Service.
     std::set<SourceId> observers;
     std::map<std::string, double> peak_rates;  ///< By load.
 };

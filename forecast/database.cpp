@@ -115,6 +115,7 @@ void DatabaseModel::advance() {
     const auto refused = all_wanted - total_ - (fault_.wanted - fault_.held);
     if (!changes.groups.empty()) around_.recording.add(around_.now, std::move(changes));
     if (refused > 0 && around_.now >= next_refusal_) {
+        has_refused_ = true;
         next_refusal_ = around_.now + 1s;
         around_.recording.add(around_.now,
                               LoginsRefused{name_, RefusalEvidence::server_log, refused, "too many connections"});

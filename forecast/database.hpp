@@ -18,6 +18,7 @@ public:
     void advance();
 
     std::int64_t most_wanted() const { return most_wanted_; }
+    bool has_refused() const { return has_refused_; }
     std::int64_t usable() const;
     /// The largest share of the usable connections of the moment that was wanted.
     double tightest() const { return tightest_; }
@@ -45,6 +46,7 @@ private:
     std::map<const Tier*, std::map<std::int64_t, Holder>> pods_;  ///< By each pod's number.
     std::int64_t total_ = 0;
     bool at_rest_ = false;  ///< Every pod has what it wants, and none is coming or going.
+    bool has_refused_ = false;
     Duration next_refusal_{};
     std::int64_t most_wanted_ = 0;
     double tightest_ = 0;

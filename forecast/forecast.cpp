@@ -75,6 +75,7 @@ private:
             outlooks, [&](const Outlook& each) { return each.decision != outlooks[*shown].decision; });
         if (differs != outlooks.end() && differs->decision != Decision::go)
             forecast_.unknowns.push_back(unsettled(*differs));
+        add_refusals(outlooks);
         add_needs(outlooks);
         return std::move(outlooks[*shown].run.records);
     }
@@ -137,6 +138,19 @@ private:
                 fmt::format("Give it more pods. Or run `peakproof headroom` up to {:.2g} times the run's load, and "
                             "forecast from its folder.",
                             std::ceil(10 * past_proof(*busiest)) / 10)};
+    }
+
+    // In the model a pod that is refused a connection serves as well as any other.
+    void add_refusals(const std::vector<Outlook>& outlooks) {
+        std::set<std::string> databases;
+        for (const auto& outlook : outlooks) {
+            if (outlook.decision == Decision::go) databases.insert_range(outlook.run.refused_logins);
+        }
+        for (const auto& name : databases)
+            forecast_.unknowns.push_back(
+                {"not_modelled",
+                 fmt::format("{} would refuse logins, and the model cannot tell what pods do then.", name),
+                 "Make the pools fit, or run the scenario with these settings."});
     }
 
     void add_needs(const std::vector<Outlook>& outlooks) {

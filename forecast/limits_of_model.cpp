@@ -161,9 +161,22 @@ private:
         });
     }
 
+    // The model's consumers keep their pace through a fault on a Service.
+    void consumers_in(const FaultPlan& fault) {
+        const auto target = std::ranges::find(plan_.scenario.faults, fault.name, &FaultEntry::name)->part->target();
+        if (!target || target->object.kind != "Service") return;
+        const auto& service = target->object.name;
+        for (const auto& [name, workload] : calibration_.workloads) {
+            if (workload.consumes && (workload.calls.contains(service) || !calibration_.gateways.contains(service)))
+                unknown("not_modelled",
+                        fmt::format("the model cannot tell what {} does to {}'s consumers.", fault.name, name));
+        }
+    }
+
     void faults(const FaultPlan& fault) {
         using enum FaultPlan::Kind;
         if (fault.kind == limit_connections || fault.kind == take_connections) return;
+        if (fault.kind == as_measured) consumers_in(fault);
         for (const auto& [name, load] : plan_.scenario.load) {
             if (!load.http || !calibration_.loads.contains(name)) continue;
             const auto& in_fault = calibration_.loads.at(name).in_fault;

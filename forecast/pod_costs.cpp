@@ -163,7 +163,7 @@ double age_skew(const Backlog& backlog) {
     return in_order < shortest_backlog ? 1 : std::max(1.0, to_seconds(oldest) / to_seconds(in_order));
 }
 
-std::optional<double> rate_flat_out(const WorkDone& work, Duration commit_delay, std::int64_t partitions) {
+std::optional<FlatOut> rate_flat_out(const WorkDone& work, Duration commit_delay, std::int64_t partitions) {
     std::vector<double> rates;
     for (auto end = stretch + 1; end <= work.done.size(); ++end) {
         const auto is_behind = [&](std::size_t second) { return work.queued(second, (2 * commit_delay) + 2s); };
@@ -172,7 +172,7 @@ std::optional<double> rate_flat_out(const WorkDone& work, Duration commit_delay,
     }
     // High among them, since some consumers stand idle in a rebalance, or once their own partitions are done.
     if (rates.size() < 3 || partitions == 0) return std::nullopt;
-    return quantile(rates, 0.75);
+    return FlatOut{quantile(rates, 0.75), quantile(rates, 0.5)};
 }
 
 }  // namespace peakproof::forecast

@@ -222,6 +222,7 @@ private:
                       .length = now_};
         for (const auto& [name, database] : databases_) {
             run.connections_wanted[name] = database.most_wanted();
+            if (database.has_refused()) run.refused_logins.insert(name);
             run.connections_usable[name] = database.usable();
             run.strain = std::max(run.strain, database.tightest());
         }

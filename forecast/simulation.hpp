@@ -9,6 +9,7 @@ struct Simulated {
     std::vector<Record> records;
     std::map<std::string, Tier::Peaks> workloads;
     std::map<std::string, std::int64_t> connections_wanted, connections_usable;
+    std::set<std::string> refused_logins;  ///< The databases that did.
     std::map<std::string, std::int64_t> partitions_wanted;
     /// How near the nearest known limit came, as a share of it: connections, or the work of pods that were seen full.
     double strain = 0;

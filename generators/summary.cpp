@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "model/load/plan_summary.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -30,10 +31,6 @@ std::string spread(const Histogram& histogram) {
     return fmt::format("p50 {}, p90 {}, p99 {}, max {}", format_duration(histogram.percentile(50)),
                        format_duration(histogram.percentile(90)), format_duration(histogram.percentile(99)),
                        format_duration(histogram.max()));
-}
-
-std::string format_rate(double per_second) {
-    return (per_second < 100 ? fmt::format("{:.3g}", per_second) : format_count(std::llround(per_second))) + "/s";
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "support/error.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "support/yaml_template.hpp"
 
@@ -50,9 +51,8 @@ std::string shown(Count count) {
 Count whole_number(std::string_view text) {
     text = trim(text);
     if (text.ends_with(".0")) text.remove_suffix(2);
-    std::int32_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    return error == std::errc{} && end == text.end() && number >= 0 ? Count(number) : Count();
+    const auto number = whole_text_as<std::int32_t>(text);
+    return number >= 0 ? Count(*number) : Count();
 }
 
 Count portion(std::string_view amount, Count whole, Round round) {

@@ -69,11 +69,8 @@ std::optional<ServerUrl> parse_address(std::string_view text) {
     text = trim(text);
     if (const auto mark = text.find("://"); mark != nowhere && text.find_first_of(" =\n\"@/") > mark)
         return parse_url(text.substr(0, mark), text.substr(mark + 3));
-    if (const auto mark = text.find("@tcp("); mark != nowhere && text.find_first_of(" \n") > mark) {
-        auto address = parse_url("mysql", text);
-        address.is_go_dsn = true;
-        return address;
-    }
+    if (const auto mark = text.find("@tcp("); mark != nowhere && text.find_first_of(" \n") > mark)
+        return parse_url("mysql", text);  // Go's user:password@tcp(host:port)/database
     ServerUrl address;
     read_parameters(address, text, text.contains(';') ? ";" : " ");
     const auto& given = address.parameters;

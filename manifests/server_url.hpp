@@ -16,7 +16,6 @@ struct ServerUrl {
     std::string password;
     std::string database;
     std::map<std::string, std::string> parameters;
-    bool is_go_dsn = false;  ///< user:password@tcp(host:port)/database, whose scheme is given as "mysql".
 
     bool is_sql() const;
 };

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "manifests/file_settings.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::manifest {
 namespace {
@@ -30,14 +31,6 @@ SettingValues values_in(Variable file, const std::string& text) {
 
 constexpr std::string_view shell_quotes = "\"'";
 constexpr std::string_view ends_of_word = " \t\n;)\"'";
-
-std::string as_shell_word(const std::string& value) {
-    const auto is_plain = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || std::string_view("-_./:@=+,").contains(static_cast<char>(letter));
-    };
-    if (!value.empty() && std::ranges::all_of(value, is_plain)) return value;
-    return "'" + boost::replace_all_copy(value, "'", R"('\'')") + "'";
-}
 
 // Where the value that begins at `from` ends. `open_quote` is the one before its flag, if there is one.
 std::size_t end_of_value(const std::string& script, std::size_t from, char open_quote) {
@@ -63,7 +56,7 @@ bool set_flag_in_script(std::string& script, const std::string& flag, const std:
             !std::string_view("= ").contains(script[after]))
             continue;
         const bool is_quoted = shell_quotes.contains(before) && script[after] == '=';
-        const auto word = is_quoted ? value : as_shell_word(value);
+        const auto word = is_quoted ? value : shell_word(value);
         script.replace(from, end_of_value(script, from, is_quoted ? before : ' ') - from, word);
         at = from + word.size();
         found = true;

@@ -103,4 +103,8 @@ T from_json(const json::value& source) {
     }
 }
 
+inline json::value text_or_null(const std::string& text) {
+    return text.empty() ? json::value() : json::value(text);
+}
+
 }  // namespace peakproof

@@ -5,8 +5,11 @@
 #include <numeric>
 #include <ranges>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/beast/core/detail/base64.hpp>
 #include <boost/locale/utf.hpp>
+#include <boost/url/decode_view.hpp>
+#include <boost/url/pct_string_view.hpp>
 #include <fmt/ranges.h>
 #include <openssl/rand.h>
 
@@ -78,6 +81,25 @@ std::string suggest(std::string_view word, std::span<const std::string> candidat
     if (distance(closest) <= std::max<std::size_t>(2, word.size() / 3))
         return fmt::format("did you mean '{}'?", closest);
     return fmt::format("choose from {}", fmt::join(candidates, ", "));
+}
+
+std::string listed(const std::vector<std::string>& items, std::size_t most) {
+    if (items.size() < 2) return items.empty() ? "" : printable(items[0]);
+    const auto shown = std::min(items.size() - 1, most);
+    const auto last = items.size() - shown > 1 ? fmt::format("{} more", items.size() - shown) : items.back();
+    return printable(fmt::format("{} and {}", fmt::join(items | std::views::take(shown), ", "), last));
+}
+
+std::string shell_word(const std::string& text) {
+    const bool plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || std::string_view("-_./=:%@+,").contains(static_cast<char>(letter));
+    });
+    return plain ? text : "'" + boost::replace_all_copy(text, "'", "'\\''") + "'";
+}
+
+std::string url_decoded(std::string_view encoded) {
+    const auto valid = boost::urls::make_pct_string_view(encoded);
+    return valid ? valid->decode() : std::string(encoded);
 }
 
 std::string to_base64(std::string_view bytes) {

@@ -21,6 +21,15 @@ std::string counted(std::int64_t count, std::string_view noun);
 /// "did you mean 'x'?" where a candidate is close, else the list of candidates.
 std::string suggest(std::string_view word, std::span<const std::string> candidates);
 
+/// "a, b and c", or past `most` of them "a, b and 7 more".
+std::string listed(const std::vector<std::string>& items, std::size_t most = 8);
+
+/// In quotes, if a shell would read it as anything but one word.
+std::string shell_word(const std::string& text);
+
+/// Text whose escapes are not valid stays as it is.
+std::string url_decoded(std::string_view encoded);
+
 std::string to_base64(std::string_view bytes);
 std::string from_base64(std::string_view text);
 

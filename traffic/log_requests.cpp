@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "model/load/words.hpp"
+#include "support/text.hpp"
 #include "traffic/shapes.hpp"
 
 namespace peakproof::traffic {

@@ -55,11 +55,6 @@ std::string as_url_value(std::string_view text) {
     return percent_encoded(text, "-._~");
 }
 
-std::string url_decoded(std::string_view encoded) {
-    const auto valid = boost::urls::make_pct_string_view(encoded);
-    return valid ? valid->decode() : std::string(encoded);
-}
-
 std::string_view bare_host(std::string_view authority) {
     authority.remove_prefix(authority.rfind('@') + 1);
     return authority.ends_with(":80") || authority.ends_with(":443") ? authority.substr(0, authority.rfind(':'))
@@ -91,13 +86,6 @@ std::vector<Parameter> parameters_of(std::string_view query) {
             parameters.push_back({name, pair.substr(std::min(name.size() + 1, pair.size())), name == pair});
     }
     return parameters;
-}
-
-std::string listed(const std::vector<std::string>& items, std::size_t most) {
-    if (items.size() < 2) return items.empty() ? "" : printable(items[0]);
-    const auto shown = std::min(items.size() - 1, most);
-    const auto last = items.size() - shown > 1 ? fmt::format("{} more", items.size() - shown) : items.back();
-    return printable(fmt::format("{} and {}", fmt::join(items | std::views::take(shown), ", "), last));
 }
 
 }  // namespace peakproof::traffic

@@ -18,8 +18,6 @@ std::string as_json_string(std::string_view text);
 std::string as_url_part(std::string_view encoded);
 std::string as_url_value(std::string_view text);
 
-std::string url_decoded(std::string_view encoded);
-
 struct Target {
     std::string_view host;  ///< Empty unless it was a whole URL. It has no login, and no port of 80 or 443.
     std::string_view path;
@@ -37,8 +35,5 @@ struct Parameter {
 
 /// Of a query or a form.
 std::vector<Parameter> parameters_of(std::string_view query);
-
-/// "a, b, c and 4 more"
-std::string listed(const std::vector<std::string>& items, std::size_t most = 5);
 
 }  // namespace peakproof::traffic

@@ -21,14 +21,6 @@ std::string suppression_reason(const Object* object, std::string_view rule) {
 
 }  // namespace
 
-std::string listed(const std::vector<std::string>& names) {
-    if (names.size() < 2) return names.empty() ? "" : names.front();
-    const auto first = std::min(names.size() - 1, most_names_shown);
-    const auto rest = names.size() - first;
-    return fmt::format("{} and {}", fmt::join(names | std::views::take(first), ", "),
-                       rest == 1 ? names.back() : fmt::format("{} more", rest));
-}
-
 Finding Reporter::finding_about(const Object* object, const Workload* workload, const yaml::Location& where) const {
     Finding finding{std::string(rule_.id), rule_.severity, rule_.is_question(),
                     workload != nullptr ? workload->name() : "",

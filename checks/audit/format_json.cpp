@@ -3,10 +3,6 @@
 namespace peakproof::audit {
 namespace {
 
-json::value text_or_null(const std::string& text) {
-    return text.empty() ? json::value() : json::value(text);
-}
-
 json::value file_of(const yaml::Location& where) {
     return where.file ? json::value(*where.file) : json::value();
 }

@@ -31,9 +31,6 @@ struct Wording {
     std::string fix;  ///< WORKLOAD becomes the workload's name, if there is only one.
 };
 
-/// "a, b and c". A long list is cut short.
-std::string listed(const std::vector<std::string>& names);
-
 /// Files findings under one rule, and honours the annotations that suppress it.
 class Reporter {
 public:

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "checks/diagnosis/inquiry.hpp"
+#include "model/scenario/hpa_tolerance.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::diagnosis {

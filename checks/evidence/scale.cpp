@@ -64,7 +64,7 @@ Doubt too_easy(const ScaleModel::Part& part, double divisor) {
     Doubt doubt{"rounded_in_favour",
                 fmt::format("the model had it easier than production: {}.", rounding_in_words(part)),
                 "Rehearse that workload at its full load, in a scenario of its own."};
-    if (part.production > part.model) {
+    if (part.production > part.model && part.production < divisor) {
         doubt.remedy = fmt::format("Rehearse at --fit=1/{:g} or larger, or raise that figure to {:g} for the peak.",
                                    part.production, divisor);
     } else if (part.workload.empty()) {

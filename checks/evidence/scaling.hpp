@@ -4,8 +4,6 @@
 
 namespace peakproof::inline facts {
 
-inline constexpr double hpa_tolerance = 0.1;  ///< The controller's default.
-
 /// The defaults are Kubernetes' own.
 struct AutoscalerTimings {
     Duration cycle = 15s;

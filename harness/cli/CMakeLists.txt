@@ -2,6 +2,7 @@ peakproof_library(cli LINKS
   CLI11::CLI11
   conductor
   fixing
+  forecast_reader
   generators
   init
   lab

@@ -4,13 +4,14 @@
 #include <fmt/format.h>
 
 #include "forecast/forecast.hpp"
+#include "harness/cli/files_digest.hpp"
 #include "harness/cli/forecasting.hpp"
 #include "harness/cli/judging.hpp"
 #include "harness/cli/manifest_source.hpp"
 #include "harness/cli/scenario_options.hpp"
 #include "harness/cli/worst_script.hpp"
 #include "harness/conductor/headroom_results.hpp"
-#include "harness/fit/what_if.hpp"
+#include "harness/forecast/what_if.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::cli {
@@ -114,10 +115,15 @@ ExitCode run_forecast(const ForecastArguments& options) {
         value = assignments.at(key);
     }
     const auto as_run = read_scenario(request, catalogue());
+    if (!header.files_digest.empty() && header.files_digest != files_digest(as_run))
+        throw BadInput(
+            fmt::format("{} or its manifests have changed since the run, which does not show what the change does. "
+                        "Run it again; or put the files back, and give the change as --set or --manifests.",
+                        as_run.file.string()));
     for (const auto& [key, value] : assignments) request.overrides[key] = value;
     auto asked = read_scenario(request, catalogue());
     const bool of_production = !options.production.paths.empty();
-    if (of_production) fit::overlay(asked, options.production.read());
+    if (of_production) forecast::overlay(asked, options.production.read());
     forecast::Question question{plan_for(as_run, asked, of_production), forecast_header(options, header, asked),
                                 options.worst};
     set_size(question.plan, options);

@@ -8,8 +8,8 @@
 #include "harness/conductor/conductor.hpp"
 #include "harness/conductor/preflight.hpp"
 #include "harness/conductor/readiness.hpp"
-#include "harness/fit/forecast_plan.hpp"
-#include "harness/fit/what_if.hpp"
+#include "harness/forecast/forecast_plan.hpp"
+#include "harness/forecast/what_if.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -42,7 +42,7 @@ std::optional<std::string> why_not_to_forecast_from(const StoredRun& run) {
 forecast::Plan plan_for(const LoadedScenario& as_run, const LoadedScenario& asked, bool of_production) {
     if (asked.manifests.empty())
         throw BadInput("the scenario deploys nothing, so give the manifests of what it ran against: --manifests PATH");
-    auto plan = fit::forecast_plan(asked);
+    auto plan = forecast::forecast_plan(asked);
     std::int64_t pods = 0;
     for (const auto& workload : std::views::values(plan.workloads)) pods += workload.most_pods();
     if (pods > most_pods_modelled)
@@ -50,7 +50,7 @@ forecast::Plan plan_for(const LoadedScenario& as_run, const LoadedScenario& aske
             fmt::format("the manifests allow {}, and a forecast takes at most 20,000", counted(pods, "pod")));
     plan.unmet = unmet_replicas;
     if (!as_run.scenario.deploy.empty())
-        plan.unknowns.append_range(fit::unmodelled_changes(as_run, asked, of_production));
+        plan.unknowns.append_range(forecast::unmodelled_changes(as_run, asked, plan, of_production));
     add_what_the_audit_finds(plan, asked);
     return plan;
 }

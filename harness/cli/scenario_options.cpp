@@ -9,16 +9,11 @@
 
 #include "checks/evidence/scale.hpp"
 #include "harness/cli/catalogue.hpp"
+#include "harness/cli/files_digest.hpp"
 #include "harness/fit/fit.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::cli {
-
-std::string shell_word(const std::string& text) {
-    const bool plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || std::string_view("-_./=:%@").contains(static_cast<char>(letter));
-    });
-    return plain ? text : "'" + boost::replace_all_copy(text, "'", "'\\''") + "'";
-}
 
 std::string file_name_from(std::string name) {
     std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
@@ -107,6 +102,7 @@ RunOptions RehearsalOptions::run_options(const fs::path& path, const LoadedScena
                   .command = "peakproof run " + shell_word(path.string()),
                   .seed = seed.value_or(std::random_device()())};
     header.scenario_path = fs::proximate(fs::absolute(path), fs::absolute(folder)).string();
+    header.files_digest = files_digest(loaded);
     const auto add = [&](std::string_view flag, const std::string& value) {
         if (!value.empty()) header.command += fmt::format(" {} {}", flag, shell_word(value));
     };

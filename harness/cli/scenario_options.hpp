@@ -6,7 +6,6 @@
 
 namespace peakproof::cli {
 
-std::string shell_word(const std::string& text);
 std::string file_name_from(std::string name);
 std::string catalogue_help();
 

@@ -5,6 +5,7 @@
 #include "harness/cli/scenario_options.hpp"
 #include "harness/fit/fit.hpp"
 #include "support/secrets.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "checks/evidence/scaling.hpp"
+#include "model/scenario/hpa_tolerance.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {

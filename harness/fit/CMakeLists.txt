@@ -1,1 +1,1 @@
-peakproof_library(fit LINKS forecast scenario_reader)
+peakproof_library(fit LINKS checks scenario_reader)

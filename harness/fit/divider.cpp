@@ -33,6 +33,14 @@ std::int64_t Divider::most_pods(ScaleModel::Part part, std::int64_t production) 
     return pods;
 }
 
+const ScaleModel::Part* Divider::pods_of(const std::string& workload) const {
+    const auto found = std::ranges::find_if(model_.parts, [&](const ScaleModel::Part& part) {
+        return part.workload == workload &&
+               (part.setting == Setting::max_replicas || part.setting == Setting::replicas);
+    });
+    return found != model_.parts.end() ? &*found : nullptr;
+}
+
 std::int64_t Divider::room(std::string what, std::int64_t production) {
     if (production == 0 || static_cast<double>(production) >= model_.divisor)
         return count({std::move(what)}, production, Harder::when_lower);

@@ -27,6 +27,9 @@ public:
     std::int64_t shared(std::string what, std::int64_t production, std::int64_t reserve = 0);
     double rate(std::string what, double production);
 
+    /// The part that `most_pods` noted for a workload, or null.
+    const ScaleModel::Part* pods_of(const std::string& workload) const;
+
     /// For what the caller has worked out itself.
     void note(ScaleModel::Part part) { model_.parts.push_back(std::move(part)); }
     void leave_whole(std::string what) { model_.left_whole.push_back(std::move(what)); }

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "checks/audit/audit.hpp"
+#include "checks/audit/consumers.hpp"
 #include "harness/fit/editing.hpp"
 #include "harness/fit/footprint.hpp"
 #include "harness/scenario/scenario_facts.hpp"
@@ -126,11 +127,44 @@ void change_partitions(std::vector<Node>& manifests,
     }
 }
 
-void divide_partitions(LoadedScenario& loaded, Divider& divider) {
+/// How many times its even share the consumer with the most partitions has.
+double unevenness(double partitions, double pods) {
+    return std::ceil(partitions / pods) * pods / partitions;
+}
+
+// 100 partitions leave some of 80 consumers two each, which two partitions for two consumers do not show.
+void note_evened_consumers(const LoadedScenario& loaded, const std::string& topic, std::int64_t production,
+                           std::int64_t model, Divider& divider) {
+    constexpr double slight = 1.05;
+    auto options = audit_options(loaded);
+    options.name_space = loaded.target.name_space;
+    const audit::Model objects(loaded.manifests, options);
+    for (const auto& workload : objects.workloads) {
+        const auto name = name_in_run(loaded.scenario, workload.object->name_space, workload.name());
+        const auto consumer = audit::consumer_in(workload);
+        const auto* pods = divider.pods_of(name);
+        if (!consumer || pods == nullptr || pods->model <= 0 || (consumer->topic != topic && topic != any_new_topic))
+            continue;
+        const double real = unevenness(static_cast<double>(production), pods->production);
+        const double seen =
+            unevenness(static_cast<double>(model), pods->model) * pods->production / (pods->model * divider.divisor());
+        if (real > slight * seen)
+            divider.note({.what = fmt::format("the load on {}'s busiest consumer, in percent of an even share", name),
+                          .workload = name,
+                          .production = std::round(100 * real),
+                          .model = std::round(100 * seen),
+                          .lean = Lean::in_favour});
+    }
+}
+
+void divide_partitions(LoadedScenario& loaded, const LoadedScenario& production, Divider& divider) {
     std::set<std::string> topics;
     change_partitions(loaded.manifests, [&](const std::string& topic, std::int64_t partitions) {
         topics.insert(topic);
-        return divider.count({"the partitions of " + topic, "", Setting::partitions}, partitions, Harder::when_lower);
+        const auto few =
+            divider.count({"the partitions of " + topic, "", Setting::partitions}, partitions, Harder::when_lower);
+        if (few > 0) note_evened_consumers(production, topic, partitions, few, divider);
+        return few;
     });
     for (const auto& topic : std::views::values(loaded.scenario.needs.lags)) {
         if (!topics.contains(any_new_topic) && topics.insert(topic).second)
@@ -208,7 +242,7 @@ std::int64_t servers_reserve(const LoadedScenario& loaded, const std::string& da
 
 void divide_limits(LoadedScenario& loaded, const LoadedScenario& production, Divider& divider) {
     divide_connections(loaded, production, divider);
-    divide_partitions(loaded, divider);
+    divide_partitions(loaded, production, divider);
     divide_redis_memory(loaded, divider);
     divide_quotas(loaded, production, divider);
 }

@@ -65,7 +65,7 @@ public:
         put(made_at(spec, keys->least), std::to_string(model_least));
         if (static_cast<double>(*most) < divider_.divisor()) undivided_.insert(workload_);
         divide_totals(spec);
-        if (model_least < model_most) divide_steps(spec, keys->behavior, model_least);
+        if (model_least < model_most) divide_steps(spec, keys->behavior, model_least, model_most);
     }
 
     void divide_workload(Node& object) {
@@ -144,7 +144,7 @@ private:
         }
     }
 
-    void divide_steps(Node& spec, const char* behavior, std::int64_t least) {
+    void divide_steps(Node& spec, const char* behavior, std::int64_t least, std::int64_t most) {
         const auto policies = behavior != nullptr ? fmt::format("{}.scaleUp.policies", behavior) : "";
         if (behavior == nullptr || !Field(spec).at(policies).given()) {
             if (least >= pods_added_by_default) return;  // Doubling is the larger step, as it is in production.
@@ -160,18 +160,39 @@ private:
             return;
         }
         for (auto& policy : made_at(spec, policies).children) {
-            const auto pods = manifest::whole_number(policy["value"].text);
+            const auto value = manifest::whole_number(policy["value"].text);
             const auto period = manifest::whole_number(policy["periodSeconds"].text);
-            if (policy["type"].text != "Pods" || !pods || !period) continue;
-            const auto step = divider_.count(part("step up"), *pods, Harder::when_lower);
-            put(made_at(policy, "value"), std::to_string(step));
+            if (!value || !period || *value == 0) continue;
             // A step that is too large comes that much less often.
-            const double excess = std::max(1.0, divider_.divisor() * static_cast<double>(step) /
-                                                    static_cast<double>(std::max<std::int64_t>(1, *pods)));
+            const double excess =
+                policy["type"].text == "Pods" ? divide_step(policy, *value) : excess_of_share(*value, least, most);
             const auto longer =
                 std::min<double>(longest_policy_period, std::ceil(static_cast<double>(*period) * excess));
             put(made_at(policy, "periodSeconds"), std::to_string(std::llround(longer)));
         }
+    }
+
+    /// Returns how many times too large the step is then.
+    double divide_step(Node& policy, std::int64_t pods) {
+        const auto step = divider_.count(part("step up"), pods, Harder::when_lower);
+        put(made_at(policy, "value"), std::to_string(step));
+        return std::max(1.0, divider_.divisor() * static_cast<double>(step) / static_cast<double>(pods));
+    }
+
+    // The HPA rounds a share up, so 5% of two pods is half as many again.
+    double excess_of_share(std::int64_t percent, std::int64_t least, std::int64_t most) {
+        double excess = 1;
+        for (auto pods = std::max<std::int64_t>(1, least); pods < most; ++pods) {
+            const double share = static_cast<double>(pods * percent) / 100;
+            excess = std::max(excess, std::ceil(share) / share);
+        }
+        auto step = part("step up, in percent");
+        step.production = static_cast<double>(percent);
+        step.model = std::round(excess * step.production);
+        // The first step comes at once, whatever the period.
+        step.lean = std::max<std::int64_t>(1, least) * percent < 100 ? Lean::in_favour : Lean::against;
+        if (excess > 1) divider_.note(std::move(step));
+        return excess;
     }
 
     void divide_rollout(Node& spec) {

@@ -1,6 +1,7 @@
 #include "harness/fit/settings.hpp"
 
 #include <array>
+#include <cmath>
 #include <ranges>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -52,7 +53,6 @@ constexpr auto totals = std::to_array<Divided>({
     {"checks drains_cleanly errors", Total::allowance},
     {"checks redis_memory evictions", Total::allowance},
     {"checks downstream_rate max", Total::rate},
-    {"checks scales_out to", Total::condition},
     {"checks endpoints_ready at_least", Total::demand},
     {"checks expression max", Total::unknown},
 });
@@ -63,6 +63,7 @@ public:
 
     void visit(Node& node, const std::string& pointer) {
         if (keys_.size() == 2 && keys_.front() == "load") return scale_load(node, pointer);
+        if (keys_ == std::vector<std::string>{"checks", "scales_out"}) divide_pods_wanted(node, pointer);
         if (node.kind == Node::Kind::scalar) {
             const auto* found =
                 std::ranges::find_if(totals, [&](const Divided& each) { return keys_match(each.pattern, keys_); });
@@ -90,6 +91,17 @@ private:
                 divided(Total::allowance, connections.text));
             keys_.resize(2);
         }
+    }
+
+    // Rounded up, but to no more than the model may have, if production could have reached it.
+    void divide_pods_wanted(Node& check, const std::string& pointer) {
+        const auto wanted = manifest::whole_number(check["to"].text);
+        if (!wanted) return;
+        const auto* most = divider_.pods_of(check["workload"].text);
+        auto pods = Divider(divider_.divisor()).count({}, *wanted, Harder::when_higher);
+        if (most != nullptr && static_cast<double>(*wanted) <= most->production)
+            pods = std::min<std::int64_t>(pods, std::llround(most->model));
+        set(*check.find("to"), pointer + "/to", std::to_string(pods));
     }
 
     std::string divided(Total total, const std::string& text) {

@@ -79,6 +79,7 @@ std::vector<report::Row> figures_of(const Account& account) {
     const auto& before = account.before;
     const auto& after = *account.after;
     std::vector<report::Row> rows;
+    rows.reserve(before.load.size());
     for (const auto& load : before.load)
         rows.push_back({{load.name, load_in_words(before, load.name), load_in_words(after, load.name)}});
     std::set<std::string> names;

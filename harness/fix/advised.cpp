@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "harness/fix/remedies.hpp"
+#include "checks/audit/settings.hpp"
 
 namespace peakproof::fixing {
 namespace {
@@ -14,12 +15,12 @@ namespace {
 /// A pool that production sets, and the rehearsed manifests leave to its default.
 std::optional<Option> as_in_production(const Situation& situation, const std::string& workload) {
     for (const auto& drift : situation.run.history.all<Drift>()) {
-        const bool is_variable = !drift.setting.contains(' ');
-        if (drift.workload != workload || !drift.undermines || !is_variable ||
+        const auto variable = drift.setting.starts_with("env ") ? drift.setting.substr(4) : "";
+        if (drift.workload != workload || !drift.undermines || !audit::is_pool_variable(variable) ||
             !manifest::whole_number(drift.production))
             continue;
-        return Option{{{patch::NewVariable{situation.evidence.object_of(workload), {}, drift.setting, drift.production},
-                        fmt::format("{}'s {}", workload, drift.setting),
+        return Option{{{patch::NewVariable{situation.evidence.object_of(workload), {}, variable, drift.production},
+                        fmt::format("{}'s {}", workload, variable),
                         manifest::whole_number(drift.rehearsal) ? drift.rehearsal : "", drift.production}},
                       "That is its value in production's manifests."};
     }

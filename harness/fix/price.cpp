@@ -23,6 +23,7 @@ struct Reserved {
 Reserved reserved_by(const audit::Model& model, const std::string& side, bool at_maximum) {
     Reserved total;
     for (const auto& workload : model.workloads) {
+        if (workload.is("Job") || workload.is("CronJob")) continue;
         const auto pods = (at_maximum ? workload.max_replicas.value : workload.min_replicas).value_or(1);
         total.pods += pods;
         for (const auto& container : workload.containers) {
@@ -30,7 +31,8 @@ Reserved reserved_by(const audit::Model& model, const std::string& side, bool at
                 // Kubernetes takes the limit for a request that is not set.
                 const auto limit = parse_quantity(container.resource("limits." + resource));
                 return static_cast<double>(pods) *
-                       parse_quantity(container.resource(side + "." + resource)).value_or(limit.value_or(0));
+                       parse_quantity(container.resource(fmt::format("{}.{}", side, resource)))
+                           .value_or(limit.value_or(0));
             };
             total.cores += of("cpu");
             total.bytes += of("memory");

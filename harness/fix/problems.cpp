@@ -76,7 +76,7 @@ std::vector<Problem> problems_of(Situation& situation) {
     std::vector<const CheckResult*> taken;
     for (const auto& check : situation.verdict.checks) {
         const bool is_open_doubt = check.status == Status::inconclusive && !check.waived;
-        if (!check.blocks() && !(is_open_doubt && !check.fixes.empty())) continue;
+        if (!check.blocks() && (!is_open_doubt || check.fixes.empty())) continue;
         const auto treatment = treatment_of(check);
         const bool follows =
             std::ranges::any_of(taken, [&](const CheckResult* earlier) { return may_follow(check, *earlier); });

@@ -4,6 +4,7 @@
 
 #include "manifests/names.hpp"
 #include "manifests/server_url.hpp"
+#include "model/load/kafka_load.hpp"
 #include "model/scenario/throwaway.hpp"
 #include "support/text.hpp"
 

@@ -6,6 +6,7 @@
 #include "harness/init/http_loads.hpp"
 #include "manifests/addresses_in.hpp"
 #include "manifests/route_matching.hpp"
+#include "model/load/kafka_load.hpp"
 #include "support/text.hpp"
 
 namespace peakproof {
@@ -225,12 +226,6 @@ bool can_take_gateway(const manifest::Object& service) {
     const auto ports = service.spec()["ports"].items();
     const auto is_tcp = [](const manifest::Field& port) { return port["protocol"].text_or("TCP") == "TCP"; };
     return service.spec()["clusterIP"].text() != "None" && !ports.empty() && std::ranges::all_of(ports, is_tcp);
-}
-
-bool is_topic_name(const std::string& text) {
-    return !text.empty() && !manifest::is_placeholder(text) && std::ranges::all_of(text, [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || letter == '.' || letter == '_' || letter == '-';
-    });
 }
 
 }  // namespace peakproof

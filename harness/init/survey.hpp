@@ -33,6 +33,5 @@ const HttpService& described_by(const HttpService& entry_point);
 bool is_routed_under(const HttpService& service, const std::string& host);
 /// Whether a fault can be put in front of it.
 bool can_take_gateway(const manifest::Object& service);
-bool is_topic_name(const std::string& text);
 
 }  // namespace peakproof

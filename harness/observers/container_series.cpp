@@ -10,6 +10,7 @@
 
 #include "clients/gauge_reader.hpp"
 #include "support/numbers.hpp"
+#include "support/series_labels.hpp"
 
 namespace peakproof {
 namespace {
@@ -40,8 +41,6 @@ std::optional<double> series_figure(std::string_view text, double most) {
 constexpr double most_bytes = 1e15;
 constexpr double most_seconds = 1e11;
 
-using SeriesLabels = std::map<std::string_view, std::string_view>;
-
 class SeriesCollector {
 public:
     void add(std::string_view name, SeriesLabels& labels, std::optional<double> value) {
@@ -68,24 +67,6 @@ public:
 private:
     std::map<std::tuple<std::string, std::string, std::string>, ContainerSeries> found_;
 };
-
-/// Takes `{name="value",...}` off the front. Values keep their escapes, which no Kubernetes name has.
-std::optional<SeriesLabels> take_labels(std::string_view& rest) {
-    SeriesLabels labels;
-    while (rest.starts_with('{') || rest.starts_with(',')) {
-        rest.remove_prefix(1);
-        const auto equals = rest.find("=\"");
-        if (rest.starts_with('}') || equals == std::string_view::npos) break;
-        auto end = equals + 2;
-        while (end < rest.size() && rest[end] != '"') end += rest[end] == '\\' ? 2U : 1U;
-        if (end >= rest.size()) return std::nullopt;
-        labels[rest.substr(0, equals)] = rest.substr(equals + 2, end - equals - 2);
-        rest.remove_prefix(end + 1);
-    }
-    if (!rest.starts_with("} ")) return std::nullopt;
-    rest.remove_prefix(2);
-    return labels;
-}
 
 // The server drops every other label, and keeps one of each series where two jobs scrape a kubelet.
 std::string series_query(const std::string& name_space) {

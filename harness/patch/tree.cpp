@@ -65,7 +65,8 @@ void compare_nodes(const Node& from, const Node& to, Path& path, std::vector<Dif
     const bool is_list = to.kind == Node::Kind::sequence;
     const bool by_name = is_list && (alike || !from) && has_distinct_names(from) && has_distinct_names(to);
     const bool by_index = is_list && alike && !from.children.empty() && from.children.size() <= to.children.size();
-    if (!by_name && !by_index && !(alike && to.kind == Node::Kind::map)) return found.push_back({path, from, to});
+    const bool by_key = alike && to.kind == Node::Kind::map;
+    if (!by_name && !by_index && !by_key) return found.push_back({path, from, to});
     const auto descend = [&](const Step& step) {
         path.push_back(step);
         compare_nodes(node_at(from, {&step, 1}), node_at(to, {&step, 1}), path, found);
@@ -112,9 +113,13 @@ Node text_node(std::string text) {
 
 const Node& node_at(const Node& root, Steps path) {
     static const Node absent;
-    if (path.empty()) return root;
-    const auto index = position_of(root, path.front());
-    return index < root.children.size() ? node_at(root.children[index], path.subspan(1)) : absent;
+    const auto* node = &root;
+    for (const auto& step : path) {
+        const auto index = position_of(*node, step);
+        if (index >= node->children.size()) return absent;
+        node = &node->children[index];
+    }
+    return *node;
 }
 
 void put(Node& root, Steps path, Node value) {

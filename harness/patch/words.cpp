@@ -24,7 +24,7 @@ Swap differing_part(std::string_view from, std::string_view to, bool (*belongs)(
     while (head > 0 && in_part(from[head - 1])) --head;
     from.remove_prefix(head);
     to.remove_prefix(head);
-    auto tail = static_cast<std::size_t>(std::mismatch(from.rbegin(), from.rend(), to.rbegin(), to.rend()).first -
+    auto tail = static_cast<std::size_t>(std::ranges::mismatch(std::views::reverse(from), std::views::reverse(to)).in1 -
                                          from.rbegin());
     while (tail > 0 && in_part(from[from.size() - tail])) --tail;
     return {std::string(from.substr(0, from.size() - tail)), std::string(to.substr(0, to.size() - tail))};

@@ -206,7 +206,7 @@ const Written* anchored(const Written& node, std::size_t anchor) {
 
 const Written& resolved(const Written& document, const Written& node) {
     const auto* target = node.form == Form::alias ? anchored(document, node.anchor) : nullptr;
-    return target != nullptr ? *target : node;
+    return *(target != nullptr ? target : &node);
 }
 
 // `merged` holds the maps that were searched, as one may merge itself.

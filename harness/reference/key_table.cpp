@@ -15,7 +15,7 @@ bool is_by_name(const json::value& setting) {
 const json::value& innermost(const json::value& setting) {
     if (const auto& forms = array_at(setting, "/anyOf"); !forms.empty()) return innermost(forms.back());
     if (const auto& item = value_at(setting, "/items"); item.is_object()) return innermost(item);
-    return is_by_name(setting) ? innermost(value_at(setting, "/additionalProperties")) : setting;
+    return *(is_by_name(setting) ? &innermost(value_at(setting, "/additionalProperties")) : &setting);
 }
 
 std::string topic_of(const json::value& setting, const std::map<std::string, json::value>& topics) {

@@ -157,6 +157,31 @@ std::vector<Topic> all_topics(const Catalogue& catalogue) {
     return topics;
 }
 
+namespace {
+
+/// A key within a key has no topic of its own. `wanted` is the end of its path, such as http.headers.
+std::vector<Topic> topics_with_key(const std::string& wanted, const std::vector<Topic>& topics) {
+    std::vector<Topic> found;
+    for (auto topic : topics) {
+        const auto is_another = [&](const Key& key) {
+            auto path = folded(fmt::format(".{}.{}.", topic.name, key.path));
+            boost::replace_all(path, ".name.", ".");
+            const auto end = "." + wanted + ".";
+            return !path.substr(std::min(path.size(), topic.name.size() + 1)).contains(end) && !end.ends_with(path);
+        };
+        std::erase_if(topic.keys, is_another);
+        if (topic.keys.empty()) continue;
+        found.push_back({.kind = topic.kind,
+                         .name = topic.name,
+                         .summary = topic.summary,
+                         .keys = topic.keys,
+                         .pages = topic.pages});
+    }
+    return found;
+}
+
+}  // namespace
+
 std::vector<Topic> topics_named(const std::string& name, const std::vector<Topic>& topics) {
     // Any more, and the whole list serves better.
     constexpr std::size_t most_offered = 20;
@@ -169,6 +194,7 @@ std::vector<Topic> topics_named(const std::string& name, const std::vector<Topic
         if (folded(topic.name).contains(wanted)) containing.push_back(topic.name);
         all.push_back(topic.name);
     }
+    if (found.empty()) found = topics_with_key(wanted, topics);
     if (!found.empty()) return found;
     auto advice = suggest(name, containing.empty() ? all : containing);
     if (!advice.ends_with('?') && (containing.empty() || containing.size() > most_offered))

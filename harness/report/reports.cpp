@@ -14,10 +14,6 @@
 namespace peakproof {
 namespace {
 
-json::value text_or_null(const std::string& text) {
-    return text.empty() ? json::value() : json::value(text);
-}
-
 // JSON must be valid UTF-8, and `jq -r` prints its strings to a terminal.
 json::value all_printable(json::value value) {
     if (value.is_string()) return json::value(printable(value.get_string()));

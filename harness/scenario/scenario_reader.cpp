@@ -87,7 +87,7 @@ void unescape_secret_references(Node& node) {
 
 LoadedScenario read_scenario(const ScenarioRequest& request, const Catalogue& catalogue) {
     const auto file = fs::is_directory(request.path) ? request.path / "scenario.yaml" : request.path;
-    LoadedScenario loaded{.folder = file.parent_path()};
+    LoadedScenario loaded{.file = file, .folder = file.parent_path()};
     Findings findings;
     Node written = only_document(file);
 

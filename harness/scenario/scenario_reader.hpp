@@ -29,6 +29,7 @@ struct ScenarioRequest {
 
 struct LoadedScenario {
     Scenario scenario;
+    fs::path file;
     fs::path folder;  ///< What the scenario's paths are relative to.
     Params params;
     RenderTarget target;                    ///< The run's namespace, and its cluster's APIs.

@@ -1,6 +1,7 @@
 #include "kind-cluster/metrics/kubelet_text.hpp"
 
 #include "support/numbers.hpp"
+#include "support/series_labels.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::metrics {
@@ -16,23 +17,15 @@ Moment moment(double milliseconds) {
     return Moment(std::chrono::milliseconds(static_cast<std::int64_t>(milliseconds)));
 }
 
-// These labels hold Kubernetes names, which have no commas, quotes or escapes.
-std::string label(std::string_view labels, const std::string& name) {
-    for (const auto& pair : split(labels, ',')) {
-        if (pair.starts_with(name + "=\"")) return pair.substr(name.size() + 2, pair.size() - name.size() - 3);
-    }
-    return {};
-}
-
 void read_line(std::string_view line, Scrape& scrape) {
     const auto name = line.substr(0, line.find_first_of("{ "));
     auto rest = line.substr(name.size());
     Reading* reading = &scrape.node;
-    if (name.starts_with("container_") && rest.starts_with('{') && rest.contains('}')) {
-        const auto labels = rest.substr(1, rest.find('}') - 1);
-        rest.remove_prefix(labels.size() + 2);
-        if (label(labels, "container").empty()) return;
-        reading = &scrape.pods[{label(labels, "namespace"), label(labels, "pod")}][label(labels, "container")];
+    if (name.starts_with("container_") && rest.starts_with('{')) {
+        auto labels = take_labels(rest).value_or(SeriesLabels());
+        const auto label = [&](std::string_view key) { return std::string(labels[key]); };
+        if (label("container").empty()) return;
+        reading = &scrape.pods[{label("namespace"), label("pod")}][label("container")];
     } else if (!name.starts_with("node_")) {
         return;
     }

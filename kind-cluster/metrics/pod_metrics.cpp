@@ -6,31 +6,13 @@
 #include <fmt/format.h>
 
 #include "support/network.hpp"
+#include "support/series_labels.hpp"
 #include "support/text.hpp"
 
 namespace peakproof::metrics {
 namespace {
 
 constexpr Duration shortest_rate = 1s;
-
-/// Takes `name="value",…}` off the front of a line, and returns the value of the label hpa.
-std::string_view take_labels(std::string_view& rest) {
-    std::string_view hpa;
-    for (auto quote = rest.find_first_of("\"}"); quote != std::string_view::npos; quote = rest.find_first_of("\"}")) {
-        if (rest[quote] == '}') {
-            rest.remove_prefix(quote + 1);
-            return hpa;
-        }
-        auto close = quote + 1;
-        while (close < rest.size() && rest[close] != '"') close += rest[close] == '\\' ? 2U : 1U;
-        if (close >= rest.size()) break;
-        auto name = rest.substr(0, std::min(quote, rest.find('=')));
-        name.remove_prefix(std::min(name.size(), name.find_first_not_of(", \t")));
-        if (trim(name) == "hpa") hpa = rest.substr(quote + 1, close - quote - 1);
-        rest.remove_prefix(close + 1);
-    }
-    return {};
-}
 
 std::string scrape_url(const json::value& pod) {
     auto annotations = texts_at(pod, "/metadata/annotations");
@@ -51,9 +33,8 @@ std::optional<LabelledMetric> labelled_metric(std::string_view text, std::string
     for (const auto& line : split(text, '\n')) {
         auto rest = trim(line);
         if (!rest.starts_with(name) || !rest.substr(name.size()).starts_with('{')) continue;
-        rest.remove_prefix(name.size() + 1);
-        const auto kind = take_labels(rest);
-        rest = trim(rest);
+        rest.remove_prefix(name.size());
+        const auto kind = take_labels(rest).value_or(SeriesLabels())["hpa"];
         double value = 0;
         const bool is_number =
             std::from_chars(rest.data(), rest.data() + rest.size(), value).ec == std::errc() && std::abs(value) < 1e15;

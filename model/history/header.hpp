@@ -29,6 +29,7 @@ struct Header {
     std::uint64_t seed = 0;
     StoredScenario scenario;
     std::string scenario_path;  ///< From the run's folder. Empty where it was not kept.
+    std::string files_digest;   ///< Of the scenario and its manifests, likewise.
 };
 
 }  // namespace peakproof

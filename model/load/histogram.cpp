@@ -48,9 +48,11 @@ std::int64_t take_number(const char*& packed) {
 /// A packed histogram begins with its count and its highest value, which answer most questions. Then comes twice each
 /// bucket's count, plus one if a step follows. Most buckets are as far from the last as that was from the one before.
 class Packer {
+    using Bytes = char[];  // NOLINT(modernize-avoid-c-arrays): a vector would fill them with zeros first.
+
 public:
     explicit Packer(std::size_t most_buckets)
-        : body_(std::make_unique_for_overwrite<char[]>(2 * longest_number * most_buckets)) {}
+        : body_(std::make_unique_for_overwrite<Bytes>(2 * longest_number * most_buckets)) {}
 
     void add(std::int64_t step, std::int64_t times) {
         if (step < (count_ == 0 ? 0 : 1) || step > 2 * highest_value.count() - top_ || times <= 0 ||
@@ -79,7 +81,7 @@ private:
     static constexpr std::size_t longest_number = 9;  ///< Bytes, of seven bits.
     static constexpr std::int64_t most_counted = std::int64_t{1} << 53;
 
-    std::unique_ptr<char[]> body_;
+    std::unique_ptr<Bytes> body_;
     char* end_ = body_.get();
     std::int64_t top_ = 0;
     std::int64_t step_ = 0;

@@ -7,7 +7,6 @@
 #include "support/demand.hpp"
 
 namespace peakproof {
-namespace {
 
 bool is_topic_name(std::string_view name) {
     const auto legal = [](unsigned char letter) {
@@ -15,8 +14,6 @@ bool is_topic_name(std::string_view name) {
     };
     return !name.empty() && name.size() <= 249 && name != "." && name != ".." && std::ranges::all_of(name, legal);
 }
-
-}  // namespace
 
 bool carries_message_id(const KafkaLoad& load) {
     const auto holds_id = [](const std::string& text) {

@@ -34,6 +34,8 @@ struct KafkaLoad {
 
 inline constexpr std::string_view message_id_name = "message_id";
 
+bool is_topic_name(std::string_view name);
+
 /// Whether the key, the value or a header holds {{message_id}}.
 bool carries_message_id(const KafkaLoad& load);
 

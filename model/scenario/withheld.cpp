@@ -37,11 +37,6 @@ std::optional<std::string> secret_reference(const std::string& text) {
     return text.substr(0, end + 1).append(end + 1 < text.size() ? redacted : "");
 }
 
-std::string percent_decoded(std::string_view text) {
-    const auto encoded = boost::urls::make_pct_string_view(text);
-    return encoded ? encoded->decode() : std::string(text);
-}
-
 /// The length of the quoted text at the start, with its quotes. One that is never closed runs to the end.
 std::size_t quoted_length(std::string_view text, bool backslashes, bool doubling) {
     for (std::size_t at = 1; at < text.size(); ++at) {
@@ -80,7 +75,7 @@ LibpqSettings url_settings(std::string_view text) {
     text.remove_prefix(text.find("://") + 3);
     if (const auto at = text.find_first_of("@/"); at != absent && text[at] == '@') {
         if (const auto colon = text.find(':'); colon < at)
-            settings["password"] = percent_decoded(text.substr(colon + 1, at - colon - 1));
+            settings["password"] = url_decoded(text.substr(colon + 1, at - colon - 1));
         text.remove_prefix(at + 1);
     }
     const auto location = text.substr(0, text.find('?'));
@@ -89,7 +84,7 @@ LibpqSettings url_settings(std::string_view text) {
     settings["dbname"] = location.substr(std::min(server.size() + 1, location.size()));
     for (const auto& parameter : split(text.substr(std::min(location.size() + 1, text.size())), '&')) {
         const auto equals = parameter.find('=');
-        if (equals != absent) settings[parameter.substr(0, equals)] = percent_decoded(parameter.substr(equals + 1));
+        if (equals != absent) settings[parameter.substr(0, equals)] = url_decoded(parameter.substr(equals + 1));
     }
     return settings;
 }

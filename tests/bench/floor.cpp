@@ -20,7 +20,7 @@ constexpr unsigned buffer_size = 1024;
 Descriptor connection_to(std::uint16_t port) {
     Descriptor socket(checked(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
     const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    checked(::connect(socket.get(), std::bit_cast<const sockaddr*>(&address), sizeof address), "connect");
+    checked(::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), "connect");
     const int on = 1;
     checked(::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "setsockopt");
     return socket;

@@ -16,7 +16,8 @@ Measurement forecast_with(const std::vector<std::string>& flags) {
     const fs::path source = PEAKPROOF_SOURCE_DIR;
     const TemporaryDirectory out;
     // A forecast's exit code is its verdict.
-    std::vector<std::string> command{"sh", "-c", R"("$@"; [ $? -le 2 ])", "sh", PEAKPROOF_PROGRAM_DIR "/peakproof"};
+    std::vector<std::string> command{"sh", "-c", R"("$@"; [ $? -le 2 ])", "sh",
+                                     fs::path(PEAKPROOF_PROGRAM_DIR) / "peakproof"};
     command.append_range(std::vector<std::string>{"forecast", source / "tests/backtest/recorded/month-end",
                                                   "--scenario", source / "scenarios/month-end/full-size.yaml",
                                                   "--lasts", "4h", "--out", out.path()});

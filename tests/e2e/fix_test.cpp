@@ -12,6 +12,7 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
+const std::string peakproof_program = PEAKPROOF_PROGRAM_DIR "/peakproof";
 const fs::path recorded_runs = source_folder / "tests/e2e/broken_runs";
 
 /// A copy of the catalogue, which is the current folder while this lives.
@@ -20,7 +21,7 @@ struct Checkout {
 
     static ProgramResult fix_unrehearsed(const std::string& row, const Words& more = {"--variant", "broken"},
                                          const std::string& run = {}) {
-        Words command{PEAKPROOF_PROGRAM_DIR "/peakproof",
+        Words command{peakproof_program,
                       "fix",
                       "scenarios/" + row,
                       "--from",
@@ -54,30 +55,47 @@ using Rows = std::vector<std::pair<std::string, std::string>>;
 
 /// Each row, and what its first patch changes.
 const Rows patched_rows{
+    {"autoscaler-maximum", "orchestrator's maxReplicas: 7"},
+    {"autoscaler-tolerance", "orchestrator's autoscaler target: 47"},
     {"cache-evicts-state", "state's maxmemory policy: noeviction"},
     {"cache-unbounded", "cache's maxmemory: 24mb"},
+    {"cpu-limit", "orchestrator's CPU limit: 250m"},
     {"estate", "estate-broken-plans/planner's DB_POOL_SIZE: 9"},
+    {"few-threads", "orchestrator's CONCURRENCY: 5"},
+    {"job-queue", "jobs's maxReplicaCount: 4"},
+    {"lag-seconds", "worker's autoscaler target type: Value"},
     {"liveness-on-database", "orchestrator's livenessProbe: a TCP connection to port 8080"},
     {"nais-kafka-lag", "orders's partitions: 8"},
+    {"no-cpu-request", "orchestrator's CPU request in the container sidecar: 5m"},
     {"no-drain", "orchestrator's preStop hook: 5 s"},
+    {"no-room-to-scale", "the quota shop's pods: 12"},
     {"readiness-on-gateway",
      "orchestrator's readinessProbe: GET /healthz on port 8080; orchestrator's startupProbe: GET /ready/gateway on "
      "port 8080, for up to 300 s"},
+    {"rebalance-storm", "worker's scale down window: 50 s"},
+    {"scheduled-peak", "orchestrator's minReplicaCount: 6"},
     {"slow-start", "orchestrator's startupProbe: GET /healthz on port 8080, for up to 60 s"},
+    {"small-pool", "orchestrator's DB_POOL_SIZE: 5"},
     {"sticky-sessions", "the Service orchestrator's sessionAffinity: None"},
     {"terminating-pods", "orchestrator's DB_POOL_SIZE: 6"},
+    {"two-autoscalers", "the HorizontalPodAutoscaler orchestrator: "},
+    {"worker-ceiling", "worker's maxReplicas: 9"},
 };
 
 /// Each row, and a part of what its developer is told.
 const Rows declined_rows{
     {"client-per-request", "Make one client for the process"},
     {"cold-pods", "Warm a pod up before it reports Ready"},
+    {"custom-metric", "Mend what the HPA names"},
     {"gateway-failover", "Give the client's connections a lifetime"},
     {"held-connection", "End the transaction before calling another service"},
+    {"hot-key", "Give the messages keys that spread"},
     {"hot-row", "Shorten the transactions that hold those locks"},
     {"lying-readiness", "The readiness probe (/ping) passes before the pod can"},
+    {"pinned-connections", "A Service balances connections"},
     {"pinned-grpc", "A Service balances connections"},
     {"retry-storm", "Bound the retries"},
+    {"scale-to-zero", "Shorten the pods' start-up or the polling interval"},
     {"slow-dependency", "Make model-gateway faster"},
     {"slow-query", "Find the slow or repeated queries"},
 };
@@ -96,8 +114,7 @@ TEST_CASE_METHOD(Checkout, "fix changes what a recorded run calls for, and does 
         CHECK_THAT(read_file(file), ContainsSubstring("NOT PROVED"));
     CHECK(run_program({{"diff", "-r", "scenarios", source_folder / "scenarios"}}).exit_code == 0);
     CHECK(apply() == 0);
-    CHECK(run_program({{PEAKPROOF_PROGRAM_DIR "/peakproof", "validate", "scenarios/" + row, "--variant", "broken"}})
-              .exit_code == 0);
+    CHECK(run_program({{peakproof_program, "validate", "scenarios/" + row, "--variant", "broken"}}).exit_code == 0);
 }
 
 TEST_CASE_METHOD(Checkout, "fix leaves a flaw in the code to a developer", "[commands]") {

@@ -4,13 +4,11 @@
 
 #include "checks/audit/rules.hpp"
 #include "manifests/names.hpp"
+#include "model/scenario/hpa_tolerance.hpp"
 #include "support/quantity.hpp"
 
 namespace peakproof::audit {
 namespace {
-
-// The HPA ignores a metric within 10% of its target.
-constexpr double hpa_tolerance = 1.1;
 
 // Such as the StatefulSet that an autoscaler takes for a Deployment.
 const Object* namesake_of_target(const Autoscaler& scaler, const Model& model) {
@@ -176,11 +174,11 @@ void unreachable_target(const Autoscaler& scaler, const Model& model, Reporter& 
             requests += parse_quantity(container->resource("requests." + metric.name)).value_or(0);
         }
         const auto target = parse_quantity(metric.target).value_or(0);
-        if (requests == 0 || 100 * limits / requests > target * hpa_tolerance) continue;
+        if (requests == 0 || 100 * limits / requests > target * (1 + hpa_tolerance)) continue;
         reporter.add(scaler.object, scaler.workload, metric.field.where(),
                      fmt::format("{} adds pods above {:.0f}% of the {} request ({}% and its tolerance), and the limit "
                                  "stops them at {:.0f}%.",
-                                 scaler.object->title(), target * hpa_tolerance, metric.name, metric.target,
+                                 scaler.object->title(), target * (1 + hpa_tolerance), metric.name, metric.target,
                                  100 * limits / requests),
                      "Lower the target, or raise the limit.");
     }

@@ -10,6 +10,7 @@
 #include "checks/audit/settings.hpp"
 #include "manifests/names.hpp"
 #include "manifests/releases.hpp"
+#include "support/text.hpp"
 
 namespace peakproof::audit {
 namespace {

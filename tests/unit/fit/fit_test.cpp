@@ -2,9 +2,11 @@
 
 #include <random>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "checks/audit/audit.hpp"
 #include "checks/check_types.hpp"
@@ -152,6 +154,54 @@ spec:
           json::parse(R"([{"type": "Percent", "value": 100, "periodSeconds": 15}])"));
     // Ten pods in a rollout, 60 to spare in production, and two of peakproof's own.
     CHECK(field_of(model, "ResourceQuota", "/spec/hard") == json::parse(R"({"pods": "15.000", "services": 5})"));
+}
+
+TEST_CASE("a step in percent that the HPA would round up comes less often, or is a rounding in favour") {
+    const auto with_step = [](int percent) {
+        return fit::divided(estate(deployment(60) + fmt::format(R"(
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {{name: api}}
+spec:
+  scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: api}}
+  minReplicas: 60
+  maxReplicas: 160
+  behavior: {{scaleUp: {{policies: [{{type: Percent, value: {}, periodSeconds: 15}}]}}}}
+)",
+                                                                percent)),
+                            20, parts());
+    };
+    const auto period = [](const LoadedScenario& model) {
+        return field_of(model, "HorizontalPodAutoscaler", "/spec/behavior/scaleUp/policies/0/periodSeconds");
+    };
+    CHECK(period(with_step(100)) == 15);
+    CHECK(period(with_step(50)) == 20);
+    CHECK_THAT(roundings(with_step(5).scale_model.value(), Lean::in_favour).at(0),
+               ContainsSubstring("step up, in percent"));
+}
+
+TEST_CASE("the pods that a check asks for are out of the model's reach only if they are out of production's") {
+    for (const auto& [wanted, divided] : {std::pair{"480", "12"}, {"481", "13"}, {"90", "3"}}) {
+        const auto model = fit::divided(month_end("full-size.yaml", {{"checks.scales_out.to", wanted}}), 40, parts());
+        const auto& checks = model.resolved["checks"].children;
+        CHECK((*std::ranges::find_if(checks,
+                                     [](const auto& check) { return bool(check["scales_out"]); }))["scales_out"]["to"]
+                  .text == divided);
+    }
+}
+
+TEST_CASE("partitions that load production's consumers unevenly, and the model's evenly, are a rounding in favour") {
+    const auto in_favour = [](const std::string& partitions) {
+        const auto consumer = boost::replace_first_copy(
+            deployment(80), "env: [", "env: [{name: KAFKA_TOPIC, value: orders}, {name: KAFKA_GROUP_ID, value: api}, ");
+        const auto topic =
+            "\n{apiVersion: kafka.strimzi.io/v1beta2, kind: KafkaTopic, metadata: {name: orders}, spec: {partitions: " +
+            partitions + "}}";
+        return fmt::format(
+            "{}", roundings(fit::divided(estate(consumer + topic), 40, parts()).scale_model.value(), Lean::in_favour));
+    };
+    CHECK_THAT(in_favour("100"), ContainsSubstring("api's busiest consumer, in percent of an even share, 100 for 160"));
+    CHECK_THAT(in_favour("160"), !ContainsSubstring("busiest"));
 }
 
 TEST_CASE("the room on the nodes is divided, down to none") {

@@ -82,7 +82,7 @@ TEST_CASE("a history is read as it grows, each record once, however its bytes ar
     growing << bytes.substr(0, header_size) << std::flush;
     HistoryTail tail(file);
     std::int64_t next = 0;
-    const auto take = [&](Record&& record) { CHECK(std::get<QueryCount>(std::move(record).event).value == next++); };
+    const auto take = [&](const Record& record) { CHECK(std::get<QueryCount>(record.event).value == next++); };
     for (int idle = 0; idle < 100; ++idle) tail.read(take);
     for (auto place = header_size; place < bytes.size(); ++place) {
         growing << bytes[place] << std::flush;

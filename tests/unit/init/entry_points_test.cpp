@@ -77,6 +77,7 @@ TEST_CASE("Flux is neither deployed nor loaded, though its definitions are among
                "spec: {group: image.toolkit.fluxcd.io}") +
         object("image.toolkit.fluxcd.io/v1", "ImageUpdateAutomation", "push", "spec: {}", "namespace: shop"));
     std::vector<std::string> names;
+    names.reserve(draft.loaded.manifests.size());
     for (const auto& one : draft.loaded.manifests) names.push_back(one["metadata"]["name"].text);
     std::ranges::sort(names);
     CHECK(names == std::vector<std::string>{"api", "api", "pushes"});

@@ -141,7 +141,9 @@ TEST_CASE("unfilled templates and pairs of escapes are let through, and UTF-16 i
                     BadInput);
 }
 
-TEST_CASE("patch and git apply both make of a diff exactly the files that it was made from") {
+namespace {
+
+std::vector<FileEdit> random_edits(const fs::path& folder) {
     Typist typist(1);
     const auto some_lines = [&](std::size_t most, const std::string& end) {
         std::string text;
@@ -149,7 +151,6 @@ TEST_CASE("patch and git apply both make of a diff exactly the files that it was
             text += std::string(typist.below(3), "ab-"[typist.below(3)]) + end;
         return text;
     };
-    const test::Repository repository;
     std::vector<FileEdit> files;
     for (int number = 0; number < 150; ++number) {
         const std::string end = typist.one_in(3) ? "\r\n" : "\n";
@@ -162,11 +163,18 @@ TEST_CASE("patch and git apply both make of a diff exactly the files that it was
         }
         for (auto* text : {&before, &after}) *text += typist.one_in(3) ? "open" : "closed" + end;
         const auto name = fmt::format("k8s/{} {}.yaml", number, typist.one_in(9) ? "\"å\"" : "a");
-        files.push_back(
-            {repository.folder.path() / name, typist.one_in(12) ? std::nullopt : std::optional(before), after});
+        files.push_back({folder / name, typist.one_in(12) ? std::nullopt : std::optional(before), after});
         if (files.back().before && typist.one_in(12)) files.back().after.clear();
         if (typist.one_in(3)) files.back().secret_lines = {"aa"};
     }
+    return files;
+}
+
+}  // namespace
+
+TEST_CASE("patch and git apply both make of a diff exactly the files that it was made from") {
+    const test::Repository repository;
+    const auto files = random_edits(repository.folder.path());
     const auto diff = unified_diff(files, repository.folder.path());
     for (const std::string way : {"patch", "git", "in place"}) {
         fs::remove_all(repository.folder.path() / "k8s");

@@ -160,6 +160,9 @@ TEST_CASE("a topic is found however its name is cased, and a wrong name gets a s
                          ContainsSubstring("- db_connections: {database: orders") &&
                          ContainsSubstring("It can fail with connections_exhausted"));
     CHECK(topics_named("no_drain", topics()).at(0).kind == Kind::rule);
+    for (const std::string key :
+         {"when", "faults.when", "throwaway", "headers", "load.http.headers", "hpa_sync_period"})
+        CHECK(topics_named(key, topics()).at(0).keys.at(0).path.contains(key.substr(key.rfind('.') + 1)));
     CHECK_THROWS_WITH(topics_named("trottle", topics()), EndsWith("did you mean 'throttle'?"));
     CHECK_THROWS_WITH(topics_named("pdb-", topics()), ContainsSubstring("pdb-blocks-drains"));
     CHECK_THROWS_WITH(topics_named("zzzzzzzz", topics()), EndsWith("lists them all"));

@@ -1,4 +1,4 @@
-#include "harness/fit/forecast_plan.hpp"
+#include "harness/forecast/forecast_plan.hpp"
 
 #include <ranges>
 
@@ -11,10 +11,9 @@
 #include "manifests/names.hpp"
 #include "support/quantity.hpp"
 
-namespace peakproof::fit {
+namespace peakproof::forecast {
 namespace {
 
-using namespace forecast;
 using manifest::Field;
 
 constexpr auto settle_by_running = "Run the scenario itself, with --fit if it is too large.";
@@ -57,8 +56,8 @@ public:
         options.name_space = asked_.target.name_space;
         const audit::Model model(asked_.manifests, options);
         for (const auto& workload : model.workloads) read_workload(workload);
-        plan_.partitions = stated_partitions(asked_.manifests);
-        if (const auto otherwise = plan_.partitions.extract(any_new_topic)) {
+        plan_.partitions = fit::stated_partitions(asked_.manifests);
+        if (const auto otherwise = plan_.partitions.extract(fit::any_new_topic)) {
             for (const auto& topic : std::views::values(asked_.scenario.needs.lags))
                 plan_.partitions.try_emplace(topic, otherwise.mapped());
         }
@@ -184,4 +183,4 @@ Plan forecast_plan(const LoadedScenario& asked) {
     return PlanReader(asked).read();
 }
 
-}  // namespace peakproof::fit
+}  // namespace peakproof::forecast

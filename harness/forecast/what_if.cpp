@@ -1,5 +1,6 @@
-#include "harness/fit/what_if.hpp"
+#include "harness/forecast/what_if.hpp"
 
+#include <cmath>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -10,18 +11,47 @@
 #include "manifests/names.hpp"
 #include "model/scenario/namespaces.hpp"
 #include "model/scenario/stored_form.hpp"
+#include "support/quantity.hpp"
 
-namespace peakproof::fit {
+namespace peakproof::forecast {
 namespace {
 
 using yaml::Node;
 
-bool is_modelled(const audit::Difference& difference) {
+bool is_modelled(const audit::Difference& difference, const Plan& plan) {
     using enum audit::Category;
     const auto& setting = difference.setting;
     if (difference.category == pools) return !setting.starts_with("processes");
+    if (setting.ends_with("limits.cpu") && difference.right != "none") {
+        // The plan has no limit for a pod of several containers.
+        const auto planned = plan.workloads.find(difference.workload);
+        return planned != plan.workloads.end() && planned->second.cpu_limit;
+    }
     if (difference.category == resources) return setting.ends_with(".cpu");
     return difference.category == scaling || manifest::one_of(setting, {"strategy", "maxSurge", "maxUnavailable"});
+}
+
+/// Which build runs, where its servers are, and who it is to them.
+bool belongs_to_environment(const audit::Difference& difference) {
+    return difference.category == audit::Category::other && !difference.one_sided &&
+           manifest::Name(difference.setting).ends_with({"image",    "host",     "hosts",       "hostname",  "port",
+                                                         "url",      "uri",      "dsn",         "addr",      "address",
+                                                         "endpoint", "servers",  "brokers",     "database",  "dbname",
+                                                         "user",     "username", "password",    "token",     "key",
+                                                         "secret",   "env",      "environment", "namespace", "region",
+                                                         "version"});
+}
+
+/// A server is taken to answer as it did, so long as it has no less to do it with.
+bool leaves_server_as_able(const audit::Difference& difference, bool may_be_configured) {
+    using enum audit::Category;
+    if (difference.category == other)
+        return may_be_configured || manifest::Name(difference.setting).contains({"partitions", "topics"});
+    if (difference.category != scaling && difference.category != resources) return true;
+    const auto amount = [&](const std::string& text) {
+        return parse_quantity(text).value_or(difference.setting.contains("limits.") ? HUGE_VAL : 0);
+    };
+    return amount(difference.right) >= amount(difference.left);
 }
 
 std::map<std::string, json::value> services_in(const LoadedScenario& loaded) {
@@ -55,23 +85,35 @@ void overlay(LoadedScenario& loaded, std::vector<Node> production) {
     const auto scaled = production | std::views::transform(target_of) | std::ranges::to<std::set>();
     std::erase_if(loaded.manifests, [&](const Node& object) {
         const auto target = target_of(object);
-        return replaced.contains(id(object)) ||
-               (!target.empty() && (scaled.contains(target) || replaced.contains({"Deployment", target})));
+        return replaced.contains(id(object)) || (!target.empty() && scaled.contains(target));
     });
+    for (const auto& object : loaded.manifests) {
+        if (const auto target = target_of(object); !target.empty() && replaced.contains({"Deployment", target}))
+            throw BadInput(fmt::format(
+                "--manifests has the Deployment {0} and no autoscaler for it, while the scenario has the {1} {2}. "
+                "Give production's autoscaler too. If it has none, run the scenario without one.",
+                target, object["kind"].text, object["metadata"]["name"].text));
+    }
     loaded.manifests.append_range(production | std::views::as_rvalue);
 }
 
 std::vector<Forecast::Unknown> unmodelled_changes(const LoadedScenario& run, const LoadedScenario& asked,
-                                                  bool other_environment) {
+                                                  const Plan& plan, bool other_environment) {
     std::vector<Forecast::Unknown> unknowns;
     const auto add = [&](const std::string& what) {
         unknowns.push_back({"not_modelled", fmt::format("the model cannot tell what follows from {}.", what),
                             "Run the scenario with that change, and forecast from that run."});
     };
-    const auto servers = footprint_of(run).server_names;
-    for (const auto& difference : audit::drift_between(run.manifests, asked.manifests, run.target.name_space)) {
-        if (is_modelled(difference) || servers.contains(difference.workload) ||
-            (other_environment && !difference.matters()))
+    const auto servers = fit::footprint_of(run).server_names;
+    const auto differences = audit::drift_between(run.manifests, asked.manifests, run.target.name_space);
+    for (const auto& difference : differences) {
+        // A server's limit on connections is set in its command, a variable or a file, which then differs too.
+        const bool has_new_limit = std::ranges::any_of(differences, [&](const audit::Difference& each) {
+            return each.workload == difference.workload && each.setting == "max_connections";
+        });
+        if (servers.contains(difference.workload)
+                ? leaves_server_as_able(difference, other_environment || has_new_limit)
+                : is_modelled(difference, plan) || (other_environment && belongs_to_environment(difference)))
             continue;
         add(asked.secrets->blank_out(fmt::format("{}'s {} being {}, and not {}", difference.workload,
                                                  difference.setting, difference.right, difference.left)));
@@ -93,4 +135,4 @@ std::vector<Forecast::Unknown> unmodelled_changes(const LoadedScenario& run, con
     return unknowns;
 }
 
-}  // namespace peakproof::fit
+}  // namespace peakproof::forecast

@@ -1,0 +1,1 @@
+peakproof_library(forecast_reader LINKS fit forecast)
