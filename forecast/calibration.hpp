@@ -24,7 +24,11 @@ struct Measured {
 struct CpuCost {
     double idle = 0;
     double each = 0;
-    double error = 0;  ///< As a share of `each`.
+    double error = 0;       ///< As a share of `each`.
+    double usual_work = 0;  ///< The run's mean, at which the CPU is known best.
+
+    /// The line at one end of its uncertainty, for a `lean` of -1 or 1. It turns about the run's mean.
+    CpuCost leaning(double lean) const;
 };
 
 struct WorkloadCalibration {

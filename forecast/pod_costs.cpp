@@ -32,7 +32,7 @@ CpuCost fit_line(const std::vector<Point>& points) {
     // The line goes through the mean, and no pod uses less than nothing at rest.
     const double each =
         std::clamp(spread > 0 ? together / spread : mean.cores / mean.work, 0.0, mean.cores / mean.work);
-    CpuCost cost{mean.cores - (each * mean.work), each, measuring_error};
+    CpuCost cost{mean.cores - (each * mean.work), each, measuring_error, mean.work};
     double misfit = 0;
     for (const auto& point : points) misfit += std::pow(point.cores - cost.idle - (each * point.work), 2);
     if (each > 0 && spread > 0 && count > 2)
@@ -41,6 +41,12 @@ CpuCost fit_line(const std::vector<Point>& points) {
 }
 
 }  // namespace
+
+CpuCost CpuCost::leaning(double lean) const {
+    const double at_usual = (idle + (each * usual_work)) * (1 + (measuring_error * lean));
+    const double slope = each * (1 + (error * lean));
+    return {std::max(0.0, at_usual - (slope * usual_work)), slope, error, usual_work};
+}
 
 std::vector<PodTimes> pod_times(const Workload& workload, Span timeline, bool& saw_pods_leave) {
     const auto came_under_load = [&](const Pod& pod) { return pod.ready && pod.appeared >= timeline.from; };

@@ -23,9 +23,10 @@ constexpr Duration throttling_period = 100ms;
 /// Every pod's sockets are alike, and the diagnosis takes their mean.
 constexpr std::size_t pods_looked_at = 10;
 
-double capacity_of(const WorkloadCalibration& measured, const WorkloadPlan& plan, const World& world, double cpu_each) {
+double capacity_of(const WorkloadCalibration& measured, const WorkloadPlan& plan, const World& world,
+                   const CpuCost& cpu) {
     const double by_limit =
-        plan.cpu_limit && cpu_each > 0 ? std::max(0.0, *plan.cpu_limit - measured.cpu->idle) / cpu_each : unlimited;
+        plan.cpu_limit && cpu.each > 0 ? std::max(0.0, *plan.cpu_limit - cpu.idle) / cpu.each : unlimited;
     const bool limit_is_lower = plan.cpu_limit && plan.cpu_limit < measured.cpu_limit.value_or(unlimited);
     if (measured.saturated && plan.cpu_limit.value_or(unlimited) <= measured.cpu_limit.value_or(unlimited))
         return std::min(
@@ -46,8 +47,8 @@ Tier::Tier(std::string name, const WorkloadCalibration& measured, const Surround
     : name_(std::move(name)),
       measured_(measured),
       around_(around),
-      cpu_each_(measured.cpu ? measured.cpu->each * (1 + (measured.cpu->error * around.world.cost)) : 0),
-      capacity_(capacity_of(measured, plan_, around.world, cpu_each_)),
+      cpu_(measured.cpu.value_or(CpuCost()).leaning(around.world.cost)),
+      capacity_(capacity_of(measured, plan_, around.world, cpu_)),
       deployment_(plan_, plan_.autoscaler ? plan_.autoscaler->min : plan_.replicas, around.cluster,
                   {[this] { return draw_times(); }, [this](const ModelPod& pod) { record_pod(pod); }}) {
     const auto& shape = around_.plan.scenario.cluster;
@@ -120,8 +121,7 @@ void Tier::record_state() {
 }
 
 double Tier::cores_at(double work_each) const {
-    return measured_.cpu ? std::min(measured_.cpu->idle + (cpu_each_ * work_each), plan_.cpu_limit.value_or(unlimited))
-                         : 0;
+    return measured_.cpu ? std::min(cpu_.idle + (cpu_.each * work_each), plan_.cpu_limit.value_or(unlimited)) : 0;
 }
 
 std::int64_t Tier::propose(const MetricPlan& metric, std::optional<double>& current) const {
@@ -200,7 +200,7 @@ void Tier::need(double work, double lasting_work) {
         std::max<std::int64_t>({peaks_.pods_wanted, peaks_.pods, std::isfinite(wanted) ? std::llround(wanted) : 0});
     if (!measured_.cpu) return;
     const auto pods = static_cast<double>(std::max<std::int64_t>(1, deployment_.ready()));
-    peaks_.cores = std::max(peaks_.cores, (pods * measured_.cpu->idle) + (cpu_each_ * work));
+    peaks_.cores = std::max(peaks_.cores, (pods * cpu_.idle) + (cpu_.each * work));
 }
 
 void Tier::record_use(Duration length, double waiting) {

@@ -64,7 +64,7 @@ private:
     Surroundings around_;
     const WorkloadPlan& plan_ = around_.plan.workloads.at(name_);
     Random random_{around_.world.seed, name_};
-    double cpu_each_;
+    CpuCost cpu_;
     double capacity_;
     std::optional<Autoscaler> autoscaler_;
     Duration next_cycle_{};
