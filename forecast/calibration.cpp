@@ -185,8 +185,7 @@ private:
         queue.pause = rebalance_pause(*backlog, pods, queue.commit_delay);
         const auto flat_out = rate_flat_out(work, queue.commit_delay, queue.partitions);
         workload.saturated = flat_out.has_value();
-        workload.proven = flat_out ? flat_out->best : most_done(work);
-        if (flat_out && flat_out->best > 0) workload.unsure_by = 1 - (flat_out->usual / flat_out->best);
+        workload.proven = flat_out.value_or(most_done(work));
     }
 
     void measure_database(const std::string& name) {

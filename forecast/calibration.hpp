@@ -40,7 +40,6 @@ struct WorkloadCalibration {
     std::optional<CpuCost> cpu;
     std::optional<double> cpu_limit;  ///< In the run.
     double proven = 0;                ///< The most work a second that one pod was seen to do.
-    double unsure_by = 0;             ///< The share by which `proven` may be too high, beyond the error of measuring.
     bool saturated = false;           ///< More was asked of it, so `proven` is all that it can do.
     bool sheds = false;               ///< Once it was full, it turned requests away, and did not let them time out.
     std::map<std::string, double> metrics;  ///< An autoscaler's figure for each pod, for one request a second.

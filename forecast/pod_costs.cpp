@@ -169,16 +169,16 @@ double age_skew(const Backlog& backlog) {
     return in_order < shortest_backlog ? 1 : std::max(1.0, to_seconds(oldest) / to_seconds(in_order));
 }
 
-std::optional<FlatOut> rate_flat_out(const WorkDone& work, Duration commit_delay, std::int64_t partitions) {
+std::optional<double> rate_flat_out(const WorkDone& work, Duration commit_delay, std::int64_t partitions) {
     std::vector<double> rates;
     for (auto end = stretch + 1; end <= work.done.size(); ++end) {
         const auto is_behind = [&](std::size_t second) { return work.queued(second, (2 * commit_delay) + 2s); };
         if (std::ranges::all_of(std::views::iota(end - stretch - 1, end), is_behind))
             rates.push_back(work.each_pod(work.done, end, stretch));
     }
-    // High among them, since some consumers stand idle in a rebalance, or once their own partitions are done.
+    // Batches of commits flatter some stretches, and in others consumers stand idle.
     if (rates.size() < 3 || partitions == 0) return std::nullopt;
-    return FlatOut{quantile(rates, 0.75), quantile(rates, 0.5)};
+    return quantile(rates, 0.5);
 }
 
 }  // namespace peakproof::forecast

@@ -37,13 +37,7 @@ Duration commit_delay(const Backlog& backlog);
 /// How many times longer the oldest message waited than if all had been read in order. Partitions are not read evenly.
 double age_skew(const Backlog& backlog);
 Duration rebalance_pause(const Backlog& backlog, const Workload& workers, Duration commit_delay);
-
-struct FlatOut {
-    double best = 0;   ///< Commits come in batches, so this may flatter it.
-    double usual = 0;  ///< This may count consumers that stood idle.
-};
-
 /// What one consumer does a second with a backlog before it. Unset if the run had none for long enough.
-std::optional<FlatOut> rate_flat_out(const WorkDone& work, Duration commit_delay, std::int64_t partitions);
+std::optional<double> rate_flat_out(const WorkDone& work, Duration commit_delay, std::int64_t partitions);
 
 }  // namespace peakproof::forecast

@@ -29,9 +29,7 @@ double capacity_of(const WorkloadCalibration& measured, const WorkloadPlan& plan
         plan.cpu_limit && cpu.each > 0 ? std::max(0.0, *plan.cpu_limit - cpu.idle) / cpu.each : unlimited;
     const bool limit_is_lower = plan.cpu_limit && plan.cpu_limit < measured.cpu_limit.value_or(unlimited);
     if (measured.saturated && plan.cpu_limit.value_or(unlimited) <= measured.cpu_limit.value_or(unlimited))
-        return std::min(
-            measured.proven * (1 - (measuring_error * world.cost)) * (world.cost > 0 ? 1 - measured.unsure_by : 1),
-            limit_is_lower ? by_limit : unlimited);
+        return std::min(measured.proven * (1 - (measuring_error * world.cost)), limit_is_lower ? by_limit : unlimited);
     if (!world.only_what_is_proven)
         return limit_is_lower ? by_limit : std::max(by_limit, measured.proven * (1 + measuring_error));
     return std::min(measured.proven * (1 + measuring_error), limit_is_lower ? unthrottled_share * by_limit : unlimited);

@@ -276,7 +276,7 @@ public:
     explicit Implementation(const std::vector<Route>& routes) {
         net::raise_descriptor_limit();
         for (const auto& route : routes) listen(route);
-        thread_ = std::jthread([this, work = asio::make_work_guard(context_)] { context_.run(); });
+        thread_ = std::jthread([this, work = asio::make_work_guard(context_)] { serve(); });
     }
     ~Implementation() { context_.stop(); }
 
@@ -293,6 +293,19 @@ public:
     }
 
 private:
+    // Waking costs as much as relaying. So while many connections are busy, it lets their work gather for a moment.
+    void serve() {
+        constexpr std::size_t busy = 8;
+        constexpr Duration gathering = 200us;
+        while (!context_.stopped()) {
+            if (context_.poll() >= busy) {
+                std::this_thread::sleep_for(gathering);
+            } else {
+                context_.run_one();
+            }
+        }
+    }
+
     void listen(const Route& route) try {
         const tcp::endpoint endpoint(asio::ip::make_address(route.address.empty() ? every_address() : route.address),
                                      route.listen_port);

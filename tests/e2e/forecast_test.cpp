@@ -81,7 +81,7 @@ TEST_CASE_METHOD(Forecasting, "a what-if that the model cannot follow is never a
     SECTION("a smaller server") {
         const auto scenario = edited(
             consuming,
-            "patches:", "patches:\n  - {object: Deployment/postgres, container: {resources: {limits: {cpu: 1}}}}");
+            "patches:", "patches:\n  - {object: StatefulSet/postgres, container: {resources: {limits: {cpu: 1}}}}");
         CHECK_THAT(doubt("consuming", scenario, {"--set", "patches.0.container.resources.limits.cpu=500m"}),
                    ContainsSubstring("postgres's limits.cpu"));
     }
@@ -91,16 +91,19 @@ TEST_CASE_METHOD(Forecasting, "a what-if that the model cannot follow is never a
         CHECK_THAT(doubt("consuming", scenario, {}), ContainsSubstring("worker's consumers"));
     }
     SECTION("a check outside the model, with a waiver") {
-        const auto scenario = edited(
-            consuming, "checks:",
-            "checks:\n  - balanced: {workload: worker, load: orders, waiver: {reason: known, expires: 2999-01-01}}");
+        const auto scenario = edited(consuming, "checks:",
+                                     "checks:\n  - downstream_rate: {workload: worker, group: workers, topic: orders, "
+                                     "max: 900/s, waiver: {reason: known, expires: 2999-01-01}}");
         CHECK_THAT(doubt("consuming", scenario, {}), ContainsSubstring("not_modelled"));
     }
     SECTION("logins that are refused while no check looks") {
         const auto text = read_file(source_folder / "tests/backtest/deploying.yaml");
         const auto scenario = edited("tests/backtest/deploying.yaml", text.substr(text.find("checks:")),
                                      "checks: [{http_slo: {load: shoppers, p99: 5s}}]");
-        CHECK_THAT(doubt("deploying", scenario, {"--set", "lower_limit=1"}), ContainsSubstring("would refuse logins"));
+        CHECK_THAT(doubt("deploying", scenario,
+                         {"--set", "lower_limit=1", "--set", "faults.shrink_connections.after=null", "--set",
+                          "faults.shrink_connections.at=1s"}),
+                   ContainsSubstring("would refuse logins"));
     }
 }
 
