@@ -11,6 +11,7 @@
 #include "checks/fix_places.hpp"
 #include "checks/routed_loads.hpp"
 #include "checks/what_is_certain.hpp"
+#include "model/history/memory_trends.hpp"
 #include "support/error.hpp"
 
 namespace peakproof {
@@ -340,6 +341,12 @@ Verdict judge(const Run& recorded) {
     mark_cut_short(run.history, verdict.checks);
     if (!run.history.all<Rehearsed>().empty() && run.history.all<ContainerUsage>().empty())
         verdict.not_shown.push_back({"containers_unseen", "how much CPU and memory the containers used"});
+    const auto is_limited = [](const ContainerStarted& container) { return container.memory_limit.has_value(); };
+    if (!std::ranges::contains(verdict.checks, "memory_lasts", &CheckResult::type) &&
+        std::ranges::any_of(run.history.all<ContainerStarted>(), is_limited))
+        verdict.not_shown.push_back(
+            {"slow_leak_unseen", fmt::format("whether memory leaks, which takes {} of steady load",
+                                             format_duration(MemoryTrends::shortest))});
     const bool cut_short = stopped_early(run.history).has_value();
     for (auto& check : verdict.checks) {
         if (check.status == Status::fail && check.condition.empty() && check.when) explain(check, run, verdict);

@@ -135,7 +135,8 @@ private:
         return {"past_what_was_measured",
                 fmt::format("a pod of {} would get {:.3g} requests a second, and was seen to serve {:.3g}.", name,
                             peaks.work_each, measured.proven),
-                fmt::format("Give it more pods. Or run `peakproof headroom` up to {:.2g} times the run's load, and "
+                fmt::format("Give it more pods, or have them come sooner. Or run `peakproof headroom` up to {:.2g} "
+                            "times the run's load, and "
                             "forecast from its folder.",
                             std::ceil(10 * past_proof(*busiest)) / 10)};
     }

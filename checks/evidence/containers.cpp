@@ -31,8 +31,8 @@ std::vector<ContainerLife> containers_of(const History& history, const Workloads
     return lives;
 }
 
-MemoryTrends memory_trends(const History& history) {
-    MemoryTrends trends;
+MemoryTrends memory_trends(const History& history, Duration at_least) {
+    MemoryTrends trends(at_least);
     const Span loaded{timeline(history).from, history.began(Phase::drain).value_or(timeline(history).to)};
     auto starts = std::span(history.all<ContainerStarted>());
     auto ends = std::span(history.all<ContainerEnded>());

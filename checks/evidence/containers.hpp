@@ -25,7 +25,7 @@ struct ContainerLife {
 
 std::vector<ContainerLife> containers_of(const History& history, const Workloads& workloads);
 
-MemoryTrends memory_trends(const History& history);
+MemoryTrends memory_trends(const History& history, Duration at_least = MemoryTrends::shortest);
 
 /// Whether a fault was taking the pod's memory, or had only just given it back.
 bool under_memory_pressure(const History& history, const std::string& pod, Duration at);

@@ -1,6 +1,7 @@
 #include <CLI/ExtraValidators.hpp>
 #include <fmt/format.h>
 
+#include "checks/diagnosis/diagnosis.hpp"
 #include "harness/cli/catalogue.hpp"
 #include "harness/cli/judging.hpp"
 #include "harness/cli/scenario_options.hpp"
@@ -31,7 +32,7 @@ Trial trial_of(double multiple, const Verdict& verdict) {
     trial.strained = is_strained(verdict);
     for (const auto& check : verdict.checks) {
         if (verdict.decision == Decision::no_go ? !check.blocks() : check.status != Status::inconclusive) continue;
-        trial.check = printable(check.name);
+        trial.check = printable(check.type == diagnosis_type ? check.cause : check.name);
         trial.summary = printable(check.summary);
         break;
     }

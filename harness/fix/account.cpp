@@ -66,7 +66,8 @@ std::string load_in_words(const Verdict& verdict, const std::string& name) {
 
 std::string check_in_words(const Verdict& verdict, const std::string& name) {
     const auto check = std::ranges::find(verdict.checks, name, &CheckResult::name);
-    return check == verdict.checks.end() ? "" : fmt::format("{} {}", report::status_mark(*check), check->summary);
+    return check == verdict.checks.end() ? "not reported"
+                                         : fmt::format("{} {}", report::status_mark(*check), check->summary);
 }
 
 std::string unlike_in_words(const Account& account) {
@@ -75,7 +76,7 @@ std::string unlike_in_words(const Account& account) {
 
 /// Each load, and each check that did not pass in both runs.
 std::vector<report::Row> figures_of(const Account& account) {
-    if (account.after == nullptr) return {};
+    if (account.after == nullptr || !account.has_patch()) return {};
     const auto& before = account.before;
     const auto& after = *account.after;
     std::vector<report::Row> rows;

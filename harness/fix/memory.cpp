@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "checks/evidence/containers.hpp"
 #include "harness/fix/remedies.hpp"
 #include "manifests/server_url.hpp"
 #include "support/quantity.hpp"
@@ -55,6 +56,23 @@ bool is_still_filling(Situation& situation, const std::string& redis) {
     return in_all > mebibyte && used.at(load->to) - used.at(load->to - load->length() / 4) > half_as_fast * in_all;
 }
 
+// A larger limit must be shown to hide no leak, so here a shorter climb counts than would in a verdict.
+std::string doubt_about_growth(const Situation& situation, const std::string& workload) {
+    constexpr Duration shortest = 12s;
+    auto trends = memory_trends(situation.run.history, shortest).trends();
+    std::erase_if(trends, [&](const MemoryTrend& trend) { return trend.container.workload != workload; });
+    if (trends.empty() && situation.verdict.decision == Decision::go)
+        return fmt::format(
+            "With a larger limit, the load was too short to show whether {} leaks. Hold it for 30 s or more, and try "
+            "again.",
+            workload);
+    if (std::ranges::none_of(trends, [](const MemoryTrend& trend) { return trend.bytes_a_second > 0; })) return {};
+    return fmt::format(
+        "With a larger limit, {}'s memory went on growing under steady load. Find what it keeps from each request, "
+        "and bound that.",
+        workload);
+}
+
 }  // namespace
 
 Options more_memory(Situation& situation, const CheckResult& failure) {
@@ -67,7 +85,7 @@ Options more_memory(Situation& situation, const CheckResult& failure) {
     if (!limit || manifest->redis_server() != nullptr) return {};
     return {{{situation.step(workload, Setting::memory_limit, memory_quantity(2 * *limit), container)},
              "A container that is killed does not show what it needs, so this is twice as much.",
-             "run fewer processes in each pod"}};
+             "have each pod hold less, as with a smaller heap, a smaller cache or fewer processes"}};
 }
 
 Options bound_redis(Situation& situation, const CheckResult& failure) {
@@ -103,16 +121,12 @@ std::string hidden_leak(Situation& situation, const Step& step) {
     if (value == nullptr) return {};
     const auto& name = value->object.name;
     const auto* manifest = situation.manifest_of(name);
-    if (value->setting == Setting::memory_limit && manifest != nullptr && manifest->redis_server() == nullptr &&
-        situation.leaks_memory(name))
-        return fmt::format(
-            "With a larger limit, {}'s memory went on growing under steady load. Find what it keeps from each request, "
-            "and bound that.",
-            name);
+    if (value->setting == Setting::memory_limit && manifest != nullptr && manifest->redis_server() == nullptr)
+        return doubt_about_growth(situation, name);
     if (value->setting == Setting::maxmemory && !step.from.empty() && is_still_filling(situation, name))
         return fmt::format(
-            "With more room, {} went on filling at the same pace. Give its keys a TTL, or keep its cache apart from "
-            "its state.",
+            "With more room, {} went on filling at the same pace. If it is only a cache, set its maxmemory-policy to "
+            "allkeys-lru. If not, give its keys a shorter TTL, or keep its cache apart from its state.",
             name);
     return {};
 }

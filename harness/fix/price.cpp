@@ -41,6 +41,14 @@ Reserved reserved_by(const audit::Model& model, const std::string& side, bool at
     return total;
 }
 
+// With Recreate, Kubernetes counts no old pod from the moment that they are told to stop.
+Duration last_rollout(const Workload& workload) {
+    const auto rollout = workload.rollouts.back();
+    const auto whole = std::ranges::find_if(
+        workload.states, [&](const auto* state) { return state->at >= rollout.to && state->ready >= state->desired; });
+    return (whole != workload.states.end() ? (*whole)->at : rollout.to) - rollout.from;
+}
+
 std::vector<std::string> differences(const Reserved& before, const Reserved& after) {
     std::vector<std::string> parts;
     const auto add = [&](std::int64_t more, const std::string& amount) {
@@ -98,8 +106,8 @@ std::vector<std::string> measured_in_words(const History& before, const History&
                                             counted(most_pods(workload), "pod"), most_pods(was->second)));
         if (workload.rollouts.empty() || was->second.rollouts.empty()) continue;
         sentences.push_back(fmt::format("A rollout of {} took {}, against {} before.", name,
-                                        format_duration(workload.rollouts.back().length()),
-                                        format_duration(was->second.rollouts.back().length())));
+                                        format_duration(last_rollout(workload)),
+                                        format_duration(last_rollout(was->second))));
     }
     return sentences;
 }

@@ -106,7 +106,10 @@ public:
 
     /// More pods or threads take more connections, which the audit can tell before a rerun does.
     void keep_within_budget() {
-        if (picked_.empty() || over_budget_) return;
+        // A pool that is put back as production has it adds no connection, and a cut would differ from production
+        // again.
+        const auto restores = [](const Step& step) { return std::holds_alternative<patch::NewVariable>(step.change); };
+        if (over_budget_ || std::ranges::all_of(steps_of(picked_), restores)) return;
         Chosen cuts{"over_budget",
                     "with that change, full pools would no longer fit the database.",
                     {.why = "The audit worked that out, for maximum replicas in a rollout.",
@@ -171,7 +174,9 @@ bool Proposal::withdraw_leaks(Situation& situation, Preview& preview) {
         for (const auto& step : chosen.option.steps) {
             const auto advice = hidden_leak(situation, step);
             if (advice.empty()) continue;
-            declined_.push_back({chosen.cause, chosen.found, advice});
+            declined_.push_back(
+                {chosen.cause, chosen.found,
+                 fmt::format("A rerun tried to {}, which was taken out again. {}", step.words(), advice)});
             return true;
         }
         return false;

@@ -4,6 +4,7 @@
 
 #include "checks/evidence/backlog.hpp"
 #include "checks/evidence/load.hpp"
+#include "harness/report/forecast_wording.hpp"
 #include "harness/report/wording.hpp"
 
 namespace peakproof::report {
@@ -118,7 +119,9 @@ Headline headline(const Run& run, const Verdict& verdict) {
     }
     auto calm = requests.requests > 0 ? failures : message_wait(run, verdict, false);
     if (calm.empty() && messages.requests > 0) calm = refusals;
-    if (calm.empty()) return {checks, ""};
+    // A forecast in doubt shows its calmest play, whose figures would only reassure.
+    const bool is_guess = verdict.decision == Decision::inconclusive && forecast_in(run.history) != nullptr;
+    if (calm.empty() || is_guess) return {checks, ""};
     return verdict.decision == Decision::go ? Headline{calm, sentence(checks)} : Headline{checks, sentence(calm)};
 }
 

@@ -75,11 +75,11 @@ void MemoryTrends::add(const ContainerUsage& usage, Duration at) {
 }
 
 // By the lowest point of each third, which a sawtooth or a passing burst does not move.
-void MemoryTrends::keep_if_longest(const Life& life, ByContainer& longest) {
+void MemoryTrends::keep_if_longest(const Life& life, ByContainer& longest) const {
     if (life.samples.empty()) return;
     const auto [until, held] = life.samples.back();
     const auto from = life.samples.front().at;
-    if (until - from < shortest) return;
+    if (until - from < at_least_) return;
     constexpr auto none = std::numeric_limits<std::int64_t>::max();
     std::array floors{none, none, none};
     for (const auto& [at, bytes] : life.samples) {

@@ -29,6 +29,8 @@ public:
     /// A shorter stretch cannot tell a climb from a step.
     static constexpr Duration shortest = 24s;
 
+    explicit MemoryTrends(Duration at_least = shortest) : at_least_(at_least) {}
+
     void add(const ContainerStarted& container);
     void add(const ContainerEnded& ended);
     void add(const LoadWindow& window);
@@ -53,8 +55,9 @@ private:
     };
     using ByContainer = std::map<std::pair<std::string, std::string>, MemoryTrend>;
 
-    static void keep_if_longest(const Life& life, ByContainer& longest);
+    void keep_if_longest(const Life& life, ByContainer& longest) const;
 
+    Duration at_least_;
     std::map<std::string, Life> lives_;  ///< By id.
     ByContainer over_;
     std::set<std::string> pressed_pods_;

@@ -57,10 +57,10 @@ struct Desk : Preview {
 };
 
 /// Memory that grows by so many MiB a second, and may be killed at the end.
-Story using_memory(std::int64_t growth, bool is_killed) {
+Story using_memory(std::int64_t growth, bool is_killed, Duration watched = 60s) {
     Story story("{http_slo: {load: shoppers, p99: 500ms}}", "peak_lasts: 1m");
     story.workload(-10s, 1);
-    story.container(story.pod({}), {-10s, 60s}, [=](Duration at, ContainerUsage::Reading& used) {
+    story.container(story.pod({}), {-10s, watched}, [=](Duration at, ContainerUsage::Reading& used) {
         used.anonymous = (60 + growth * (at / 1s)) << 20;
         used.oom_kills = is_killed && at == 60s ? 1 : 0;
     });
@@ -96,6 +96,22 @@ TEST_CASE_METHOD(Desk, "a memory limit is raised for a container that is too sma
         CHECK(proposal.withdrew());
         CHECK(proposal.patch().files.empty());
         CHECK_THAT(proposal.declined().at(0).advice, ContainsSubstring("went on growing"));
+    }
+    SECTION("which grows in a rerun that is too short for a verdict on its memory") {
+        take_up(using_memory(0, true));
+        CHECK(take_up(using_memory(1, false, 20s)).empty());
+        CHECK_THAT(proposal.declined().at(0).advice, ContainsSubstring("tried to set web's memory limit to 256Mi") &&
+                                                         ContainsSubstring("went on growing"));
+    }
+    SECTION("which is level in such a rerun") {
+        take_up(using_memory(0, true));
+        CHECK_FALSE(take_up(using_memory(0, false, 20s)).empty());
+        CHECK(std::ranges::contains(verdict.not_shown, "slow_leak_unseen", [](const auto& gap) { return gap.code; }));
+    }
+    SECTION("whose rerun is too short to tell") {
+        take_up(using_memory(0, true));
+        CHECK(take_up(using_memory(0, false, 8s)).empty());
+        CHECK_THAT(proposal.declined().at(0).advice, ContainsSubstring("too short to show"));
     }
     SECTION("and the same change is not rehearsed twice") {
         take_up(using_memory(0, true));
