@@ -47,9 +47,17 @@ TEST_CASE_METHOD(PythonTeam, "the Python example goes from init to GO in five mi
 
 TEST_CASE_METHOD(PythonTeam, "the Python example's lazy pools do not fit, and fix mends them in its Helm values",
                  "[python][slow]") {
-    // With no autoscaler to wait for, the runs are short.
+    // With no autoscaler to wait for, the runs are short. One process in a pod leaves two cores room for the rollout.
     const auto values = example / "production.yaml";
-    write_file(values, "autoscaling:\n  enabled: false\nconfig:\n  dbMaxOverflow: 30  # for bursts\n");
+    write_file(values, R"(autoscaling:
+  enabled: false
+annotations:
+  peakproof.dev/max-connections: "40"
+  peakproof.dev/peak-rate: 15/s
+config:
+  webConcurrency: 1
+  dbMaxOverflow: 30  # for bursts
+)");
     const auto file = scenario({"--values", values});
     const CurrentFolder in_the_repository(example);
     Rehearsal run({file, "--cluster", "embedded", "--reruns", "2", "--write"}, "fix");
