@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "harness/fix/remedies.hpp"
 #include "checks/audit/settings.hpp"
+#include "harness/fix/remedies.hpp"
 
 namespace peakproof::fixing {
 namespace {

@@ -31,7 +31,8 @@ load:
     http: {url: "http://orchestrator/plan", connection_lifetime: 2s, pod_header: x-pod}
     rate: [{hold: 500/s, for: 5s}, {ramp_to: 2500/s, for: 10s}, {hold: 2500/s, until: faults_done}]
   orders:
-    kafka: {topic: orders, bytes: 300, properties: {linger.ms: 250}}   # in batches, which spare a small machine
+    # Batches spare a small machine's broker. The second property keeps them spread over the partitions.
+    kafka: {topic: orders, bytes: 300, properties: {linger.ms: 500, sticky.partitioning.linger.ms: 10}}
     rate: [{hold: 400/s, for: 20s}, {hold: 2000/s, until: faults_done}]
     bursts: [{at: 20s, messages: 400000, over: 5s}]
 

@@ -26,7 +26,8 @@ load:
     http: {url: "http://orchestrator/plan", connection_lifetime: 2s, pod_header: x-pod}
     rate: [{hold: 25/s, for: 5s}, {ramp_to: 125/s, for: 10s}, {hold: 125/s, until: faults_done}]
   orders:
-    kafka: {topic: orders, bytes: 300, properties: {linger.ms: 250}}   # in batches, which spare a small machine
+    # Batches spare a small machine's broker. The second property keeps them spread over the partitions.
+    kafka: {topic: orders, bytes: 300, properties: {linger.ms: 500, sticky.partitioning.linger.ms: 10}}
     rate: [{hold: 20/s, for: 20s}, {hold: 100/s, until: faults_done}]   # the workers are rolled under load
     bursts: [{at: 20s, messages: 20000, over: 5s}]
 

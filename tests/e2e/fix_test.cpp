@@ -70,7 +70,9 @@ const Rows patched_rows{
     {"no-cpu-request", "orchestrator's CPU request in the container sidecar: 5m"},
     {"no-drain", "orchestrator's preStop hook: 5 s"},
     {"no-room-to-scale", "the quota shop's pods: 12"},
-    {"readiness-on-gateway", "orchestrator's readinessProbe: GET /healthz on port 8080; orchestrator's startupProbe: GET /ready/gateway on port 8080, for up to 300 s"},
+    {"readiness-on-gateway",
+     "orchestrator's readinessProbe: GET /healthz on port 8080; orchestrator's startupProbe: GET /ready/gateway on "
+     "port 8080, for up to 300 s"},
     {"rebalance-storm", "worker's scale down window: 50 s"},
     {"scheduled-peak", "orchestrator's minReplicaCount: 6"},
     {"slow-start", "orchestrator's startupProbe: GET /healthz on port 8080, for up to 60 s"},
