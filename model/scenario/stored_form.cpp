@@ -165,7 +165,8 @@ private:
             const auto& file = value.source->where.file;
             return file && *file == "--set " + key;
         });
-        if (set_here == values_.end()) return texts_.stored(TextKind::undeclared, key, text);
+        // `null` takes a key away, and so leaves no value behind.
+        if (set_here == values_.end()) return text == "null" ? text : texts_.stored(TextKind::undeclared, key, text);
         if (set_here->kind == TextKind::recording) return recording_in_brief(set_here->text);
         return set_here->whole() ? text : set_here->text;
     }
