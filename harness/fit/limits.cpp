@@ -132,38 +132,52 @@ double unevenness(double partitions, double pods) {
     return std::ceil(partitions / pods) * pods / partitions;
 }
 
-// 100 partitions leave some of 80 consumers two each, which two partitions for two consumers do not show.
-void note_evened_consumers(const LoadedScenario& loaded, const std::string& topic, std::int64_t production,
-                           std::int64_t model, Divider& divider) {
-    constexpr double slight = 1.05;
-    auto options = audit_options(loaded);
-    options.name_space = loaded.target.name_space;
-    const audit::Model objects(loaded.manifests, options);
+struct DividedConsumer {
+    std::string topic;
+    ScaleModel::Part pods;
+};
+
+std::vector<DividedConsumer> divided_consumers(const LoadedScenario& production, const Divider& divider) {
+    auto options = audit_options(production);
+    options.name_space = production.target.name_space;
+    const audit::Model objects(production.manifests, options);
+    std::vector<DividedConsumer> consumers;
     for (const auto& workload : objects.workloads) {
-        const auto name = name_in_run(loaded.scenario, workload.object->name_space, workload.name());
         const auto consumer = audit::consumer_in(workload);
-        const auto* pods = divider.pods_of(name);
-        if (!consumer || pods == nullptr || pods->model <= 0 || (consumer->topic != topic && topic != any_new_topic))
-            continue;
-        const double real = unevenness(static_cast<double>(production), pods->production);
+        const auto* pods =
+            divider.pods_of(name_in_run(production.scenario, workload.object->name_space, workload.name()));
+        if (consumer && pods != nullptr && pods->model > 0) consumers.push_back({consumer->topic, *pods});
+    }
+    return consumers;
+}
+
+// 100 partitions leave some of 80 consumers two each, which two partitions for two consumers do not show.
+void note_evened_consumers(const std::vector<DividedConsumer>& consumers, const std::string& topic,
+                           std::int64_t production, std::int64_t model, Divider& divider) {
+    constexpr double slight = 1.05;
+    for (const auto& [consumed, pods] : consumers) {
+        if (consumed != topic && topic != any_new_topic) continue;
+        const double real = unevenness(static_cast<double>(production), pods.production);
         const double seen =
-            unevenness(static_cast<double>(model), pods->model) * pods->production / (pods->model * divider.divisor());
+            unevenness(static_cast<double>(model), pods.model) * pods.production / (pods.model * divider.divisor());
         if (real > slight * seen)
-            divider.note({.what = fmt::format("the load on {}'s busiest consumer, in percent of an even share", name),
-                          .workload = name,
-                          .production = std::round(100 * real),
-                          .model = std::round(100 * seen),
-                          .lean = Lean::in_favour});
+            divider.note(
+                {.what = fmt::format("the load on {}'s busiest consumer, in percent of an even share", pods.workload),
+                 .workload = pods.workload,
+                 .production = std::round(100 * real),
+                 .model = std::round(100 * seen),
+                 .lean = Lean::in_favour});
     }
 }
 
 void divide_partitions(LoadedScenario& loaded, const LoadedScenario& production, Divider& divider) {
+    const auto consumers = divided_consumers(production, divider);
     std::set<std::string> topics;
     change_partitions(loaded.manifests, [&](const std::string& topic, std::int64_t partitions) {
         topics.insert(topic);
         const auto few =
             divider.count({"the partitions of " + topic, "", Setting::partitions}, partitions, Harder::when_lower);
-        if (few > 0) note_evened_consumers(production, topic, partitions, few, divider);
+        if (few > 0) note_evened_consumers(consumers, topic, partitions, few, divider);
         return few;
     });
     for (const auto& topic : std::views::values(loaded.scenario.needs.lags)) {

@@ -63,7 +63,7 @@ public:
 
     void visit(Node& node, const std::string& pointer) {
         if (keys_.size() == 2 && keys_.front() == "load") return scale_load(node, pointer);
-        if (keys_ == std::vector<std::string>{"checks", "scales_out"}) divide_pods_wanted(node, pointer);
+        if (keys_match("checks scales_out", keys_)) divide_pods_wanted(node, pointer);
         if (node.kind == Node::Kind::scalar) {
             const auto* found =
                 std::ranges::find_if(totals, [&](const Divided& each) { return keys_match(each.pattern, keys_); });

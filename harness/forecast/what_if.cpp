@@ -106,15 +106,18 @@ std::vector<Forecast::Unknown> unmodelled_changes(const LoadedScenario& run, con
     };
     const auto servers = fit::footprint_of(run).server_names;
     const auto differences = audit::drift_between(run.manifests, asked.manifests, run.target.name_space);
+    // A server's limit on connections is set in its command, a variable or a file, which then differs too.
+    std::set<std::string> with_new_limit;
     for (const auto& difference : differences) {
-        // A server's limit on connections is set in its command, a variable or a file, which then differs too.
-        const bool has_new_limit = std::ranges::any_of(differences, [&](const audit::Difference& each) {
-            return each.workload == difference.workload && each.setting == "max_connections";
-        });
-        if (servers.contains(difference.workload)
-                ? leaves_server_as_able(difference, other_environment || has_new_limit)
-                : is_modelled(difference, plan) || (other_environment && belongs_to_environment(difference)))
-            continue;
+        if (difference.setting == "max_connections") with_new_limit.insert(difference.workload);
+    }
+    const auto is_followed = [&](const audit::Difference& difference) {
+        if (servers.contains(difference.workload))
+            return leaves_server_as_able(difference, other_environment || with_new_limit.contains(difference.workload));
+        return is_modelled(difference, plan) || (other_environment && belongs_to_environment(difference));
+    };
+    for (const auto& difference : differences) {
+        if (is_followed(difference)) continue;
         add(asked.secrets->blank_out(fmt::format("{}'s {} being {}, and not {}", difference.workload,
                                                  difference.setting, difference.right, difference.left)));
     }
