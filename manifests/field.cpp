@@ -1,7 +1,6 @@
 #include "manifests/field.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
 #include <fmt/format.h>

@@ -4,7 +4,6 @@
 #include <map>
 #include <ranges>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "manifests/file_settings.hpp"

@@ -1,7 +1,6 @@
 #include "traffic/texts.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/url/pct_string_view.hpp>
 #include <fmt/ranges.h>
 
 #include "model/scenario/stored_form.hpp"

@@ -3,7 +3,6 @@
 #include <random>
 
 #include <CLI/ExtraValidators.hpp>
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
 

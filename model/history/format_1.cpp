@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "model/history/events.hpp"
-#include "support/text.hpp"
 
 namespace peakproof::format_1 {
 namespace {
